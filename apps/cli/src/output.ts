@@ -1,0 +1,40 @@
+// Everything that the CLI prints passes through here, so that text from the server cannot drive the terminal.
+
+/** Control characters but for tab and newline, and the marks that reorder text on screen. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export function printable(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(UNPRINTABLE, escaped);
+}
+
+export function print(text = ''): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+export function warn(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** The escapes that `printable` adds are JSON's own, so the value reads back unchanged. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+/** Prints `value` as JSON with `--json`, and otherwise as `describe` words it. */
+export function report<Value>(options: JsonOption, value: Value, describe: (value: Value) => string): void {
+  if (options.json) printJson(value);
+  else print(describe(value));
+}
+
+export function table(header: string[], rows: string[][]): string {
+  const lines = [header, ...rows].map((row) => row.map((cell) => printable(cell).replace(/\s+/g, ' ')));
+  const widths = header.map((_, column) => Math.max(...lines.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
+  return lines.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
+}

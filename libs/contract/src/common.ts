@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.js';
+
+/** Text that Postgres stores unchanged: it refuses NUL, and silently replaces a lone surrogate. */
+export function text(max: number) {
+  return z
+    .string()
+    .max(max, { error: `is longer than the limit of ${max} characters`, abort: true })
+    .refine((value) => !value.includes('\0'), 'must not contain NUL')
+    .refine((value) => value.isWellFormed(), 'must not contain a lone surrogate');
+}
+
+/** One line that is not empty. */
+export function label(max: number = LIMITS.name) {
+  return text(max)
+    .min(1, 'must not be empty')
+    .refine((value) => !/\p{Cc}/u.test(value), 'must not contain control characters');
+}
+
+/** The length is checked first, so an oversized list is refused without looking at its items. */
+export function list<Item extends z.ZodType>(item: Item, max: number) {
+  const error = `has more than the limit of ${max} items`;
+  return z.preprocess(
+    (value, context) => {
+      if (Array.isArray(value) && value.length > max) context.addIssue({ code: 'custom', message: error });
+      return value;
+    },
+    z.array(item).max(max, error),
+  ) as z.ZodType<z.output<Item>[], z.input<Item>[]>;
+}
+
+/** An id in a request. One of the wrong shape is not invalid: like any other unknown id, it is not found. */
+export const Id = label(128);
+
+export const Timestamp = z.iso
+  .datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T09:00:00Z' })
+  .refine((value) => Date.parse(value) >= 0, 'must not be before 1970');
+
+/** A boolean in a query string. */
+export const Flag = z.stringbool({ error: 'must be true or false' });
+
+/** A query parameter that may be repeated, as in `types[]=a&types[]=b`. */
+export function repeated<Item extends z.ZodType>(item: Item) {
+  return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
+}
+
+const MetadataKey = text(LIMITS.metadataKey).min(1);
+export const Metadata = z
+  .record(MetadataKey, text(LIMITS.metadataValue))
+  .refine((pairs) => Object.keys(pairs).length <= LIMITS.metadataPairs, {
+    error: `has more than the limit of ${LIMITS.metadataPairs} pairs`,
+  });
+export type Metadata = z.infer<typeof Metadata>;
+
+/** `null` drops a key. */
+export const MetadataPatch = z.record(MetadataKey, text(LIMITS.metadataValue).nullable());
+export type MetadataPatch = z.infer<typeof MetadataPatch>;
+
+/** The fields that every list takes. Spread them into its query schema. */
+export function paging(defaultLimit = 20, maxLimit = 100) {
+  const error = `must be a whole number from 1 to the limit of ${maxLimit}`;
+  return {
+    limit: z.coerce.number({ error }).int(error).min(1, error).max(maxLimit, error).default(defaultLimit),
+    page: text(8192).optional(),
+  };
+}
+
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({ data: z.array(item), next_page: z.string().nullable() });
+}
+
+export interface Page<Item> {
+  data: Item[];
+  next_page: string | null;
+}
+
+export const createdAtFilters = {
+  'created_at[gt]': Timestamp.optional(),
+  'created_at[gte]': Timestamp.optional(),
+  'created_at[lt]': Timestamp.optional(),
+  'created_at[lte]': Timestamp.optional(),
+};
+export type CreatedAtFilters = z.infer<z.ZodObject<typeof createdAtFilters>>;

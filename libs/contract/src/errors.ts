@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+interface ErrorEntry {
+  status: number;
+  /** The Managed Agents error type, by which the official SDKs pick an error class. */
+  type: string;
+  message: string;
+}
+
+const invalid = (message: string, status = 400): ErrorEntry => ({ status, type: 'invalid_request_error', message });
+const conflict = (message: string, type = 'conflict_error'): ErrorEntry => ({ status: 409, type, message });
+
+/** Every error that the API answers with. The key is the stable code, sent as `error.details.error_code`. */
+export const ERRORS = {
+  invalid_request: invalid('The request is not valid.'),
+  invalid_json: invalid('The body is not valid JSON.'),
+  limit_exceeded: invalid('The request is over a limit.'),
+  not_supported: invalid('Carryover does not serve this part of the API.'),
+  project_required: invalid('Name the project: Carryover does not guess it.'),
+  secret_detected: invalid('The text holds a secret, so it was not saved.'),
+  body_too_large: { status: 413, type: 'request_too_large', message: 'The body is too large.' },
+
+  auth_required: { status: 401, type: 'authentication_error', message: 'A valid API key is required.' },
+  auth_forbidden: { status: 403, type: 'permission_error', message: 'You do not have permission to do this.' },
+  not_found: { status: 404, type: 'not_found_error', message: 'Not found.' },
+  method_not_allowed: invalid('This route does not take that method.', 405),
+
+  tenant_exists: conflict('A tenant with this slug already exists.'),
+  session_deleted: conflict('This session was deleted, and is not recorded again.'),
+  session_read_only: conflict('The session is finalized or archived, so it cannot be changed.'),
+  handoff_not_open: conflict('The handoff is no longer open.'),
+
+  internal: { status: 500, type: 'api_error', message: 'Something went wrong on the server.' },
+  dependency_unavailable: { status: 503, type: 'api_error', message: 'The service is unavailable. Try again shortly.' },
+} satisfies Record<string, ErrorEntry>;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+export const ErrorResponse = z
+  .object({
+    type: z.literal('error'),
+    error: z.looseObject({
+      type: z.string(),
+      message: z.string(),
+      details: z.looseObject({ error_code: z.string() }),
+    }),
+    request_id: z.string(),
+  })
+  .meta({ id: 'Error' });
+export type ErrorResponse = z.infer<typeof ErrorResponse>;

@@ -1,0 +1,30 @@
+/** Ids are a prefix and 24 characters that differ from the first one on, so a short prefix names an object. */
+export const ID_PREFIXES = {
+  apiKey: 'apikey',
+  conflict: 'memconf',
+  handoff: 'hndf',
+  job: 'job',
+  member: 'user',
+  memory: 'mem',
+  memoryStore: 'memstore',
+  memoryVersion: 'memver',
+  project: 'proj',
+  request: 'req',
+  session: 'sesn',
+  workspace: 'wrkspc',
+} as const;
+
+export type IdKind = keyof typeof ID_PREFIXES;
+
+const ALPHABET = '0123456789abcdefghjkmnpqrstvwxyz';
+const LENGTH = 24;
+
+/** Spells the first 24 bytes, which must be uniformly distributed, as an id. */
+export function idFromBytes(kind: IdKind, bytes: Uint8Array): string {
+  const letters = Array.from(bytes.subarray(0, LENGTH), (byte) => ALPHABET.charAt(byte % ALPHABET.length));
+  return `${ID_PREFIXES[kind]}_${letters.join('')}`;
+}
+
+export function newId(kind: IdKind): string {
+  return idFromBytes(kind, crypto.getRandomValues(new Uint8Array(LENGTH)));
+}

@@ -1,0 +1,26 @@
+/** Every limit on input. `docs/limits.md` explains them. Sizes are in characters unless the name says bytes. */
+export const LIMITS = {
+  bodyBytes: 8 * 1024 * 1024,
+  bodyDepth: 128,
+  bodyValues: 200_000,
+
+  eventsPerBatch: 500,
+  eventBytes: 256 * 1024,
+  eventDepth: 32,
+  /** A longer string in an event is not refused: it keeps its head and tail. */
+  eventText: 64 * 1024,
+
+  name: 255,
+  path: 4096,
+  metadataPairs: 16,
+  metadataKey: 64,
+  metadataValue: 512,
+
+  handoffSummary: 16_000,
+  handoffItems: 50,
+  handoffItem: 1000,
+  handoffFiles: 200,
+  gitListItems: 200,
+
+  briefingBytes: 10_000,
+} as const;

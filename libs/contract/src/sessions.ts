@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { createdAtFilters, Flag, Id, label, MetadataPatch, paging, repeated, Timestamp } from './common.js';
+import { Handoff } from './handoffs.js';
+import { Person } from './identity.js';
+import { Harness, Location, Project } from './projects.js';
+
+export const SessionState = z.enum(['open', 'closed', 'failed', 'finalized']);
+export type SessionState = z.infer<typeof SessionState>;
+
+export const SessionStatus = z.enum(['idle', 'running', 'rescheduling', 'terminated']);
+export type SessionStatus = z.infer<typeof SessionStatus>;
+
+export const Session = z
+  .object({
+    id: z.string(),
+    type: z.literal('session'),
+    kind: z.enum(['attached', 'hosted']),
+    state: SessionState,
+    status: SessionStatus,
+    active: z.boolean().describe('Open, and heard from within the quiet period.'),
+    title: z.string().nullable(),
+    group: z.string().nullable(),
+    metadata: z.record(z.string(), z.string()),
+    owner: Person,
+    harness: z.string(),
+    external_id: z.string(),
+    workspace_id: z.string(),
+    workspace_revision_id: z.string().nullable(),
+    project_id: z.string(),
+    cwd: z.string(),
+    branch: z.string().nullable(),
+    event_count: z.int(),
+    prompt_count: z.int(),
+    created_at: z.string(),
+    updated_at: z.string(),
+    last_active_at: z.string(),
+    closed_at: z.string().nullable(),
+    archived_at: z.string().nullable(),
+    // Managed Agents fields that have no value when a harness runs the session.
+    agent: z.null(),
+    environment_id: z.null(),
+    budget: z.null(),
+    resources: z.array(z.unknown()),
+    vault_ids: z.array(z.string()),
+    outcome_evaluations: z.array(z.unknown()),
+    stats: z.object({}),
+    usage: z.object({}),
+    async_tools: z.object({ type: z.literal('disabled') }),
+  })
+  .meta({ id: 'Session' });
+export type Session = z.infer<typeof Session>;
+
+export const AttachSession = Location.extend({
+  harness: Harness,
+  external_id: label().describe("The harness's own id for the session."),
+  claim: z.boolean().default(true).describe('False takes no handoff and reopens nothing: for replays and compactions.'),
+  at: Timestamp.optional().describe("When the session started or resumed, by the client's clock."),
+  briefing_id: label()
+    .optional()
+    .describe('The same for all tries at one briefing. A `carryover.briefing_missed` event names it if all failed.'),
+});
+export type AttachSession = z.infer<typeof AttachSession>;
+export type AttachSessionInput = z.input<typeof AttachSession>;
+
+export const Attachment = z
+  .object({
+    session: Session,
+    project: Project,
+    handoff: Handoff.nullable().describe('The one that this session holds.'),
+    briefing: z.string(),
+    quiet_period_seconds: z.number().describe('With no prompt by then, the session gives its handoff back.'),
+  })
+  .meta({ id: 'Attachment' });
+export type Attachment = z.infer<typeof Attachment>;
+
+/** A briefing stands between these tags, by which capture knows to leave it out. */
+export const BRIEFING_TAG = 'carryover-briefing';
+
+export const CloseSession = z.strictObject({
+  reason: z.enum(['ended', 'process_gone']).default('ended'),
+  at: Timestamp.optional().describe("By the client's clock. A close from before the latest resume changes nothing."),
+});
+export type CloseSession = z.infer<typeof CloseSession>;
+
+export const Resumed = z.object({ id: z.string(), already_active: z.boolean() });
+export type Resumed = z.infer<typeof Resumed>;
+
+export const UpdateSession = z.strictObject({
+  title: label().nullish().describe('Null goes back to the title from the first prompt.'),
+  group: label().nullish(),
+  metadata: MetadataPatch.nullish(),
+});
+export type UpdateSession = z.infer<typeof UpdateSession>;
+
+export const ListSessions = z.object({
+  ...paging(),
+  ...createdAtFilters,
+  order: z.enum(['asc', 'desc']).default('desc'),
+  scope: z.enum(['mine', 'all']).default('mine').describe('`all` is for admins.'),
+  include_archived: Flag.default(false),
+  'statuses[]': repeated(SessionStatus).optional(),
+  state: SessionState.optional(),
+  harness: Harness.optional(),
+  project_id: Id.optional(),
+  group: label().optional(),
+  external_id: label().optional(),
+  id_prefix: label().optional().describe("The start of our id, with or without `sesn_`, or of the harness's own."),
+  agent_id: Id.optional(),
+  memory_store_id: Id.optional(),
+});
+export type ListSessions = z.infer<typeof ListSessions>;
+
+export const DeletedSession = z.object({ id: z.string(), type: z.literal('session_deleted') });
+export type DeletedSession = z.infer<typeof DeletedSession>;
