@@ -1,0 +1,34 @@
+// Brings dist/ up to date with the source, from a fresh clone if need be. With nothing changed it only reads.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run, unlessFresh } from './lib.mjs';
+
+await import('./install.mjs');
+await import('./generate.mjs');
+
+const exists = (path) => existsSync(join(root, path));
+
+function filesIn(folder) {
+  if (!exists(folder)) return [];
+  return readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name));
+}
+
+const sources = ['apps', 'libs'].flatMap(filesIn).filter((path) => /(?<!\.spec|\.d)\.ts$/.test(path));
+const outputOf = (source) => join('dist', source.replace(/\.ts$/, '.js'));
+const outputs = new Set(sources.map(outputOf));
+
+// tsc neither removes the output of a deleted source nor notices that an output has gone.
+for (const path of ['dist/apps', 'dist/libs'].flatMap(filesIn)) {
+  if (/\.js(\.map)?$/.test(path) && !outputs.has(path.replace(/\.map$/, ''))) rmSync(join(root, path));
+}
+const stamp = 'dist/.stamp';
+const compile = () => run(process.execPath, ['node_modules/typescript/bin/tsc']);
+
+unlessFresh(stamp, ['tsconfig.json', 'node_modules/.carryover-installed', ...sources.toSorted()], () => {
+  console.error('Building');
+  compile();
+});
+if (![...outputs].every(exists)) {
+  rmSync(join(root, 'dist/tsconfig.tsbuildinfo'), { force: true });
+  compile();
+}

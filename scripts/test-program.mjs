@@ -1,0 +1,69 @@
+// Prints the path of a program that tests need, installing it first if it is missing: test-program.mjs NAME
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { findOnPath, findPrograms, installPostgres, withLock } from '#libs/cluster';
+import { root } from './lib.mjs';
+
+const PROGRAMS = join(root, 'test/programs');
+const INSTALLED = join(PROGRAMS, 'installed');
+
+const onPath = (name) => findOnPath(name, process.env);
+const runs = (path) => path !== undefined && spawnSync(path, ['--version'], { env: {} }).status === 0;
+const attempt = (program, ...args) => spawnSync(program, args, { cwd: PROGRAMS, stdio: ['ignore', 2, 2] }).status === 0;
+
+function redisServer() {
+  const prefix = join(INSTALLED, 'redis');
+  const find = () => [onPath('redis-server'), join(prefix, 'bin/redis-server')].find(runs);
+  const fromCondaForge = () => {
+    const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
+    if (!conda) return;
+    rmSync(prefix, { recursive: true, force: true });
+    attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'redis-server');
+  };
+  const fromHomebrew = () => attempt('brew', 'install', 'redis');
+  const fromApt = () => {
+    const apt = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), 'apt-get', '-q', '-y'];
+    if (attempt(...apt, 'update')) attempt(...apt, 'install', 'redis-server');
+  };
+  for (const install of [fromCondaForge, fromHomebrew, fromApt]) if (!find()) install();
+  return find();
+}
+
+/** Always the pinned copy, never one that the machine has. */
+function claude() {
+  const name = '@anthropic-ai/claude-code';
+  const manifest = (folder) => {
+    const path = join(folder, 'package.json');
+    return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
+  };
+  const path = join(PROGRAMS, 'node_modules/.bin/claude');
+  const pinned = manifest(PROGRAMS).dependencies[name];
+  const ready = () => existsSync(path) && manifest(join(PROGRAMS, 'node_modules', name))?.version === pinned;
+  if (!ready()) attempt('npm', 'ci', '--prefix', PROGRAMS, '--ignore-scripts=false', '--loglevel=error');
+  return ready() ? path : undefined;
+}
+
+/** The path is that of the bin folder, as CARRYOVER_PG_BIN takes it. */
+async function postgres(major) {
+  const search = { env: { ...process.env, CARRYOVER_PG_BIN: '' }, installFolder: INSTALLED, major };
+  return (findPrograms(search) ?? (await installPostgres(search))).bin;
+}
+
+const FINDERS = {
+  claude,
+  'redis-server': redisServer,
+  'postgres-15': () => postgres(15),
+  'postgres-18': () => postgres(18),
+};
+
+const name = process.argv[2];
+try {
+  if (!Object.hasOwn(FINDERS, name)) throw new Error(`Choose one of: ${Object.keys(FINDERS).join(', ')}.`);
+  const path = await withLock(join(INSTALLED, 'locks', name), async () => FINDERS[name]());
+  if (!path) throw new Error(`No package manager on this machine could install ${name}.`);
+  console.log(path);
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+}
