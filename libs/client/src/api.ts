@@ -1,0 +1,169 @@
+// On node:http, because loading `fetch` alone takes several times as long as the rest of a hook.
+import type { IncomingMessage } from 'node:http';
+import type { ErrorResponse, Page } from '#libs/contract';
+import { ApiError, messageOf, UnreachableError } from './errors.js';
+import type { Env } from './home.js';
+import { requireSignIn, type SignIn } from './sign-in.js';
+import { readMessages, type StreamMessage } from './sse.js';
+
+type Scalar = string | number | boolean;
+export type Query = Record<string, Scalar | Scalar[] | null | undefined>;
+
+export interface CallOptions {
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  /** For the whole answer; on a stream, for its headers. */
+  timeoutMs?: number;
+}
+
+interface Call extends CallOptions {
+  method: string;
+  path: string;
+  query?: Query;
+  body?: unknown;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+const REASONS: Record<string, string> = {
+  ECONNREFUSED: 'nothing is listening there. Is the server running? `carryover serve` starts one',
+  ECONNRESET: 'the connection was cut',
+  ENOTFOUND: 'there is no such host',
+  EAI_AGAIN: 'its name could not be looked up',
+};
+
+function searchOf(query: Query = {}): string {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((item): [string, string] => [name, String(item)]),
+  );
+  return pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
+}
+
+async function readJson(response: IncomingMessage): Promise<unknown> {
+  let text = '';
+  for await (const chunk of response) text += chunk as string;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A path with its values escaped: route`/v1/sessions/${id}`. */
+export function route(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** Calls throw `ApiError` or `UnreachableError`, whose messages are fit to show. */
+export class ApiClient {
+  constructor(
+    readonly signIn: SignIn,
+    private readonly defaults: CallOptions = {},
+  ) {}
+
+  static signedIn(env: Env = process.env, defaults?: CallOptions): ApiClient {
+    return new ApiClient(requireSignIn(env), defaults);
+  }
+
+  get<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer> {
+    return this.json({ ...options, method: 'GET', path, query });
+  }
+
+  post<Answer>(path: string, body: unknown = {}, options?: CallOptions & { query?: Query }): Promise<Answer> {
+    return this.json({ ...options, method: 'POST', path, body });
+  }
+
+  delete<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer> {
+    return this.json({ ...options, method: 'DELETE', path, query });
+  }
+
+  /** Every item of a list. A page is fetched only when it is reached. */
+  async *list<Item>(path: string, query: Query = {}, options?: CallOptions): AsyncGenerator<Item> {
+    let page: string | null = null;
+    do {
+      const answer: Page<Item> = await this.get(path, { ...query, page: page ?? query.page }, options);
+      yield* answer.data;
+      page = answer.next_page;
+    } while (page);
+  }
+
+  /** Resolves once the stream is open. It ends when the server ends it or `signal` aborts. */
+  stream(path: string, query?: Query, options: CallOptions = {}): Promise<AsyncGenerator<StreamMessage>> {
+    const headers = { accept: 'text/event-stream', ...options.headers };
+    const signal = options.signal ?? this.defaults.signal;
+    return this.call({ ...options, headers, method: 'GET', path, query }, (response) =>
+      Promise.resolve(this.messages(response, signal)),
+    );
+  }
+
+  private async *messages(response: IncomingMessage, signal?: AbortSignal): AsyncGenerator<StreamMessage> {
+    try {
+      yield* readMessages(response);
+    } catch (error) {
+      if (!signal?.aborted) throw this.unreachable(error);
+    }
+  }
+
+  private json<Answer>(call: Call): Promise<Answer> {
+    return this.call(call, async (response) => {
+      const answer = await readJson(response);
+      if (typeof answer !== 'object' || answer === null) throw this.refusal(response, answer);
+      return answer as Answer;
+    });
+  }
+
+  private async call<Answer>(call: Call, read: (response: IncomingMessage) => Promise<Answer>): Promise<Answer> {
+    const { url, key } = this.signIn;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, signal } = { ...this.defaults, ...call };
+    const transport = url.startsWith('https:')
+      ? process.getBuiltinModule('node:https')
+      : process.getBuiltinModule('node:http');
+    const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+    const headers = {
+      authorization: `Bearer ${key}`,
+      ...(body && { 'content-type': 'application/json' }),
+      ...this.defaults.headers,
+      ...call.headers,
+    };
+
+    const request = transport.request(url + call.path + searchOf(call.query), { method: call.method, headers, signal });
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      request.destroy();
+    }, timeoutMs);
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        request.on('response', resolve).on('error', reject).end(body);
+      });
+      response.setEncoding('utf8');
+      if ((response.statusCode ?? 0) >= 300) throw this.refusal(response, await readJson(response));
+      return await read(response);
+    } catch (error) {
+      if (error instanceof ApiError) throw error;
+      if (timedOut) throw new UnreachableError(url, `no answer within ${(timeoutMs / 1000).toFixed(1)} s`);
+      throw this.unreachable(error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private unreachable(cause: unknown): UnreachableError {
+    const reason = REASONS[(cause as NodeJS.ErrnoException).code ?? ''] ?? messageOf(cause);
+    return new UnreachableError(this.signIn.url, reason, { cause });
+  }
+
+  private refusal({ statusCode: status = 0 }: IncomingMessage, body: unknown): ApiError {
+    const { url } = this.signIn;
+    const error = (body as Partial<ErrorResponse> | null | undefined)?.error;
+    const code = error?.details?.error_code;
+    if (!error || typeof code !== 'string') {
+      return new ApiError(status, undefined, `${url} answered with HTTP ${status}, but not as Carryover does.`, body);
+    }
+    const message =
+      status === 401
+        ? `${url} does not accept this API key. Sign in with \`carryover login --key KEY\`.`
+        : error.message;
+    return new ApiError(status, code, message, body);
+  }
+}

@@ -1,0 +1,36 @@
+/** The server answered, with an error. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+
+  constructor(
+    readonly status: number,
+    /** From the contract's catalogue. Undefined if something else answered, such as a proxy. */
+    readonly code: string | undefined,
+    message: string,
+    /** The whole answer, for errors that carry more than a code. */
+    readonly body?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+/** No answer came, so the request may or may not have taken effect. */
+export class UnreachableError extends Error {
+  override readonly name = 'UnreachableError';
+
+  constructor(url: string, reason: string, options?: ErrorOptions) {
+    super(`Cannot reach ${url}: ${reason}.`, options);
+  }
+}
+
+export class NotSignedInError extends Error {
+  override readonly name = 'NotSignedInError';
+
+  constructor(detail = 'Not signed in.') {
+    super(`${detail} Run \`carryover login URL --key KEY\`, or set CARRYOVER_URL and CARRYOVER_API_KEY.`);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

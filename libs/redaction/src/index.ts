@@ -1,0 +1,4 @@
+export { findSecrets, redactText, type Secret } from './redact.js';
+export { scrub, type ScrubOptions, scrubText } from './scrub.js';
+export { cleanText, clipText, stripBriefings } from './text.js';
+export { MASK } from './values.js';

@@ -1,0 +1,50 @@
+import { DETECTORS, type Finding } from './detectors.js';
+import { MASK } from './values.js';
+
+export interface Secret {
+  /** Counted from 1. */
+  line: number;
+  /** In words, such as `GitHub token`. */
+  kind: string;
+}
+
+const SHORTEST_TEXT_WITH_A_SECRET = 8;
+
+/** In order, with overlaps merged. Of two that start together, the earlier detector, which is more exact, names it. */
+function find(text: string): Finding[] {
+  if (text.length < SHORTEST_TEXT_WITH_A_SECRET) return [];
+  const merged: Finding[] = [];
+  for (const finding of DETECTORS.flatMap((detect) => [...detect(text)]).sort((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (last && finding.start < last.end) {
+      last.end = Math.max(last.end, finding.end);
+      if (finding.confidence === 'certain') last.confidence = 'certain';
+    } else {
+      merged.push(finding);
+    }
+  }
+  return merged;
+}
+
+/** Masks everything that may be a secret, and leaves the name or header in front of it. */
+export function redactText(text: string): string {
+  let redacted = '';
+  let copiedUpTo = 0;
+  for (const { start, end } of find(text)) {
+    redacted += text.slice(copiedUpTo, start) + MASK;
+    copiedUpTo = end;
+  }
+  return redacted + text.slice(copiedUpTo);
+}
+
+/** Only what is surely a secret. `redactText` masks more, such as the plain word in `password: postgres`. */
+export function findSecrets(text: string): Secret[] {
+  let line = 1;
+  let lineEnd = text.indexOf('\n');
+  return find(text)
+    .filter(({ confidence }) => confidence === 'certain')
+    .map(({ start, kind }) => {
+      for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf('\n', lineEnd + 1)) line += 1;
+      return { line, kind };
+    });
+}

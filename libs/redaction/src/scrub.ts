@@ -1,0 +1,65 @@
+import { kindOfName, type NameKind } from './names.js';
+import { redactText } from './redact.js';
+import { cleanText, clipText, stripBriefings } from './text.js';
+import { judgeLiteral, MASK } from './values.js';
+
+export interface ScrubOptions {
+  /** Longer strings keep their head and tail. */
+  maxText?: number;
+  /** Objects and arrays nested deeper than this are replaced by a note. */
+  maxDepth?: number;
+}
+
+const DEFAULT_MAX_DEPTH = 256;
+const TOO_DEEP = '[nested too deeply]';
+const MAX_PASSES = 4;
+
+/** Redacts before it clips, because half a secret is no longer recognised. */
+export function scrubText(text: string, maxText = Infinity): string {
+  let current = text;
+  // Taking text out joins what stood around it, which may then read as a secret or a briefing.
+  for (let pass = 0; pass < MAX_PASSES; pass += 1) {
+    const next = clipText(redactText(stripBriefings(cleanText(current))), maxText);
+    if (next === current) break;
+    current = next;
+  }
+  return current;
+}
+
+function isSecret(value: string, under: NameKind): boolean {
+  return (
+    judgeLiteral(under, value.replace(/^(?:basic|bearer|token) /i, '')) !== undefined || /^basic \S+$/i.test(value)
+  );
+}
+
+/** A copy of a JSON value that is safe to store and to show: `scrubText` on every string and key. */
+export function scrub<Value>(value: Value, options: ScrubOptions = {}): Value {
+  const { maxText = Infinity, maxDepth = DEFAULT_MAX_DEPTH } = options;
+
+  function visit(node: unknown, depth: number, under?: NameKind): unknown {
+    if (typeof node === 'string') {
+      const text = scrubText(node, maxText);
+      return under && isSecret(text, under) ? MASK : text;
+    }
+    if (typeof node === 'number') return under === 'password' && isSecret(String(node), under) ? MASK : node;
+    if (typeof node !== 'object' || node === null) return node;
+    if (depth >= maxDepth) return TOO_DEEP;
+    if (Array.isArray(node)) return node.map((item) => visit(item, depth + 1, under));
+
+    // As in `{ name: 'DB_PASSWORD', value: … }`.
+    const named = 'name' in node && typeof node.name === 'string' ? kindOfName(node.name) : undefined;
+    const fields = new Map<string, unknown>();
+    for (const [rawKey, field] of Object.entries(node)) {
+      const key = scrubText(rawKey, maxText);
+      const inherited = key === 'value' ? (named ?? under) : undefined;
+      // Keys that differed only in what was removed both keep their values.
+      fields.set(
+        fields.has(key) ? `${key} (${fields.size})` : key,
+        visit(field, depth + 1, kindOfName(key) ?? inherited),
+      );
+    }
+    return Object.fromEntries(fields);
+  }
+
+  return visit(value, 0) as Value;
+}

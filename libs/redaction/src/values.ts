@@ -1,0 +1,51 @@
+import type { NameKind } from './names.js';
+
+export const MASK = '[REDACTED]';
+
+/** Capture masks both. Only a `certain` secret is reason to refuse a write. */
+export type Confidence = 'certain' | 'possible';
+
+const STAND_INS = [
+  /^(?:[<[{(]|\$[{(]|\$[A-Za-z_]+\d?$|\$[A-Z\d_]+$|\$env:|%[\w(]|#\{|\\+\$)/,
+  /^(?:~|\.{1,2})\/|^\/[a-z]+\/|^[a-z]+:\/\/|^(?:env|file|vault|secret|arn|ssm):/,
+  /\$\{|\{\{|\.\.\.|…|\*{3}|•{3}|\[REDACTED|^(?:[a-z]+[-_]){0,3}x{3}[x_-]*$/i,
+  /^(?:your|insert|replace|enter)[-_ A-Z]|^(?:YOUR|INSERT|REPLACE)_|[-_](?:here|HERE)$/,
+  /^[A-Z]+(?:_[A-Z]+\d?)+$/,
+  /^(?:true|false|yes|no|on|off|null|nil|none|undefined|unset|empty|string|str|text|bytes|number|int|bool|boolean|any|unknown|never|required|optional|hidden|masked|redacted|placeholder|example|todo|tbd|change-?me|include|omit|same-origin|inherit|read|write|bearer|basic|pass|passwd|password|secret|token|key|value)$/i,
+];
+
+/** A variable, a path, a placeholder or a keyword: it stands where a secret would, and is none. */
+export function isStandIn(value: string): boolean {
+  return STAND_INS.some((pattern) => pattern.test(value));
+}
+
+export function looksGenerated(value: string): boolean {
+  if (value.length < 16 || /\s/.test(value)) return false;
+  const changes = value.match(/\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{2}/g)?.length ?? 0;
+  return changes >= 3;
+}
+
+/** A label or a message, as in `password: 'Must be longer'`. Lower-case words may be a passphrase. */
+const isSentence = (value: string): boolean => /\s/.test(value) && /^\p{Lu}|^\s|\s$|password|[.:?]$/u.test(value);
+const isWords = (value: string): boolean => /^[\p{L}\s_.-]+$/u.test(value);
+
+/** Judges a value that is known to be data, not code: a quoted string, a JSON value, a shell variable's. */
+export function judgeLiteral(kind: NameKind, value: string): Confidence | undefined {
+  if (value.length < 4 || isStandIn(value) || isSentence(value)) return undefined;
+  if (looksGenerated(value)) return 'certain';
+  if (kind === 'ambiguous')
+    return value.length >= 8 && /^(?=\S*\d)(?=\S*[a-z])[\w+/=-]+$/i.test(value) ? 'possible' : undefined;
+  if (kind === 'credential' && (/\s/.test(value) || /^\d{1,8}$/.test(value))) return undefined;
+  return isWords(value) && value.length < 20 ? 'possible' : 'certain';
+}
+
+const IDENTIFIER_PATH = /^[!&*@:]{0,2}[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*)*[!?:]?$/;
+const NUMBERED_NAME =
+  /(?:token|key|secret|password|arg|param|value)_?\d$|^[a-z_]*(?:8|16|32|64|128|256|512)(?:[A-Z_][A-Za-z_]*)?$/i;
+
+/** Whether unquoted text after `name =` or `name:` reads as an expression or a type. */
+export function isCode(value: string): boolean {
+  if (/^(?:[=>]|[\w$.:!?&*@>-]*[([<])/.test(value)) return true;
+  if (!IDENTIFIER_PATH.test(value) || looksGenerated(value)) return false;
+  return !/\d/.test(value) || /\.|::|->/.test(value) || NUMBERED_NAME.test(value);
+}
