@@ -1,6 +1,6 @@
 // Prints the path of a program that tests need, installing it first if it is missing: test-program.mjs NAME
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOnPath, findPrograms, installPostgres, withLock } from '#libs/cluster';
 import { root } from './lib.mjs';
@@ -60,6 +60,7 @@ const FINDERS = {
 const name = process.argv[2];
 try {
   if (!Object.hasOwn(FINDERS, name)) throw new Error(`Choose one of: ${Object.keys(FINDERS).join(', ')}.`);
+  mkdirSync(INSTALLED, { recursive: true });
   const path = await withLock(join(INSTALLED, 'locks', name), async () => FINDERS[name]());
   if (!path) throw new Error(`No package manager on this machine could install ${name}.`);
   console.log(path);
