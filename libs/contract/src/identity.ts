@@ -25,7 +25,7 @@ export const Me = z
     type: z.literal('me'),
     tenant: z.object({ id: z.string(), slug: z.string() }),
     member: z.object({ id: z.string(), email: z.string(), role: Role }),
-    workspace_id: z.string().nullable(),
+    workspace_id: z.string(),
     api_key_id: z.string(),
   })
   .meta({ id: 'Me' });

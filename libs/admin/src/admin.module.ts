@@ -1,0 +1,21 @@
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { AuthModule } from '#libs/auth';
+import { PlatformModule, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
+import { WorkspacesModule } from '#libs/workspaces';
+import { AdminService } from './admin.service.js';
+
+@Module({ imports: [AuthModule, WorkspacesModule], providers: [AdminService] })
+class AdminModule {}
+
+export type Admin = AdminService & { close(): Promise<void> };
+
+/** Connects to a migrated database, with no server. */
+export async function openAdmin(config: Config, overrides?: Partial<Surroundings>): Promise<Admin> {
+  const surroundings = surroundingsOf(config, overrides);
+  const app = await NestFactory.createApplicationContext(
+    { module: AdminModule, imports: [PlatformModule.forRoot(surroundings)] },
+    { logger: surroundings.log.forNest(), abortOnError: false },
+  );
+  return Object.assign(app.get(AdminService), { close: () => app.close() });
+}

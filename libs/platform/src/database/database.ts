@@ -1,0 +1,95 @@
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import pg from 'pg';
+import { Config } from '../config.js';
+import { AppError } from '../errors.js';
+import { Log } from '../log.js';
+import { connectionOptions, withConnection } from './connection.js';
+import { inspectInstallation, type Installation } from './installation.js';
+import { Transaction, type Tx } from './transaction.js';
+
+// Each setting is local to the transaction, so nothing outlives it on a pooled connection. Prisma misreads
+// timestamps in any zone but UTC.
+const SET_SCOPE = {
+  name: 'set_scope',
+  text: `SELECT set_config('role', $1, true), set_config('app.tenant', $2, true),
+                set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true)`,
+};
+
+/** SQLSTATEs that are the server's trouble and not the query's: connection, resources, timeout or shutdown. */
+const UNAVAILABLE = /^(08|53|57)/;
+
+/** The one door to the database. */
+@Injectable()
+export class Database implements OnModuleInit, OnApplicationShutdown {
+  private readonly pool: pg.Pool;
+  private inspected?: Installation;
+
+  constructor(
+    private readonly config: Config,
+    log: Log,
+  ) {
+    this.pool = new pg.Pool({
+      ...connectionOptions(config.databaseUrl),
+      max: config.databasePoolSize,
+      idleTimeoutMillis: 300_000,
+      pipeline: true,
+    });
+    this.pool.on('error', (error) => log.warn('lost an idle database connection', { error }));
+    // A connection that breaks while in use fails its query. With no listener it would end the process as well.
+    this.pool.on('connect', (connection) => connection.on('error', () => undefined));
+  }
+
+  async onModuleInit(): Promise<void> {
+    this.inspected = await withConnection(this.config.databaseUrl, inspectInstallation);
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.pool.end();
+  }
+
+  get installation(): Installation {
+    if (!this.inspected) throw new Error('The database is not open yet.');
+    return this.inspected;
+  }
+
+  /** Runs `work` in one transaction that sees this tenant's rows and no others. It makes no network call. */
+  async inTenant<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    const connection = await this.pool.connect().catch((cause: unknown) => {
+      throw new AppError('dependency_unavailable', { cause });
+    });
+    const tx = new Transaction(connection, tenantId);
+    let result: Result;
+    try {
+      // Awaited before any work: were this to fail unseen, the work would run with the login's own rights.
+      await Promise.all([
+        connection.query('BEGIN'),
+        connection.query(SET_SCOPE, [this.installation.appRole, tenantId]),
+      ]);
+      result = await work(tx).finally(() => tx.end());
+      // After a failed statement whose error was caught, COMMIT succeeds, but as a rollback.
+      const { command } = await connection.query('COMMIT');
+      if (command !== 'COMMIT') throw new Error('The transaction failed and was rolled back.');
+    } catch (error) {
+      throw await abandon(connection, error);
+    }
+    connection.release();
+    for (const action of tx.commitActions) action();
+    return result;
+  }
+
+  /** A transaction of no tenant. It sees no rows, and can only call the functions that look across tenants. */
+  withoutTenant<Result>(work: (tx: Pick<Tx, 'sql'>) => Promise<Result>): Promise<Result> {
+    return this.inTenant('', work);
+  }
+}
+
+/** Rolls back, releases the connection, and returns the error to throw. */
+async function abandon(connection: pg.PoolClient, error: unknown): Promise<unknown> {
+  const broken = await connection.query('ROLLBACK').then(
+    () => false,
+    () => true,
+  );
+  connection.release(broken);
+  const unavailable = broken || (error instanceof pg.DatabaseError && UNAVAILABLE.test(error.code ?? ''));
+  return unavailable ? new AppError('dependency_unavailable', { cause: error }) : error;
+}

@@ -1,0 +1,23 @@
+import { sha256 } from '../hash.js';
+
+/**
+ * Every advisory lock, in the order in which a transaction may take them. One order means no deadlock, and
+ * `Tx.lock` refuses any other.
+ */
+export const LOCKS = [
+  // The schema, while it is migrated.
+  'migrations',
+  // A session's state and log, also before its row exists.
+  'session',
+  // The handoffs of one project.
+  'handoffScope',
+  // Which paths of a store are taken.
+  'storePaths',
+] as const;
+
+export type LockName = (typeof LOCKS)[number];
+
+/** Postgres's 64-bit key for a lock. It includes the tenant, so no tenant can wait for another. */
+export function lockKey(name: LockName, tenantId = '', subject = ''): string {
+  return BigInt.asIntN(64, BigInt(`0x${sha256(`${name}/${tenantId}/${subject}`).slice(0, 16)}`)).toString();
+}

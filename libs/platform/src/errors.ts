@@ -1,0 +1,58 @@
+import { ERRORS, type ErrorCode } from '#libs/contract';
+
+interface AppErrorOptions {
+  /** In place of the catalogue's text. It is sent to the caller, so it never holds a dependency's words. */
+  message?: string;
+  /** Sent in `error.details`. */
+  details?: Record<string, unknown>;
+  /** Sent directly in `error`, where the Managed Agents format asks for that. */
+  fields?: Record<string, unknown>;
+  /** Logged, never sent. */
+  cause?: unknown;
+}
+
+export class AppError extends Error {
+  override readonly name = 'AppError';
+  readonly details: Record<string, unknown>;
+  readonly fields: Record<string, unknown>;
+
+  constructor(
+    readonly code: ErrorCode,
+    { message = ERRORS[code].message, details = {}, fields = {}, cause }: AppErrorOptions = {},
+  ) {
+    super(message, { cause });
+    this.details = details;
+    this.fields = fields;
+  }
+
+  /** What a caller may be told of any failure. */
+  static from(error: unknown): AppError {
+    return error instanceof AppError ? error : new AppError('internal', { cause: error });
+  }
+}
+
+/** The same answer whether the object is missing, another tenant's or private, so it never repeats the id. */
+export function notFound(subject: string): AppError {
+  return new AppError('not_found', { message: `${subject} not found.` });
+}
+
+export function notSupported(feature: string): AppError {
+  return new AppError('not_supported', { message: `Carryover does not support ${feature}.` });
+}
+
+interface Issue {
+  message: string;
+  path?: readonly (PropertyKey | { key: PropertyKey })[];
+}
+
+const ISSUES_SHOWN = 5;
+const ISSUE_LENGTH = 300;
+
+export function invalid(issues: readonly Issue[]): AppError {
+  const described = issues.slice(0, ISSUES_SHOWN).map(({ path = [], message }) => {
+    const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+    return (field ? `${field}: ${message}` : message).slice(0, ISSUE_LENGTH).toWellFormed();
+  });
+  const more = issues.length > ISSUES_SHOWN ? ` (and ${issues.length - ISSUES_SHOWN} more)` : '';
+  return new AppError('invalid_request', { message: described.join('; ') + more });
+}

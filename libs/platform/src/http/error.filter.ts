@@ -1,0 +1,37 @@
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { Response } from 'express';
+import { ERRORS, type ErrorResponse } from '#libs/contract';
+import { AppError } from '../errors.js';
+import { Log } from '../log.js';
+import { requestIdOf } from './request-context.js';
+
+/** Turns every failure into the one envelope. */
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  constructor(private readonly log: Log) {}
+
+  catch(thrown: unknown, host: ArgumentsHost): void {
+    const response = host.switchToHttp().getResponse<Response>();
+    const error = thrown instanceof HttpException ? fromRouter(thrown) : AppError.from(thrown);
+    const { status, type } = ERRORS[error.code];
+    if (status >= 500) this.log.error('request failed', { error });
+    if (response.headersSent) {
+      response.end();
+      return;
+    }
+    if (status === 401) response.set('www-authenticate', 'Bearer');
+    // The official SDKs repeat a 409 twice unless told that it is final.
+    if (status === 409) response.set('x-should-retry', 'false');
+    response.status(status).json({
+      type: 'error',
+      error: { ...error.fields, type, message: error.message, details: { ...error.details, error_code: error.code } },
+      request_id: requestIdOf(response),
+    } satisfies ErrorResponse);
+  }
+}
+
+function fromRouter(cause: HttpException): AppError {
+  if (cause.getStatus() === 404) return new AppError('not_found', { message: 'No such route. See /openapi.json.' });
+  if (cause.getStatus() === 400) return new AppError('invalid_request', { message: 'The URL is not valid.' });
+  return AppError.from(cause);
+}

@@ -1,0 +1,72 @@
+import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import type { Request } from 'express';
+import readBody from 'raw-body';
+import type { Observable } from 'rxjs';
+import { LIMITS } from '#libs/contract';
+import { AppError } from '../errors.js';
+
+/** Reads the body after the guards have run, so that a caller with no right to the route costs no memory. */
+@Injectable()
+export class JsonBodyInterceptor implements NestInterceptor {
+  async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
+    const request = context.switchToHttp().getRequest<Request>();
+    if (request.method === 'POST' || request.method === 'PUT') request.body = parseJson(await read(request));
+    return next.handle();
+  }
+}
+
+async function read(request: Request): Promise<Buffer> {
+  try {
+    return await readBody(request, { limit: LIMITS.bodyBytes, length: request.headers['content-length'] });
+  } catch (cause) {
+    // The rest is discarded. A client that is still sending would see a broken pipe in place of our answer.
+    request.resume();
+    if ((cause as readBody.RawBodyError).type !== 'entity.too.large') {
+      throw new AppError('invalid_request', { message: 'The body was cut short.', cause });
+    }
+    throw new AppError('body_too_large', { message: `The body is over the limit of ${LIMITS.bodyBytes} bytes.` });
+  }
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function parseJson(bytes: Buffer): unknown {
+  if (bytes.length === 0) return {};
+  checkShape(bytes);
+  let text: string;
+  try {
+    text = utf8.decode(bytes);
+  } catch {
+    throw new AppError('invalid_json', { message: 'The body is not UTF-8 text.' });
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // Only the position: the parser's own message quotes the body.
+    const position = /at position \d+/.exec(String(error))?.[0];
+    throw new AppError('invalid_json', { message: `The body is not valid JSON${position ? ` ${position}` : ''}.` });
+  }
+}
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = Buffer.from('"\\,[{]}');
+
+/** Counts before parsing, since it is the parsed form of such a body that exhausts the stack or the heap. */
+function checkShape(bytes: Buffer): void {
+  let depth = 0;
+  let values = 0;
+  let inString = false;
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) index += byte === BACKSLASH ? 1 : 0;
+    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (byte !== COMMA && ++depth > LIMITS.bodyDepth) throw overLimit(`${LIMITS.bodyDepth} levels of nesting`);
+      if (++values > LIMITS.bodyValues) throw overLimit(`${LIMITS.bodyValues} values`);
+    }
+  }
+}
+
+function overLimit(limit: string): AppError {
+  return new AppError('limit_exceeded', { message: `The body is over the limit of ${limit}.` });
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
+import { Config } from '../config.js';
+import { Database } from '../database/database.js';
+import { Log } from '../log.js';
+import { Handles, JOB_KINDS, type Job, type JobHandler, type JobKind } from './job.js';
+import { Outbox } from './outbox.js';
+import { openQueue, type JobQueue } from './queue.js';
+
+const RELAY_BATCH = 200;
+const RELAY_INTERVAL_MS = 500;
+const CLOSE_GRACE_MS = 5000;
+
+/** Relays due outbox rows to the queue, and runs what the queue delivers. */
+@Injectable()
+class JobRunner implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly stopping = new AbortController();
+  private running?: Promise<void>;
+
+  constructor(
+    private readonly config: Config,
+    private readonly db: Database,
+    private readonly outbox: Outbox,
+    private readonly discovery: DiscoveryService,
+    private readonly log: Log,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const handlers = new Map(JOB_KINDS.map((kind) => [kind, this.getHandler(kind)]));
+    const queue = openQueue(this.config, this.db.installation, {
+      run: (job) =>
+        this.log.within({ job_id: job.id, job_kind: job.kind }, () => this.run(job, handlers.get(job.kind))),
+      onError: (error) => this.log.warn('queue error', { error }),
+    });
+    this.running = this.relay(queue).then(() => queue.close());
+  }
+
+  /** With the queue unreachable, closing it never ends. Giving up loses nothing: the outbox has every job. */
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    await Promise.race([this.running, sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
+  }
+
+  private getHandler(kind: JobKind): JobHandler {
+    const provider = this.discovery
+      .getProviders({ metadataKey: Handles.KEY })
+      .find((candidate) => this.discovery.getMetadataByDecorator(Handles, candidate) === kind);
+    if (!provider) throw new Error(`No handler for jobs of kind ${kind}.`);
+    return provider.instance as JobHandler;
+  }
+
+  private async relay(queue: JobQueue): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      try {
+        const due = await this.outbox.takeDue(RELAY_BATCH);
+        if (due.length > 0) await queue.offer(due);
+        if (due.length === RELAY_BATCH) continue;
+      } catch (error) {
+        this.log.warn('could not relay jobs', { error });
+      }
+      await sleep(RELAY_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  private async run(job: Job, handler: JobHandler | undefined): Promise<void> {
+    try {
+      if (!handler) throw new Error('This version has no handler for the job.');
+      await handler.run(job);
+    } catch (error) {
+      this.log.error('job failed, and will be offered again', { error });
+      await this.outbox.recordFailure(job, error);
+    }
+  }
+}
+
+/** Importing this makes a process a worker. */
+@Module({ imports: [DiscoveryModule], providers: [JobRunner] })
+export class JobRunnerModule {}

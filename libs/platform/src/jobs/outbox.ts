@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { newId } from '#libs/contract';
+import { Clock } from '../clock.js';
+import { Database } from '../database/database.js';
+import type { Tx } from '../database/transaction.js';
+import { AppError } from '../errors.js';
+import type { Job, JobKind } from './job.js';
+
+/**
+ * Work that is owed. A row is written with the change that calls for it and deleted with its result, and is offered
+ * to the queue again and again in between. So a lost job, a dead worker and an emptied Redis all recover alike.
+ */
+@Injectable()
+export class Outbox {
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  /**
+   * Makes sure that a job for the subject runs by `dueAt`. Call it under the lock that the handler takes: a job that
+   * is already owed then counts, since it will see this transaction's work.
+   */
+  async schedule(tx: Tx, kind: JobKind, subjectId: string, dueAt: Date): Promise<void> {
+    await tx.sql`
+      INSERT INTO outbox (id, kind, subject_id, due_at)
+      SELECT ${newId('job')}, ${kind}, ${subjectId}, ${dueAt}
+       WHERE NOT EXISTS (SELECT FROM outbox WHERE subject_id = ${subjectId} AND kind = ${kind} AND due_at <= ${dueAt})`;
+  }
+
+  /** Runs `work` in the transaction that settles the job, unless another delivery has settled it. */
+  complete(job: Job, work: (tx: Tx, subjectId: string) => Promise<void>): Promise<void> {
+    return this.db.inTenant(job.tenantId, async (tx) => {
+      const [owed] = await tx.sql<{ subjectId: string }>`DELETE FROM outbox WHERE id = ${job.id} RETURNING subject_id`;
+      if (owed) await work(tx, owed.subjectId);
+    });
+  }
+
+  takeDue(limit: number): Promise<Job[]> {
+    return this.db.withoutTenant((tx) => tx.sql<Job>`SELECT * FROM offer_due_jobs(${this.clock.now()}, ${limit})`);
+  }
+
+  async recordFailure(job: Job, error: unknown): Promise<void> {
+    const { code } = AppError.from(error);
+    await this.db.inTenant(job.tenantId, (tx) => tx.sql`UPDATE outbox SET last_error = ${code} WHERE id = ${job.id}`);
+  }
+}

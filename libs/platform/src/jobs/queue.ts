@@ -1,0 +1,66 @@
+import { createPostgresBackend, Queue, Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import type { Config } from '../config.js';
+import { connectionOptions } from '../database/connection.js';
+import type { Installation } from '../database/installation.js';
+import type { Job } from './job.js';
+
+const NAME = 'jobs';
+const CONCURRENCY = 4;
+
+export interface JobQueue {
+  offer(jobs: Job[]): Promise<void>;
+  /** Waits for the jobs under way. */
+  close(): Promise<void>;
+}
+
+export interface Consumer {
+  run: (job: Job) => Promise<void>;
+  onError: (error: Error) => void;
+}
+
+/** Opens both ends of the queue: on Redis if one is configured, and otherwise on Postgres. */
+export function openQueue(config: Config, installation: Installation, consumer: Consumer): JobQueue {
+  const process = ({ data }: { data: Job }): Promise<void> => consumer.run(data);
+  const { queue, worker, disconnect } = config.redisUrl
+    ? onRedis(config.redisUrl, installation, process, consumer.onError)
+    : onPostgres(config.databaseUrl, installation, process);
+  queue.on('error', consumer.onError);
+  worker.on('error', consumer.onError);
+
+  return {
+    async offer(jobs) {
+      // The id keeps a job that still waits from being queued twice. Retrying is the outbox's work, so nothing is kept.
+      const opts = { removeOnComplete: true, removeOnFail: true };
+      await queue.addBulk(jobs.map((job) => ({ name: job.kind, data: job, opts: { ...opts, jobId: job.id } })));
+    },
+    async close() {
+      await worker.close();
+      await queue.close();
+      disconnect();
+    },
+  };
+}
+
+type Process = (delivery: { data: Job }) => Promise<void>;
+
+function onRedis(url: string, { id }: Installation, process: Process, onError: Consumer['onError']) {
+  const connection = new Redis(url, { maxRetriesPerRequest: null }).on('error', onError);
+  // Installations that share a Redis must not take each other's jobs.
+  const options = { connection, prefix: `carryover:${id}` };
+  return {
+    queue: new Queue(NAME, options),
+    worker: new Worker(NAME, process, { ...options, concurrency: CONCURRENCY }),
+    disconnect: () => connection.disconnect(),
+  };
+}
+
+function onPostgres(url: string, { appRole }: Installation, process: Process) {
+  const role = appRole.replace(/[\\\s]/g, '\\$&');
+  const connection = { ...connectionOptions(url), max: 2, options: `-c role=${role}` };
+  return {
+    queue: new Queue(NAME, { connection }, createPostgresBackend),
+    worker: new Worker(NAME, process, { connection, concurrency: CONCURRENCY }, createPostgresBackend),
+    disconnect: () => undefined,
+  };
+}

@@ -1,0 +1,67 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { LoggerService } from '@nestjs/common';
+import { destination as fileDestination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
+import { redactText } from '#libs/redaction';
+
+type Fields = Record<string, unknown>;
+
+/** JSON lines on standard error. Lines written during a request or a job carry its ids. */
+export class Log {
+  private readonly context = new AsyncLocalStorage<Fields>();
+  private readonly logger: Logger;
+
+  constructor(level: string, destination: DestinationStream = fileDestination(2)) {
+    this.logger = pino(
+      {
+        level,
+        base: { pid: process.pid },
+        timestamp: stdTimeFunctions.isoTime,
+        formatters: { level: (label) => ({ level: label }) },
+        serializers: { error: describeError },
+        mixin: () => ({ ...this.context.getStore() }),
+      },
+      destination,
+    );
+  }
+
+  within<Result>(fields: Fields, work: () => Result): Result {
+    return this.context.run(fields, work);
+  }
+
+  debug(message: string, fields: Fields = {}): void {
+    this.logger.debug(fields, message);
+  }
+
+  info(message: string, fields: Fields = {}): void {
+    this.logger.info(fields, message);
+  }
+
+  warn(message: string, fields: Fields = {}): void {
+    this.logger.warn(fields, message);
+  }
+
+  error(message: string, fields: Fields = {}): void {
+    this.logger.error(fields, message);
+  }
+
+  /** Nest's account of its own start-up is only of use when debugging. */
+  forNest(): LoggerService {
+    return {
+      log: (message: unknown) => this.debug(String(message)),
+      warn: (message: unknown) => this.warn(String(message)),
+      error: (error: unknown) => this.error('framework error', { error }),
+    };
+  }
+}
+
+/** Only chosen fields: a driver's error can carry the row that it refused, or the URL that it connected to. */
+function describeError(error: unknown): Fields {
+  const { name, message = String(error), stack, code, cause } = Object(error) as Partial<NodeJS.ErrnoException>;
+  return {
+    name,
+    code,
+    message: redactText(message),
+    stack: stack?.split('\n').flatMap((line) => (/^\s+at /.test(line) ? [line.trim()] : [])),
+    cause: cause === undefined ? undefined : describeError(cause),
+  };
+}
