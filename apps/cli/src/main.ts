@@ -1,5 +1,9 @@
 import { Command, CommanderError } from 'commander';
+import { registerAdmin } from './commands/admin.js';
+import { registerServe } from './commands/serve.js';
+import { registerWorker } from './commands/worker.js';
 import { warn } from './output.js';
+import { VERSION } from './package.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -7,8 +11,14 @@ const EXIT_USAGE = 2;
 function createProgram(): Command {
   const program = new Command('carryover')
     .description("Shared memory, session history and handoffs for a team's AI agents.")
+    .version(VERSION)
+    // So that a command may have a --version of its own.
+    .enablePositionalOptions()
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
+  registerServe(program);
+  registerWorker(program);
+  registerAdmin(program);
   return program;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { handOver } from './account.js';
 import { addClaim, liveClaims, withLock, type Claim } from './claims.js';
 import { initdb, removeDrafts, SUPERUSER } from './initdb.js';
@@ -10,6 +11,7 @@ import { HOST, Postmaster, type Running } from './postmaster.js';
 import { findPrograms, type Programs } from './programs.js';
 import { newRecord, readRecord, saveRecord } from './record.js';
 
+const WATCH_MS = 1000;
 const SETTINGS = { max_connections: '200', timezone: 'UTC', log_timezone: 'UTC', log_checkpoints: 'off' };
 const THROWAWAY_SETTINGS = { fsync: 'off', synchronous_commit: 'off', full_page_writes: 'off' };
 
@@ -26,8 +28,8 @@ export interface Cluster {
   /** For the application: the owner of its database, who may create roles and is no superuser. */
   readonly url: string;
   readonly superuserUrl: string;
-  /** Starts Postgres again if it has died, and says whether it had. */
-  revive(): Promise<boolean>;
+  /** Starts Postgres again whenever it dies, until the options' signal aborts. Rejects if it cannot. */
+  keepRunning(): Promise<void>;
   /** Stops Postgres, unless another process still uses it. */
   close(): Promise<void>;
 }
@@ -53,8 +55,8 @@ class PrivateCluster {
     await this.prepareFolder();
     const claim = await addClaim(join(this.folder, 'users'));
     try {
-      const urls = await this.locked(() => this.connect(), this.options.signal);
-      return { ...urls, revive: () => this.revive(), close: () => this.leave(claim) };
+      const { port, ...urls } = await this.locked(() => this.connect(), this.options.signal);
+      return { ...urls, keepRunning: () => this.keepRunning(port), close: () => this.leave(claim) };
     } catch (error) {
       await this.leave(claim);
       throw error;
@@ -74,14 +76,14 @@ class PrivateCluster {
     }
   }
 
-  private async connect(): Promise<Pick<Cluster, 'url' | 'superuserUrl'>> {
+  private async connect(): Promise<{ port: number; url: string; superuserUrl: string }> {
     await removeDrafts(this.folder);
     if (!existsSync(this.data)) await this.create();
     const record = await readRecord(this.recordFile);
     const { port } = (await this.postmaster.settled(this.options.signal)) ?? (await this.start());
     const superuserUrl = urlOf(SUPERUSER, record.superuser_password, port);
     await ensureOwner(superuserUrl, record.owner_password);
-    return { url: urlOf(OWNER, record.owner_password, port), superuserUrl };
+    return { port, url: urlOf(OWNER, record.owner_password, port), superuserUrl };
   }
 
   private async programs(major?: number): Promise<Programs> {
@@ -113,10 +115,16 @@ class PrivateCluster {
     return running;
   }
 
-  private async revive(): Promise<boolean> {
-    if (await this.postmaster.find()) return false;
-    await this.locked(async () => (await this.postmaster.find()) ?? this.start(), this.options.signal);
-    return true;
+  private async keepRunning(port: number): Promise<void> {
+    const { signal, report } = this.options;
+    while (await sleep(WATCH_MS, true, { signal }).catch(() => false)) {
+      let running = await this.postmaster.find();
+      if (!running) {
+        report?.('Postgres has stopped. Starting it again.');
+        running = await this.locked(async () => (await this.postmaster.find()) ?? this.start(), signal);
+      }
+      if (running.port !== port) throw new Error(`Postgres lost its port, ${port}, to another program. Start again.`);
+    }
   }
 
   private async leave(claim: Claim): Promise<void> {

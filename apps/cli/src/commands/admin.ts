@@ -1,0 +1,142 @@
+import { Option, type Command } from 'commander';
+import { messageOf } from '#libs/client';
+import { examples } from '../help.js';
+import { printJson, report, table, type JsonOption } from '../output.js';
+import type { Operator } from '../server/operator.js';
+
+interface TenantOption extends JsonOption {
+  tenant: string;
+}
+
+interface NewKeyOptions extends TenantOption {
+  user: string;
+  role?: string;
+}
+
+/** With `--json`, standard output is one JSON object whether the command succeeds or fails. */
+async function run<Result extends object>(
+  options: JsonOption,
+  work: (operator: Operator) => Promise<Result>,
+  describe: (result: Result) => string,
+): Promise<void> {
+  const { asOperator, errorCode } = await import('../server/operator.js');
+  try {
+    report(options, await asOperator(work), describe);
+  } catch (error) {
+    if (options.json) printJson({ error: { code: errorCode(error), message: messageOf(error) } });
+    throw error;
+  }
+}
+
+function leaf(parent: Command, usage: string, description: string, ...lines: string[]): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option('--json', 'print one JSON object')
+    .addHelpText('after', examples(...lines));
+}
+
+const tenantOption = (): Option => new Option('--tenant <slug>', "the tenant's short name").makeOptionMandatory();
+
+function registerTenants(tenant: Command): void {
+  leaf(
+    tenant,
+    'create <slug>',
+    'Add a tenant, with a workspace "default".',
+    'carryover admin tenant create acme',
+  ).action((slug: string, options: JsonOption) =>
+    run(
+      options,
+      ({ admin }) => admin.createTenant(slug),
+      (created) => `Created the tenant ${created.slug}.`,
+    ),
+  );
+
+  leaf(tenant, 'list', 'List the tenants.', 'carryover admin tenant list --json').action((options: JsonOption) =>
+    run(
+      options,
+      async ({ admin }) => ({ data: await admin.listTenants() }),
+      ({ data }) =>
+        table(
+          ['SLUG', 'ID', 'CREATED'],
+          data.map(({ slug, id, created_at }) => [slug, id, created_at]),
+        ),
+    ),
+  );
+}
+
+function registerKeyCreate(key: Command): void {
+  leaf(
+    key,
+    'create',
+    'Make an API key, which is shown this once. A new member joins the default workspace.',
+    'carryover admin key create --tenant acme --user ada@example.com --role admin',
+    'carryover admin key create --tenant acme --user ci@example.com --role viewer --json',
+  )
+    .addOption(tenantOption())
+    .requiredOption('--user <email>', 'whose key it is')
+    .option('--role <role>', "admin, member or viewer (default: the member's own; member for a new one)")
+    .action(({ tenant, user, role, ...options }: NewKeyOptions) =>
+      run(
+        options,
+        ({ admin }) => admin.createKey({ tenant, user, role }),
+        (made) => `Key ${made.id} for ${made.email} (${made.role} in ${tenant}). It is not shown again:\n${made.key}`,
+      ),
+    );
+}
+
+function registerKeys(key: Command): void {
+  registerKeyCreate(key);
+
+  leaf(key, 'list', "List a tenant's keys, without their secrets.", 'carryover admin key list --tenant acme')
+    .addOption(tenantOption())
+    .action((options: TenantOption) =>
+      run(
+        options,
+        async ({ admin }) => ({ data: await admin.listKeys(options.tenant) }),
+        ({ data }) =>
+          table(
+            ['ID', 'ENDS IN', 'USER', 'ROLE', 'CREATED', 'REVOKED'],
+            data.map((row) => [row.id, row.hint, row.email, row.role, row.created_at, row.revoked_at ?? '']),
+          ),
+      ),
+    );
+
+  leaf(key, 'revoke <id>', 'Stop a key from working.', 'carryover admin key revoke KEY_ID --tenant acme')
+    .addOption(tenantOption())
+    .action((id: string, options: TenantOption) =>
+      run(
+        options,
+        ({ admin }) => admin.revokeKey(options.tenant, id),
+        (revoked) => `Revoked the key ${revoked.id} of ${revoked.email}.`,
+      ),
+    );
+}
+
+export function registerAdmin(program: Command): void {
+  const admin = program
+    .command('admin')
+    .description('Manage tenants, keys and migrations in the database itself, whether or not the server runs.')
+    .addHelpText(
+      'after',
+      examples(
+        'carryover admin tenant create acme',
+        'carryover admin key create --tenant acme --user ada@example.com --role admin',
+      ),
+    );
+  registerTenants(admin.command('tenant').description('Create and list tenants.'));
+  registerKeys(admin.command('key').description('Create, list and revoke API keys.'));
+
+  leaf(
+    admin,
+    'migrate',
+    "Apply pending migrations. Only needed where the server's own login may not.",
+    'DATABASE_URL=postgres://owner@localhost/carryover carryover admin migrate',
+  ).action((options: JsonOption) =>
+    run(
+      options,
+      ({ migrations }) => Promise.resolve({ applied: migrations }),
+      ({ applied }) => (applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'The database is up to date.'),
+    ),
+  );
+}
