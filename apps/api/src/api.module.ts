@@ -1,9 +1,10 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 
 /** Every module that has routes. */
 @Module({
-  imports: [HttpModule, AuthModule],
+  imports: [HttpModule, AuthModule, MemoryModule],
 })
 export class ApiModule {}

@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { AuthModule } from '#libs/auth';
+import { MemoryModule } from '#libs/memory';
 import { PlatformModule, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
 import { WorkspacesModule } from '#libs/workspaces';
 import { AdminService } from './admin.service.js';
 
-@Module({ imports: [AuthModule, WorkspacesModule], providers: [AdminService] })
+@Module({ imports: [AuthModule, MemoryModule, WorkspacesModule], providers: [AdminService] })
 class AdminModule {}
 
 export type Admin = AdminService & { close(): Promise<void> };

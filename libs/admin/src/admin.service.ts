@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { ApiKeys, Members, Tenants, type ApiKey } from '#libs/auth';
 import { Email, Role, TenantSlug } from '#libs/contract';
+import { MemoryStores } from '#libs/memory';
 import { AppError, Database, invalid, type Row, type Tx } from '#libs/platform';
 import { Workspaces } from '#libs/workspaces';
 
@@ -40,6 +41,7 @@ export class AdminService {
     private readonly members: Members,
     private readonly keys: ApiKeys,
     private readonly workspaces: Workspaces,
+    private readonly stores: MemoryStores,
   ) {}
 
   async createTenant(slug: string): Promise<TenantSummary & { workspace_id: string }> {
@@ -47,6 +49,7 @@ export class AdminService {
     return this.db.inTenant(randomUUID(), async (tx) => {
       const tenant = await this.tenants.create(tx, slug);
       const workspace = await this.workspaces.createDefault(tx);
+      await this.stores.ensureForWorkspace(tx, workspace.id);
       return { ...toTenantSummary(tenant), workspace_id: workspace.id };
     });
   }

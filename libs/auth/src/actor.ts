@@ -22,6 +22,7 @@ const PERMISSIONS = {
   'workspace.read': 'viewer',
   'memory.read': 'viewer',
   'memory.write': 'member',
+  'memory.administer': 'admin',
   'session.read': 'viewer',
   'session.use': 'member',
   'session.oversee': 'admin',

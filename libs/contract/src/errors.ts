@@ -18,6 +18,7 @@ export const ERRORS = {
   not_supported: invalid('Carryover does not serve this part of the API.'),
   project_required: invalid('Name the project: Carryover does not guess it.'),
   secret_detected: invalid('The text holds a secret, so it was not saved.'),
+  memory_store_archived: invalid('The memory store is archived, so it cannot be changed.'),
   body_too_large: { status: 413, type: 'request_too_large', message: 'The body is too large.' },
 
   auth_required: { status: 401, type: 'authentication_error', message: 'A valid API key is required.' },
@@ -26,6 +27,9 @@ export const ERRORS = {
   method_not_allowed: invalid('This route does not take that method.', 405),
 
   tenant_exists: conflict('A tenant with this slug already exists.'),
+  memory_path_conflict: conflict('Another memory is at, above or below this path.', 'memory_path_conflict_error'),
+  memory_precondition_failed: conflict('The memory has changed since it was read.', 'memory_precondition_failed_error'),
+  memory_version_current: conflict("A memory's current version cannot be redacted. Change or delete the memory first."),
   session_deleted: conflict('This session was deleted, and is not recorded again.'),
   session_read_only: conflict('The session is finalized or archived, so it cannot be changed.'),
   handoff_not_open: conflict('The handoff is no longer open.'),

@@ -5,5 +5,7 @@ export * from './handoffs.js';
 export * from './identity.js';
 export * from './ids.js';
 export * from './limits.js';
+export * from './memory.js';
 export * from './projects.js';
+export * from './search.js';
 export * from './sessions.js';

@@ -16,6 +16,17 @@ export const LIMITS = {
   metadataKey: 64,
   metadataValue: 512,
 
+  memoryBytes: 102_400,
+  memoryPathBytes: 1024,
+  memoryPathSegments: 20,
+  /** A full view lowers a list's limit to this. */
+  memoriesInFull: 20,
+  storeDescription: 1024,
+  /** Longer front matter is not refused: it is read as part of the text. */
+  frontMatter: 8192,
+  searchQuery: 1000,
+  searchStores: 100,
+
   handoffSummary: 16_000,
   handoffItems: 50,
   handoffItem: 1000,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { label, text } from './common.js';
+import { label, paging, text } from './common.js';
 import { LIMITS } from './limits.js';
 
 export const FolderPath = text(LIMITS.path).min(1, 'must not be empty');
@@ -32,6 +32,12 @@ export type Project = z.infer<typeof Project>;
 
 /** A project's id, name or remote. */
 export const ProjectName = label(2048);
+
+export const ListProjects = z.object({
+  ...paging(),
+  project: ProjectName.optional().describe('Only those with this id, name or remote.'),
+});
+export type ListProjects = z.infer<typeof ListProjects>;
 
 export const Workspace = z
   .object({

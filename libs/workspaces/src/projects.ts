@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
-import { newId, type Page } from '#libs/contract';
-import { AppError, byCreation, Clock, notFound, sha256, type Row, type Tx } from '#libs/platform';
+import { newId, type ListProjects, type Page } from '#libs/contract';
+import { AppError, byCreation, Clock, notFound, sha256, type Prisma, type Row, type Tx } from '#libs/platform';
 import { normalizeRemote, type Place } from './place.js';
 
 export type Project = Row.Project;
@@ -39,9 +39,8 @@ export class Projects {
 
   /** By id, remote or name. A name that several projects have is refused, never guessed. */
   async getNamed(tx: Tx, actor: Actor, name: string): Promise<Project> {
-    const remote = normalizeRemote(name) ?? name.toLowerCase();
     const matches = await tx.prisma.project.findMany({
-      where: { workspaceId: actor.workspaceId, OR: [{ id: name }, { remote }, { name }, { name: name.toLowerCase() }] },
+      where: { workspaceId: actor.workspaceId, ...named(name) },
       take: CHOICES_SHOWN,
     });
     const [project, ...others] = matches;
@@ -51,10 +50,16 @@ export class Projects {
     throw new AppError('project_required', { message: `Several projects have that name. Use an id: ${choices}.` });
   }
 
-  async list(tx: Tx, actor: Actor, query: { limit: number; page?: string }): Promise<Page<Project>> {
+  async list(tx: Tx, actor: Actor, query: ListProjects): Promise<Page<Project>> {
     const { where, args, toPage } = byCreation(query);
-    return toPage(await tx.prisma.project.findMany({ ...args, where: { ...where, workspaceId: actor.workspaceId } }));
+    const filters = { workspaceId: actor.workspaceId, ...(query.project && named(query.project)) };
+    return toPage(await tx.prisma.project.findMany({ ...args, where: { ...where, ...filters } }));
   }
+}
+
+function named(name: string): Prisma.ProjectWhereInput {
+  const remote = normalizeRemote(name) ?? name.toLowerCase();
+  return { OR: [{ id: name }, { remote }, { name }, { name: name.toLowerCase() }] };
 }
 
 /** Two people's `/home/dev/app` are not one project, so a key with no remote names the member. */

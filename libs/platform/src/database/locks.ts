@@ -11,7 +11,7 @@ export const LOCKS = [
   'session',
   // The handoffs of one project.
   'handoffScope',
-  // Which paths of a store are taken.
+  // Which paths of a store are taken, and whether it takes writes. Shared by writes that claim no path.
   'storePaths',
 ] as const;
 

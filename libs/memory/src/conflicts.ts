@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
+import { newId, type ConflictReason, type ListMemoryConflicts, type Page, type Person } from '#libs/contract';
+import { byCreation, Clock, Database, sha256, type Row, type Tx } from '#libs/platform';
+import type { Author } from './author.js';
+import type { MemoryHead } from './memories.repository.js';
+import { MemoryStores } from './stores.js';
+import { limitOf } from './views.js';
+
+export type MemoryConflict = Omit<Row.MemoryConflict, 'content' | 'reason'> & {
+  content?: string;
+  reason: ConflictReason;
+  member: Person;
+};
+
+export interface Write {
+  storeId: string;
+  path: string;
+  content: string;
+  append?: boolean;
+  expectedSha256?: string | null;
+}
+
+/** The texts of refused writes. */
+@Injectable()
+export class Conflicts {
+  constructor(
+    private readonly db: Database,
+    private readonly stores: MemoryStores,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Gives the conflict's id, which is the same when a client repeats its request. */
+  async keep(tx: Tx, author: Author, reason: ConflictReason, write: Write, head?: MemoryHead): Promise<string> {
+    const { storeId, path, content, append = false, expectedSha256 = null } = write;
+    const contentSha256 = sha256(content);
+    const fingerprint = sha256(
+      JSON.stringify([author.memberId, head?.id, path, append, expectedSha256, contentSha256]),
+    );
+    const id = newId('conflict');
+    const [kept] = await tx.sql<{ id: string }>`
+      INSERT INTO memory_conflicts (id, store_id, fingerprint, reason, memory_id, head_version_id, expected_sha256, path,
+                                    append, content, content_sha256, size_bytes, member_id, api_key_id, session_id,
+                                    created_at)
+      VALUES (${id}, ${storeId}, ${fingerprint}, ${reason}, ${head?.id}, ${head?.versionId}, ${expectedSha256}, ${path},
+              ${append}, ${content}, ${contentSha256}, ${Buffer.byteLength(content)}, ${author.memberId},
+              ${author.apiKeyId}, ${author.sessionId}, ${this.clock.now()})
+      ON CONFLICT (tenant_id, store_id, fingerprint) DO UPDATE SET head_version_id = excluded.head_version_id
+      RETURNING id`;
+    return kept?.id ?? id;
+  }
+
+  list(actor: Actor, storeId: string, query: ListMemoryConflicts): Promise<Page<MemoryConflict>> {
+    const { where, args, toPage } = byCreation({ ...query, limit: limitOf(query) });
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.stores.get(tx, actor, storeId);
+      const rows = await tx.prisma.memoryConflict.findMany({
+        ...args,
+        where: { ...where, storeId, memoryId: query.memory_id, path: query.path },
+        omit: { content: query.view !== 'full' },
+        include: { member: { select: { id: true, email: true } } },
+      });
+      return toPage(rows as MemoryConflict[]);
+    });
+  }
+}

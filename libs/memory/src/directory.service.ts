@@ -1,0 +1,56 @@
+import { Injectable } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
+import type * as Wire from '#libs/contract';
+import { Database, notFound, type Tx } from '#libs/platform';
+import { placeOf, Projects, Workspaces, type Project } from '#libs/workspaces';
+import { toProjectResource, toWorkspaceResource } from './resources.js';
+import { MemoryStores } from './stores.js';
+
+/** Workspaces and projects, each with its store. */
+@Injectable()
+export class DirectoryService {
+  constructor(
+    private readonly db: Database,
+    private readonly workspaces: Workspaces,
+    private readonly projects: Projects,
+    private readonly stores: MemoryStores,
+  ) {}
+
+  listWorkspaces(actor: Actor): Promise<Wire.Workspace[]> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const described = (await this.workspaces.list(tx, actor)).map(async (workspace) =>
+        toWorkspaceResource(workspace, (await this.stores.ensureForWorkspace(tx, workspace.id)).id),
+      );
+      return Promise.all(described);
+    });
+  }
+
+  listProjects(actor: Actor, query: Wire.ListProjects): Promise<Wire.Page<Wire.Project>> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const page = await this.projects.list(tx, actor, query);
+      return { ...page, data: await Promise.all(page.data.map((project) => this.describe(tx, project))) };
+    });
+  }
+
+  getProject(actor: Actor, id: string): Promise<Wire.Project> {
+    return this.db.inTenant(actor.tenantId, async (tx) => this.describe(tx, await this.projects.get(tx, actor, id)));
+  }
+
+  ensureProjectAt(actor: Actor, location: Wire.Location): Promise<Wire.Project> {
+    return this.db.inTenant(actor.tenantId, async (tx) =>
+      this.describe(tx, await this.projects.ensure(tx, actor, placeOf(location))),
+    );
+  }
+
+  getProjectAt(actor: Actor, location: Wire.Location): Promise<Wire.Project> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const project = await this.projects.findAt(tx, actor, placeOf(location));
+      if (!project) throw notFound('Project');
+      return this.describe(tx, project);
+    });
+  }
+
+  private async describe(tx: Tx, project: Project): Promise<Wire.Project> {
+    return toProjectResource(project, (await this.stores.ensureForProject(tx, project)).id);
+  }
+}

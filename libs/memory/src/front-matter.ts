@@ -1,0 +1,95 @@
+import { isScalar, isSeq, parseDocument, isMap } from 'yaml';
+import { LIMITS, MemoryTier } from '#libs/contract';
+
+/** What a memory says of itself. */
+export interface Attributes {
+  title: string | null;
+  tier: MemoryTier;
+  pinned: boolean;
+  tags: string[];
+  links: string[];
+  branch: string | null;
+  expiresAt: Date | null;
+}
+
+export interface Note {
+  attributes: Attributes;
+  /** The content without its front matter. */
+  body: string;
+  /** The front matter's values that describe the subject: tags, links, and fields that we do not know. */
+  keywords: string[];
+}
+
+const FRONT_MATTER = /^\s*---[ \t]*\r?\n(?<yaml>(?:[^\n]*\n)*?)(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
+const OPENING_HEADING = /^\s*#{1,6}[ \t]+(?<title>[^\r\n]+)/;
+const EXPIRY_FIELDS = ['expires', 'expires_at', 'expiry'];
+const SETTINGS = new Set(['title', 'tier', 'pinned', ...EXPIRY_FIELDS]);
+const LIST_ITEMS = 50;
+
+/** Never fails: front matter that does not parse is part of the body, and a value that makes no sense is left out. */
+export function readNote(content: string): Note {
+  const match = FRONT_MATTER.exec(content.slice(0, LIMITS.frontMatter));
+  const parsed = match && readFields(match.groups?.yaml ?? '');
+  const body = parsed ? content.slice(match[0].length) : content.replace(/^\ufeff/, '');
+  const fields = parsed ?? new Map<string, string[]>();
+
+  const one = (name: string): string => fields.get(name)?.[0] ?? '';
+  const many = (name: string): string[] => {
+    const values = fields.get(name) ?? [];
+    const items = values.length === 1 ? one(name).split(name === 'tags' ? ',' : ', ') : values;
+    return [...new Set(items.map(oneLine).filter(Boolean))].slice(0, LIST_ITEMS);
+  };
+  const attributes = {
+    title: oneLine(one('title')) || oneLine(OPENING_HEADING.exec(body)?.groups?.title ?? '') || null,
+    tier: MemoryTier.safeParse(one('tier').toLowerCase()).data ?? 'semantic',
+    pinned: /^(?:true|yes|on)$/i.test(one('pinned')),
+    tags: many('tags'),
+    links: many('links'),
+    branch: oneLine(one('branch')) || null,
+    expiresAt: readTime(EXPIRY_FIELDS.map(one).find(Boolean) ?? ''),
+  };
+  const keywords = [...fields].flatMap(([name, values]) => (SETTINGS.has(name) ? [] : values));
+  return { attributes, body, keywords };
+}
+
+/**
+ * Each field's texts. The failsafe schema keeps `branch: 1.10` as it was typed, and reading nodes in place of values
+ * means that no alias is ever expanded.
+ */
+function readFields(yaml: string): Map<string, string[]> | null {
+  const { contents, errors } = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false });
+  if (errors.length > 0 || (contents && !isMap(contents))) return null;
+  return new Map(
+    contents?.items.map(({ key, value }) => [
+      (textsOf(key)[0] ?? '').toLowerCase(),
+      isSeq(value) ? value.items.flatMap(textsOf) : textsOf(value),
+    ]),
+  );
+}
+
+/** YAML's escapes can spell what Postgres refuses: NUL and lone surrogates. */
+function textsOf(node: unknown): string[] {
+  if (!isScalar(node) || typeof node.value !== 'string') return [];
+  if (node.type === 'PLAIN' && /^(?:null|~|)$/i.test(node.value)) return [];
+  return [node.value.replaceAll('\0', ' ').toWellFormed().trim()];
+}
+
+function oneLine(text: string): string {
+  return text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .slice(0, LIMITS.name)
+    .toWellFormed();
+}
+
+const TIME =
+  /^(?<day>[12]\d{3}-\d\d-\d\d)(?:[T ](?<time>\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(?<zone>Z|[+-]\d\d:?\d\d)?)?$/i;
+
+/** A day alone lasts to its end, and a time with no zone is in UTC. */
+function readTime(text: string): Date | null {
+  const { day, time = '24:00', zone = 'Z' } = TIME.exec(text)?.groups ?? {};
+  // `Date` would take 30 February for a day in March.
+  if (!day || new Date(day).toJSON()?.slice(0, 10) !== day) return null;
+  const date = new Date(`${day}T${time}${zone.toUpperCase()}`);
+  return Number.isNaN(date.getTime()) ? null : date;
+}

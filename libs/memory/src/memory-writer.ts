@@ -1,0 +1,75 @@
+import { Injectable } from '@nestjs/common';
+import { newId, type MemoryOperation } from '#libs/contract';
+import { Clock, sha256, type Tx } from '#libs/platform';
+import { SearchIndex } from '#libs/search';
+import type { Author } from './author.js';
+import { readNote } from './front-matter.js';
+import type { Memory } from './memories.repository.js';
+
+type Draft = Pick<Memory, 'storeId' | 'path' | 'content'>;
+
+type Version = Pick<Memory, 'id' | 'storeId' | 'path' | 'versionId' | 'updatedAt'> &
+  Partial<Pick<Memory, 'content' | 'contentSha256' | 'sizeBytes'>>;
+
+const COUNT_CHANGE: Record<MemoryOperation, number> = { created: 1, modified: 0, deleted: -1 };
+
+/** Makes a change that has been allowed: the head, the index and the version. The caller holds the locks. */
+@Injectable()
+export class MemoryWriter {
+  constructor(
+    private readonly index: SearchIndex,
+    private readonly clock: Clock,
+  ) {}
+
+  async save(tx: Tx, author: Author, draft: Draft, current: Memory | undefined): Promise<Memory> {
+    const { attributes, body, keywords } = readNote(draft.content);
+    const now = this.clock.now();
+    const memory: Memory = {
+      ...draft,
+      ...attributes,
+      id: current?.id ?? newId('memory'),
+      versionId: newId('memoryVersion'),
+      contentSha256: sha256(draft.content),
+      sizeBytes: Buffer.byteLength(draft.content),
+      createdAt: current?.createdAt ?? now,
+      updatedAt: now,
+    };
+    const document = { ...memory, text: [body, ...keywords].join('\n'), ownerId: null };
+    await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, document)]);
+    await addVersion(tx, author, current ? 'modified' : 'created', memory);
+    return memory;
+  }
+
+  async remove(tx: Tx, author: Author, { id, storeId, path }: Memory): Promise<void> {
+    await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
+    const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
+    await addVersion(tx, author, 'deleted', version);
+  }
+}
+
+async function saveHead(tx: Tx, memory: Memory): Promise<void> {
+  await tx.sql`
+    INSERT INTO memories (id, store_id, path, version_id, content_sha256, size_bytes, title, tier, pinned, tags, links,
+                          branch, expires_at, created_at, updated_at)
+    VALUES (${memory.id}, ${memory.storeId}, ${memory.path}, ${memory.versionId}, ${memory.contentSha256},
+            ${memory.sizeBytes}, ${memory.title}, ${memory.tier}, ${memory.pinned}, ${memory.tags}, ${memory.links},
+            ${memory.branch}, ${memory.expiresAt}, ${memory.createdAt}, ${memory.updatedAt})
+    ON CONFLICT (tenant_id, id) DO UPDATE
+       SET path = excluded.path, version_id = excluded.version_id, content_sha256 = excluded.content_sha256,
+           size_bytes = excluded.size_bytes, title = excluded.title, tier = excluded.tier, pinned = excluded.pinned,
+           tags = excluded.tags, links = excluded.links, branch = excluded.branch, expires_at = excluded.expires_at,
+           updated_at = excluded.updated_at`;
+}
+
+/** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */
+async function addVersion(tx: Tx, author: Author, operation: MemoryOperation, version: Version): Promise<void> {
+  await tx.sql`
+    WITH store AS (
+      UPDATE memory_stores SET last_change = last_change + 1, memory_count = memory_count + ${COUNT_CHANGE[operation]}
+       WHERE id = ${version.storeId} RETURNING last_change)
+    INSERT INTO memory_versions (id, store_id, change, memory_id, operation, path, content, content_sha256, size_bytes,
+                                 member_id, api_key_id, session_id, created_at)
+    VALUES (${version.versionId}, ${version.storeId}, (SELECT last_change FROM store), ${version.id}, ${operation},
+            ${version.path}, ${version.content}, ${version.contentSha256}, ${version.sizeBytes}, ${author.memberId},
+            ${author.apiKeyId}, ${author.sessionId}, ${version.updatedAt})`;
+}

@@ -1,0 +1,2 @@
+export { SearchIndex, type SearchDocument } from './search-index.js';
+export { SearchIndexModule } from './search.module.js';
