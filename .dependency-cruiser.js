@@ -38,7 +38,7 @@ export default {
         { path: libs([...ROWS.slice(0, index + 1).flat(), 'cluster']), pathNot: '^libs/$1/' },
       ),
     ),
-    rule('known-libs', 'A new module needs its place in ROWS.', {}, { path: '^libs/', pathNot: libs(ALL_LIBS) }),
+    rule('known-libs', 'A new module needs its place in ROWS.', { path: '^libs/', pathNot: libs(ALL_LIBS) }, {}),
     rule(
       'cluster-stands-alone',
       'The private cluster knows nothing of the product.',

@@ -1,10 +1,9 @@
 // Brings dist/ up to date with the source, from a fresh clone if need be. With nothing changed it only reads.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import './generate.mjs';
+import { INSTALL_STAMP } from './install.mjs';
 import { root, run, unlessFresh } from './lib.mjs';
-
-await import('./install.mjs');
-await import('./generate.mjs');
 
 const exists = (path) => existsSync(join(root, path));
 
@@ -21,10 +20,10 @@ const outputs = new Set(sources.map(outputOf));
 for (const path of ['dist/apps', 'dist/libs'].flatMap(filesIn)) {
   if (/\.js(\.map)?$/.test(path) && !outputs.has(path.replace(/\.map$/, ''))) rmSync(join(root, path));
 }
-const stamp = 'dist/.stamp';
+
 const compile = () => run(process.execPath, ['node_modules/typescript/bin/tsc']);
 
-unlessFresh(stamp, ['tsconfig.json', 'node_modules/.carryover-installed', ...sources.toSorted()], () => {
+unlessFresh('dist/.stamp', ['tsconfig.json', INSTALL_STAMP, ...sources.toSorted()], () => {
   console.error('Building');
   compile();
 });

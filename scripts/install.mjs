@@ -1,4 +1,4 @@
-// Installs the dependencies if they are missing, or older than the lock file.
+// Installs the dependencies if they are missing, or were installed for another package.json or lock file.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run, unlessFresh } from './lib.mjs';
@@ -6,9 +6,11 @@ import { root, run, unlessFresh } from './lib.mjs';
 // The flags undo what an outer `npm install --global`, `npm pack --dry-run` or NODE_ENV=production passes down.
 const FLAGS = ['--global=false', '--dry-run=false', '--include=dev', '--ignore-scripts', '--loglevel=error'];
 
-const inputs = ['package-lock.json'].filter((path) => existsSync(join(root, path)));
+export const INSTALL_STAMP = 'node_modules/.carryover-installed';
 
-unlessFresh('node_modules/.carryover-installed', inputs, () => {
+const inputs = ['package.json', 'package-lock.json'].filter((path) => existsSync(join(root, path)));
+
+unlessFresh(INSTALL_STAMP, inputs, () => {
   console.error('Installing dependencies');
   // `install --no-save` follows the lock file as `ci` does, without first deleting what is already right.
   run('npm', ['install', '--no-save', ...FLAGS]);

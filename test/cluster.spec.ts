@@ -197,16 +197,19 @@ describe("Postgres's programs", () => {
     expect(findPrograms({ ...search, major: 17 })).toBeUndefined();
   });
 
-  it("are found in a system's versioned folders, the newest first, but not in an unfinished installation", () => {
-    const place = scriptFolder({ 'postgresql-18.unfinished': '' });
+  it("are found in a system's versioned folders, the newest first, but not in a conda environment that is unfinished or moved", () => {
+    const place = scriptFolder({});
     for (const [name, version] of [
       ['15', '15.1'],
       ['17', '17.1'],
       ['postgresql-18', '18.1'],
+      ['postgresql-19', '19.1'],
     ] as const) {
       mkdirSync(join(place, name));
       symlinkSync(pretend(version), join(place, name, 'bin'));
     }
+    for (const name of ['postgresql-18', 'postgresql-19']) mkdirSync(join(place, name, 'conda-meta'));
+    writeFileSync(join(place, 'postgresql-19/carryover-installed-at'), '/old/place/postgresql-19');
     expect(findPrograms({ ...nowhere(), systemPlaces: [place] })?.major).toBe(17);
   });
 

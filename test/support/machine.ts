@@ -111,7 +111,7 @@ export class Machine {
     return { pid: Number(pid), port: Number(port) };
   }
 
-  private async dispose() {
+  async dispose() {
     for (const running of this.processes) {
       try {
         if (running.child.stdout?.readable) process.kill(-running.child.pid!, 'SIGKILL');

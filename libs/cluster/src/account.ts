@@ -1,7 +1,7 @@
 // Postgres refuses to run as root, so root runs its programs under an unprivileged account.
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
-import { lchown, readdir, stat } from 'node:fs/promises';
+import { chown, lchown, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 
 const ACCOUNT_NAMES = ['postgres', 'nobody'];
@@ -36,10 +36,11 @@ export function postgresAccount(): Account | undefined {
 export async function handOver(folder: string): Promise<void> {
   const account = postgresAccount();
   if (!account || (await stat(folder)).uid === account.uid) return;
-  // The folder itself comes last, so that an interrupted run is repeated.
-  for (const entry of [...(await readdir(folder, { recursive: true })), '.']) {
-    await lchown(join(folder, entry), account.uid, account.gid);
+  for (const { parentPath, name } of await readdir(folder, { recursive: true, withFileTypes: true })) {
+    await lchown(join(parentPath, name), account.uid, account.gid);
   }
+  // The folder itself comes last, so that an interrupted run is repeated.
+  await chown(folder, account.uid, account.gid);
 }
 
 export interface Launch {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { handOver } from './account.js';
+import { handOver, postgresAccount } from './account.js';
 import { addClaim, liveClaims, withLock, type Claim } from './claims.js';
 import { initdb, removeDrafts, SUPERUSER } from './initdb.js';
 import { installPostgres, type InstallOptions } from './install.js';
@@ -71,7 +71,7 @@ class PrivateCluster {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const { uid } = await stat(this.folder);
     // Root could go on, but would leave files behind that the owner cannot open.
-    if (uid !== process.getuid?.()) {
+    if (uid !== process.getuid?.() && uid !== postgresAccount()?.uid) {
       throw new Error(`${this.folder} belongs to another user (uid ${uid}). Run Carryover as that user.`);
     }
   }

@@ -1,11 +1,19 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { canReach, isRoot } from './account.js';
 import { withLock } from './claims.js';
-import { findOnPath, findPrograms, OLDEST_MAJOR, SHARED_PROGRAMS, type Programs, type Search } from './programs.js';
+import {
+  findOnPath,
+  findPrograms,
+  OLDEST_MAJOR,
+  receiptOf,
+  SHARED_PROGRAMS,
+  type Programs,
+  type Search,
+} from './programs.js';
 
 const DEFAULT_MAJOR = 18;
 
@@ -42,12 +50,10 @@ async function conda(options: InstallOptions): Promise<Installer | undefined> {
 
   async function create(conda: string): Promise<void> {
     if (findPrograms({ env: {}, installFolder: folder, major, systemPlaces: [] })) return;
-    // An environment cannot be moved once made, so a marker beside it tells a finished one from an interrupted one.
-    await writeFile(`${prefix}.unfinished`, '');
     await rm(prefix, { recursive: true, force: true });
     const channel = ['--override-channels', '--channel', 'conda-forge'];
     await run([conda, 'create', '--yes', '--quiet', '--prefix', prefix, ...channel, `postgresql=${major}`], options);
-    await rm(`${prefix}.unfinished`);
+    await writeFile(receiptOf(prefix), await realpath(prefix));
   }
 
   return {

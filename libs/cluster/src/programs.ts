@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isRoot, postgresAccount } from './account.js';
 
@@ -42,11 +42,18 @@ export function findOnPath(name: string, env: NodeJS.ProcessEnv): string | undef
     .find((path) => existsSync(path));
 }
 
+/** A conda environment works only where it was made. This file, written last, says where that was. */
+export const receiptOf = (prefix: string): string => join(prefix, 'carryover-installed-at');
+
+function isIntact(prefix: string): boolean {
+  if (!existsSync(join(prefix, 'conda-meta'))) return true;
+  return existsSync(receiptOf(prefix)) && readFileSync(receiptOf(prefix), 'utf8') === realpathSync(prefix);
+}
+
 function installationsIn(place: string): string[] {
   const names = existsSync(place) ? readdirSync(place).filter((name) => INSTALLATION_NAME.test(name)) : [];
   const newestFirst = names.toSorted((a, b) => b.localeCompare(a, 'en', { numeric: true }));
-  const finished = newestFirst.filter((name) => !existsSync(join(place, `${name}.unfinished`)));
-  return finished.map((name) => join(place, name, 'bin'));
+  return newestFirst.filter((name) => isIntact(join(place, name))).map((name) => join(place, name, 'bin'));
 }
 
 /** Runs the server's program as whoever will run it later, which rules out a broken or unreachable installation. */
