@@ -1,2 +1,3 @@
 export { SearchIndex, type SearchDocument } from './search-index.js';
-export { SearchIndexModule } from './search.module.js';
+export { SearchIndexModule } from './search-index.module.js';
+export { Searcher, type Hit } from './searcher.js';

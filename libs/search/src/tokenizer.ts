@@ -9,7 +9,8 @@ export interface Token {
   /**
    * - `word`: a word, or two neighbouring characters of a script that has no spaces
    * - `variant`: another reading of text that words cover too, such as all of `db-01` or the `User` of `getUser`
-   * - `minor`: a stop word, a symbol, or one character of several in a script that has no spaces
+   * - `minor`: a stop word, a symbol, or a fragment such as the `31` of `31T10` or one character of several. A query
+   *   can find it, but asks for it only when it has no word.
    */
   kind: 'word' | 'variant' | 'minor';
   start: number;
@@ -27,6 +28,10 @@ const PIECE = new RegExp(
 );
 const WORD_OR_SYMBOL = /(?<word>[\p{L}\p{N}\p{M}]+)|./gu;
 const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const DIGIT_EDGE = /(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)/u;
+/** Found by its first characters too, as git shows a commit. */
+const HASH = /^(?=.*\d)(?=.*[a-f])[\da-f]{8,}$/;
+const SHORT_HASH = 7;
 /** One character as it is seen, also where a sound mark or Korean letters were saved apart from it. */
 const CHARACTER = /.[\p{M}ﾞﾟ\u1160-\u11ff]*/gu;
 
@@ -71,7 +76,7 @@ function wordToken(kind: Token['kind'], text: string, start: number): Token {
 
 /** A word, or words joined as in `src/auth/tokenStore.ts`, `2026-03-31` and `C++`: whole, and in parts. */
 function readName(tokens: Token[], name: string, start: number): void {
-  if (/^[A-Z]?[a-z\d]+$/.test(name)) {
+  if (/^[A-Z]?[a-z]+$/.test(name)) {
     tokens.push(wordToken('word', name, start));
     return;
   }
@@ -85,13 +90,20 @@ function readName(tokens: Token[], name: string, start: number): void {
 
 function readWord(tokens: Token[], word: string, start: number): void {
   tokens.push(wordToken('word', word, start));
-  const humps = word.length > LONGEST_TERM ? [] : word.split(HUMP);
-  if (humps.length < 2) return;
-  let offset = start;
-  for (const hump of humps) {
-    tokens.push(wordToken('variant', hump, offset));
-    offset += hump.length;
+  if (word.length > LONGEST_TERM) return;
+  if (HASH.test(word)) {
+    tokens.push(token('minor', word.slice(0, SHORT_HASH), start));
+    return;
   }
+  const readParts = (kind: Token['kind'], parts: string[]): void => {
+    let offset = start;
+    for (const part of parts.length > 1 ? parts : []) {
+      tokens.push(wordToken(kind, part, offset));
+      offset += part.length;
+    }
+  };
+  readParts('variant', word.split(HUMP));
+  readParts('minor', word.split(DIGIT_EDGE));
 }
 
 /** With no spaces to go by, any two neighbours may be a word, and so may one character. */

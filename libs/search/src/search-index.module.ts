@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { SearchIndex } from './search-index.js';
+import { Searcher } from './searcher.js';
 
-@Module({ providers: [SearchIndex], exports: [SearchIndex] })
+@Module({ providers: [SearchIndex, Searcher], exports: [SearchIndex, Searcher] })
 export class SearchIndexModule {}
