@@ -21,13 +21,16 @@ for (const path of ['dist/apps', 'dist/libs'].flatMap(filesIn)) {
   if (/\.js(\.map)?$/.test(path) && !outputs.has(path.replace(/\.map$/, ''))) rmSync(join(root, path));
 }
 
-const compile = () => run(process.execPath, ['node_modules/typescript/bin/tsc']);
+function compile() {
+  run(process.execPath, ['node_modules/typescript/bin/tsc']);
+  run(process.execPath, ['scripts/bundle.mjs']);
+}
 
-unlessFresh('dist/.stamp', ['tsconfig.json', INSTALL_STAMP, ...sources.toSorted()], () => {
+unlessFresh('dist/.stamp', ['tsconfig.json', 'scripts/bundle.mjs', INSTALL_STAMP, ...sources.toSorted()], () => {
   console.error('Building');
   compile();
 });
-if (![...outputs].every(exists)) {
+if (![...outputs, 'dist/hook.cjs', 'dist/uploader.cjs'].every(exists)) {
   rmSync(join(root, 'dist/tsconfig.tsbuildinfo'), { force: true });
   compile();
 }

@@ -1,5 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { registerAdmin } from './commands/admin.js';
+import { registerConnect } from './commands/connect.js';
+import { registerDemo } from './commands/demo.js';
+import { registerDisconnect } from './commands/disconnect.js';
+import { registerDoctor } from './commands/doctor.js';
+import { registerFlush } from './commands/flush.js';
+import { registerHook } from './commands/hook.js';
+import { registerLogin } from './commands/login.js';
 import { registerServe } from './commands/serve.js';
 import { registerWorker } from './commands/worker.js';
 import { warn } from './output.js';
@@ -19,6 +26,13 @@ function createProgram(): Command {
   registerServe(program);
   registerWorker(program);
   registerAdmin(program);
+  registerLogin(program);
+  registerConnect(program);
+  registerDisconnect(program);
+  registerDemo(program);
+  registerDoctor(program);
+  registerFlush(program);
+  registerHook(program);
   return program;
 }
 

@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Location } from '#libs/contract';
@@ -15,16 +14,18 @@ export function git(cwd: string, args: string[], extraEnv: Record<string, string
   const options = { cwd, env, timeout: TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024, windowsHide: true };
   return new Promise((done) => {
     try {
-      execFile('git', ['-c', 'core.fsmonitor=false', ...args], options, (error, stdout) =>
-        done(error ? undefined : stdout.replace(/\n$/, '')),
-      );
+      process
+        .getBuiltinModule('node:child_process')
+        .execFile('git', ['-c', 'core.fsmonitor=false', ...args], options, (error, stdout) =>
+          done(error ? undefined : stdout.replace(/\n$/, '')),
+        );
     } catch {
       done(undefined); // `cwd` is no folder.
     }
   });
 }
 
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync(path);
   } catch {

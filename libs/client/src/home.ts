@@ -1,10 +1,9 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
 export type Env = Record<string, string | undefined>;
 
 export function userHome(env: Env): string {
-  return env.HOME || homedir();
+  return env.HOME || process.getBuiltinModule('node:os').homedir();
 }
 
 /** The folder for the sign-in and the spool. */

@@ -1,6 +1,13 @@
 export * from './api.js';
+export { type Backlog, flush, readBacklog, settleLeftovers } from './capture/flush.js';
+export { handleHook } from './capture/hook.js';
+export { UploadLock } from './capture/lock.js';
+export { Spool } from './capture/spool.js';
+export { readStatus } from './capture/status.js';
+export { upload } from './capture/uploader.js';
 export * from './errors.js';
-export { locate } from './git.js';
+export { makePrivateFolder, parseObject, readJson, writePrivate } from './files.js';
+export { git, locate } from './git.js';
 export * from './home.js';
 export * from './mcp-context.js';
 export * from './sign-in.js';

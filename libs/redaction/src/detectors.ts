@@ -112,7 +112,7 @@ function judgeBare(
 
 function withoutClosers(value: string): string {
   let end = value.length;
-  while (end > 0 && ')]}.'.includes(value.charAt(end - 1))) end -= 1;
+  while (end > 0 && ')]}.:'.includes(value.charAt(end - 1))) end -= 1;
   return value.endsWith('...') ? value : value.slice(0, end);
 }
 
@@ -156,7 +156,7 @@ export const DETECTORS: Detector[] = [
   detector(
     'authorization header',
     /authorization\\{0,7}["']?\]? ?[:=,] ?\\{0,7}["'`]?(?:basic|bearer|token|apikey) (?<secret>[\w.~+/=-]{4,})/gi,
-    (value) => (/^[a-z]{1,15}\.?$/.test(value) ? undefined : judgePassword(value)),
+    (value) => (/^[a-z]{1,15}\.?$/.test(value) || isStandIn(value) ? undefined : 'certain'),
   ),
   detector('bearer token', /\bBearer (?<secret>[\w.~+/=-]{16,})/g, judgeBearer),
   detector('cookie', /\bcookie: ?(?<secret>[\w.-]{1,100}=[^\r\n"'`\\]{8,4096})/gi, (value) =>

@@ -38,7 +38,7 @@ export function clipText(text: string, max: number): string {
 }
 
 /** A briefing's opening tag has attributes or ends its line (maybe inside JSON). A mention of the tag does neither. */
-const BRIEFING_EDGE = /<carryover-briefing(?: [^<>\n]{1,500}>|>(?=\r?\n|\\+[rn]))|(<\/carryover-briefing>)(?:\r?\n)?/g;
+const BRIEFING_EDGE = /<carryover-briefing(?: [^<>\n]{1,500}>|>(?=\r?\n|\\+[rn]))|(<\/carryover-briefing>)/g;
 
 /** Removes whole briefings, so that what Carryover told an agent is not recorded as something new. */
 export function stripBriefings(text: string): string {

@@ -6,6 +6,7 @@ export const MASK = '[REDACTED]';
 export type Confidence = 'certain' | 'possible';
 
 const STAND_INS = [
+  /^[\^~>=v]*\d+(?:[.:]\d+)+(?:-[a-z]+[.\d]*)?$/,
   /^(?:[<[{(]|\$[{(]|\$[A-Za-z_]+\d?$|\$[A-Z\d_]+$|\$env:|%[\w(]|#\{|\\+\$)/,
   /^(?:~|\.{1,2})\/|^\/[a-z]+\/|^[a-z]+:\/\/|^(?:env|file|vault|secret|arn|ssm):/,
   /\$\{|\{\{|\.\.\.|…|\*{3}|•{3}|\[REDACTED|^(?:[a-z]+[-_]){0,3}x{3}[x_-]*$/i,
@@ -14,7 +15,7 @@ const STAND_INS = [
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|unset|empty|string|str|text|bytes|number|int|bool|boolean|any|unknown|never|required|optional|hidden|masked|redacted|placeholder|example|todo|tbd|change-?me|include|omit|same-origin|inherit|read|write|bearer|basic|pass|passwd|password|secret|token|key|value)$/i,
 ];
 
-/** A variable, a path, a placeholder or a keyword: it stands where a secret would, and is none. */
+/** A variable, a path, a version, a placeholder or a keyword: it stands where a secret would, and is none. */
 export function isStandIn(value: string): boolean {
   return STAND_INS.some((pattern) => pattern.test(value));
 }

@@ -1,0 +1,128 @@
+import {
+  ApiClient,
+  ApiError,
+  DEFAULT_URL,
+  messageOf,
+  readBacklog,
+  readSignIn,
+  readStatus,
+  requireSignIn,
+  Spool,
+} from '#libs/client';
+import type { Me } from '#libs/contract';
+import { type Connector, CONNECTORS } from '#libs/harnesses';
+import { probeHook, thisMachine } from './installation.js';
+import { ago, count, describeBacklog, HELD_BACK, secondsSince } from './wording.js';
+
+const TIMEOUT_MS = 5000;
+/** An uploader needs moments. What has waited longer than this is stuck. */
+const STUCK_AFTER_SECONDS = 60;
+
+interface Finding {
+  status: 'ok' | 'warning' | 'failed';
+  detail: string;
+  /** Figures, for `--json`. */
+  [fact: string]: unknown;
+}
+
+export type Check = Finding & { name: string };
+
+function serverAddress(): string {
+  try {
+    return readSignIn()?.url ?? (process.env.CARRYOVER_URL || DEFAULT_URL);
+  } catch {
+    return DEFAULT_URL; // The sign-in's own check says what is wrong with it.
+  }
+}
+
+async function checkServer(): Promise<Finding> {
+  const url = serverAddress();
+  try {
+    await new ApiClient({ url, key: '' }, { timeoutMs: TIMEOUT_MS }).get('/readyz');
+    return { status: 'ok', detail: `${url} is ready.`, url };
+  } catch (error) {
+    const detail =
+      error instanceof ApiError && error.status === 503 ? `${url} is not ready. See its log.` : messageOf(error);
+    return { status: 'failed', detail, url };
+  }
+}
+
+async function checkSignIn(): Promise<Finding> {
+  const api = new ApiClient(requireSignIn(), { timeoutMs: TIMEOUT_MS });
+  try {
+    const { member, tenant } = await api.get<Me>('/v1/me');
+    const source = process.env.CARRYOVER_API_KEY ? ', by CARRYOVER_API_KEY' : '';
+    const who = `${member.email}, ${member.role} of ${tenant.slug}${source}.`;
+    if (member.role !== 'viewer') return { status: 'ok', detail: who };
+    return { status: 'warning', detail: `${who} A viewer's sessions are not recorded.` };
+  } catch (error) {
+    if (error instanceof ApiError && error.status < 500) throw error;
+    return { status: 'warning', detail: 'There is a key, but no server to check it with.' };
+  }
+}
+
+async function checkHooks(connector: Connector): Promise<Finding> {
+  const { hookCommand, problems } = connector.inspect(thisMachine());
+  const connect = `\`carryover connect ${connector.harness}\``;
+  if (hookCommand === undefined)
+    return { status: 'warning', detail: `Not connected. Run ${connect}.`, connected: false };
+  const faults = [await probeHook(hookCommand), ...problems].filter((fault) => fault !== undefined);
+  if (faults.length > 0) return { status: 'failed', detail: `${faults.join(' ')} See ${connect}.`, connected: true };
+  return {
+    status: 'ok',
+    detail: 'The hooks and the MCP server are installed, and a test event passed.',
+    connected: true,
+  };
+}
+
+function checkSpool(spool: Spool): Finding {
+  const backlog = readBacklog(spool);
+  const age = backlog.oldestAt === null ? null : secondsSince(backlog.oldestAt);
+  const facts = { sessions: backlog.sessions, events: backlog.events, oldest_at: backlog.oldestAt, age_seconds: age };
+  const { trouble } = readStatus(spool);
+  const detail = describeBacklog(backlog);
+  if (age === null || (age < STUCK_AFTER_SECONDS && !trouble)) return { status: 'ok', detail, ...facts };
+  const neverTried = readBacklog(spool, { inbox: false }).sessions === 0;
+  const cause = trouble ? `The last try failed: ${trouble.message}` : neverTried ? '' : HELD_BACK;
+  return {
+    status: 'failed',
+    detail: `${detail} ${cause} \`carryover flush\` tries again.`.replace('  ', ' '),
+    ...facts,
+  };
+}
+
+function checkDelivery(spool: Spool): Finding {
+  const { lastDeliveryAt: at = null } = readStatus(spool);
+  return {
+    status: 'ok',
+    detail: at ? `The last was ${ago(at)}.` : 'Nothing has been sent from here yet.',
+    last_at: at,
+  };
+}
+
+function checkDrops(spool: Spool): Finding {
+  const { dropped } = readStatus(spool);
+  if (!dropped) return { status: 'ok', detail: 'Nothing has been dropped.', count: 0 };
+  const detail = `${count(dropped.count, 'record')}, the last ${ago(dropped.lastAt)}: ${dropped.lastCause}. See ${spool.logPath}.`;
+  return { status: 'warning', detail, count: dropped.count };
+}
+
+async function check(name: string, find: () => Finding | Promise<Finding>): Promise<Check> {
+  try {
+    return { name, ...(await find()) };
+  } catch (error) {
+    return { name, status: 'failed', detail: messageOf(error) };
+  }
+}
+
+export function runChecks(): Promise<Check[]> {
+  const spool = new Spool();
+  return Promise.all([
+    check('server', checkServer),
+    check('sign-in', checkSignIn),
+    ...CONNECTORS.map((connector) => check(connector.harness, () => checkHooks(connector))),
+    check('spool', () => checkSpool(spool)),
+    check('delivery', () => checkDelivery(spool)),
+    check('dropped', () => checkDrops(spool)),
+  ]);
+}

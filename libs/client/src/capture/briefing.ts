@@ -1,0 +1,67 @@
+import type { AttachSessionInput, Attachment } from '#libs/contract';
+import type { ApiClient } from '../api.js';
+import { ApiError } from '../errors.js';
+import { locate } from '../git.js';
+import { endAbandoned, type LiveSession } from './live.js';
+import type { Spool } from './spool.js';
+import { letSpoolDrain, pause } from './wake.js';
+
+/** From the start of the hook's process. What is left of two seconds is for a busy machine to start and end it. */
+const DRAIN_BY_MS = 1100;
+const ANSWER_BY_MS = 1700;
+/** The server counts the quiet period from a moment that the hook can only estimate. */
+const QUIET_MARGIN = 0.9;
+
+export interface HookContext {
+  spool: Spool;
+  api: ApiClient;
+  uploaderScript: string;
+  /** When the hook's process started. */
+  startedAt: number;
+}
+
+/** The server will never record this session again. */
+export function isFinal(error: unknown): error is ApiError {
+  return error instanceof ApiError && (error.code === 'session_deleted' || error.code === 'session_read_only');
+}
+
+export function needsBriefing({ briefing }: LiveSession): boolean {
+  return briefing !== undefined && (!briefing.delivered || Date.now() >= (briefing.lapsesAt ?? Infinity));
+}
+
+/** `claim` is a promise so that git can be asked while the spool drains. */
+async function attach(context: HookContext, session: LiveSession, claim: Promise<boolean>): Promise<Attachment> {
+  const left = (): number => Math.max(1, context.startedAt + ANSWER_BY_MS - Date.now());
+  const [location, claiming] = await Promise.all([Promise.race([locate(session.cwd), pause(left())]), claim]);
+  if (!location) throw new Error(`Git took too long in ${session.cwd}.`);
+  const request: AttachSessionInput = {
+    ...location,
+    harness: session.harness,
+    external_id: session.externalId,
+    claim: claiming,
+    at: new Date(session.notedAt).toISOString(),
+    briefing_id: claiming ? session.briefing?.id : undefined,
+  };
+  return context.api.post<Attachment>('/v1/sessions/attach', request, { timeoutMs: left() });
+}
+
+/** For an agent that has lost its context. It claims nothing. */
+export async function repeatBriefing(context: HookContext, session: LiveSession): Promise<string> {
+  return (await attach(context, session, Promise.resolve(false))).briefing;
+}
+
+/**
+ * Lets this machine's earlier sessions reach the server, then asks for the briefing and notes the outcome in `session`.
+ * While they are still on their way, a claim could take an older handoff than theirs, so it is left to the last try.
+ */
+export async function fetchBriefing(context: HookContext, session: LiveSession, lastTry: boolean): Promise<string> {
+  const { spool, uploaderScript, startedAt } = context;
+  endAbandoned(spool);
+  const claim = letSpoolDrain(spool, uploaderScript, startedAt + DRAIN_BY_MS).then((drained) => drained || lastTry);
+  const { briefing, handoff, quiet_period_seconds: quietSeconds } = await attach(context, session, claim);
+  if (session.briefing && (await claim)) {
+    session.briefing.delivered = true;
+    if (handoff) session.briefing.lapsesAt = startedAt + quietSeconds * 1000 * QUIET_MARGIN;
+  }
+  return briefing;
+}

@@ -1,0 +1,183 @@
+import { type CloseSession, LIMITS, type NewEventInput, type Recorder } from '#libs/contract';
+import { hasCode, sizeOf } from '../files.js';
+import { messageOf } from '../errors.js';
+import { readGitState } from '../git-state.js';
+import { locate } from '../git.js';
+import { isSameSignIn } from './account.js';
+import { type Cursor, readCursor, saveCursor } from './cursor.js';
+import { fingerprint } from './fingerprint.js';
+import { type Note, noteIds, readNote, removeNote } from './inbox.js';
+import type { UploadLock } from './lock.js';
+import { type Batch, BATCH_BYTES, bytesOf, Outbox, prepare } from './outbox.js';
+import { nameOf, type Spool } from './spool.js';
+import { recordDrop } from './status.js';
+import { type Bound, readTranscripts } from './transcript.js';
+import { Turn } from './turn.js';
+import { pause } from './wake.js';
+
+/** How long after the turn's end its reply may take to reach the transcript. */
+const REPLY_WAIT_MS = 500;
+const POLL_MS = 25;
+/** Longer after a killed session's last sign of life, the checkout may hold someone else's work. */
+const GIT_STATE_FRESH_MS = 10 * 60_000;
+
+const EVERYTHING: Bound = { offset: Infinity, time: Infinity };
+const boundAt = (note: Note): Bound => ({ offset: note.offset, time: Date.parse(note.at) });
+const opensTurn = ({ moment }: Note): boolean => moment === 'start' || moment === 'prompt';
+
+export type Recorders = (harness: string) => Recorder | undefined;
+
+/** Turns one session's notes, with what its transcripts and git say, into batches. */
+class SessionCollector {
+  private readonly cursor: Cursor;
+  private readonly turn: Turn;
+  private batch?: Batch;
+  private batchBytes = 0;
+  private gitStateTaken = false;
+
+  constructor(
+    private readonly spool: Spool,
+    private readonly lock: UploadLock,
+    private readonly recorder: Recorder,
+    private readonly name: string,
+  ) {
+    this.cursor = readCursor(spool, name);
+    this.turn = new Turn(this.cursor.turn);
+  }
+
+  /** Batches are on disk before the cursor moves, so a crash repeats events and loses none. */
+  async collect(notes: Note[]): Promise<void> {
+    if (this.cursor.final) return;
+    for (const [index, note] of notes.entries()) {
+      const next = notes.find((later, laterIndex) => laterIndex > index && opensTurn(later));
+      await this.take(note, next ? boundAt(next) : EVERYTHING);
+    }
+    this.seal();
+    saveCursor(this.spool, this.name, this.cursor);
+  }
+
+  private async take(note: Note, nextTurn: Bound): Promise<void> {
+    this.lock.renew();
+    if (this.batch && !isSameSignIn(this.batch.account, note.account)) this.seal();
+    if (note.moment === 'start' || !this.cursor.attach) {
+      this.seal();
+      const { harness, externalId, at } = note;
+      this.cursor.attach = { ...(await locate(note.cwd)), harness, external_id: externalId, claim: false, at };
+      this.open(note);
+    }
+    if (note.missedBriefing) this.mark(note, { type: 'carryover.briefing_missed', briefing_id: note.missedBriefing });
+
+    switch (note.moment) {
+      case 'start':
+        return this.read(note, boundAt(note));
+      case 'prompt':
+        this.read(note, boundAt(note));
+        this.add(note, ...this.turn.owedPrompt());
+        this.turn.start(note);
+        this.mark(note, { type: 'carryover.turn_started' });
+        if (note.transcript === undefined) this.add(note, ...this.turn.owedPrompt());
+        return this.read(note, nextTurn);
+      case 'compacted':
+      case 'progress':
+        if (sizeOf(note.transcript) === undefined) this.add(note, ...this.turn.owedPrompt());
+        return this.read(note, nextTurn);
+      case 'turn_end':
+        await this.readReply(note, nextTurn);
+        this.add(note, ...this.turn.end(note));
+        await this.addGitState(note);
+        return this.mark(note, { type: 'carryover.turn_ended' });
+      case 'end':
+        this.read(note, nextTurn);
+        this.add(note, ...this.turn.end(note));
+        if (note.reason === 'ended' || Date.now() - Date.parse(note.at) < GIT_STATE_FRESH_MS)
+          await this.addGitState(note);
+        this.open(note);
+        return this.seal({ reason: note.reason ?? 'ended', at: note.at });
+    }
+  }
+
+  private read(note: Note, bound: Bound): void {
+    if (note.transcript === undefined) return;
+    const onSkipped = (cause: string): void => recordDrop(this.spool, cause);
+    const reading = { recorder: this.recorder, positions: this.cursor.positions, onSkipped };
+    try {
+      for (const raw of readTranscripts(reading, note.transcript, bound)) {
+        const event = prepare({ ...raw, processed_at: raw.processed_at ?? note.at });
+        if (this.turn.admits(event)) this.add(note, event);
+      }
+    } catch (error) {
+      // The position stays, so a later note reads on from it.
+      if (!hasCode(error, 'EACCES', 'ENOENT')) throw error;
+      this.spool.log(`A transcript could not be read: ${messageOf(error)}`);
+    }
+  }
+
+  private async readReply(note: Note, nextTurn: Bound): Promise<void> {
+    this.read(note, note.text ? boundAt(note) : nextTurn);
+    const giveUpAt = Math.min(Date.parse(note.at), Date.now()) + REPLY_WAIT_MS;
+    while (!this.turn.hasReply(note)) {
+      this.read(note, nextTurn);
+      if (this.turn.hasReply(note) || Date.now() >= giveUpAt || sizeOf(note.transcript) === undefined) return;
+      await pause(POLL_MS);
+    }
+  }
+
+  private async addGitState(note: Note): Promise<void> {
+    // These notes were all left before git was asked, so a second answer would say nothing more about them.
+    if (this.gitStateTaken) return;
+    this.gitStateTaken = true;
+    const state = await readGitState(note.cwd);
+    const mark = state && fingerprint(note.account.keyId + JSON.stringify(state));
+    if (!state || mark === this.cursor.gitState) return;
+    this.cursor.gitState = mark;
+    this.mark(note, { type: 'carryover.git_state', ...state });
+  }
+
+  /** Adds an event that comes from the note itself. */
+  private mark(note: Note, event: NewEventInput): void {
+    this.add(note, prepare({ ...event, key: `${note.id}:${event.type}`, processed_at: note.at }));
+  }
+
+  private add(note: Note, ...events: NewEventInput[]): void {
+    for (const event of events) {
+      const bytes = bytesOf(event);
+      if (this.batch?.events.length === LIMITS.eventsPerBatch || this.batchBytes + bytes > BATCH_BYTES) this.seal();
+      this.open(note).events.push(event);
+      this.batchBytes += bytes;
+    }
+  }
+
+  private open({ account, at, harness, externalId, cwd }: Note): Batch {
+    const attach = this.cursor.attach ?? { harness, external_id: externalId, cwd, claim: false };
+    return (this.batch ??= { account, attach, queuedAt: at, events: [] });
+  }
+
+  private seal(close?: CloseSession): void {
+    if (!this.batch) return;
+    this.lock.renew();
+    new Outbox(this.spool, this.name).add({ ...this.batch, close });
+    this.batch = undefined;
+    this.batchBytes = 0;
+  }
+}
+
+/** Empties the inbox into the outbox. It needs no server, so a transcript is safe long before its harness deletes it. */
+export async function collect(spool: Spool, lock: UploadLock, recorders: Recorders): Promise<void> {
+  const bySession = new Map<string, Note[]>();
+  for (const id of noteIds(spool)) {
+    const note = readNote(spool, id);
+    if (note && recorders(note.harness)) {
+      const notes = bySession.get(nameOf(note)) ?? [];
+      bySession.set(nameOf(note), notes);
+      notes.push(note);
+    } else {
+      recordDrop(spool, `the note ${id} is damaged`);
+      removeNote(spool, id);
+    }
+  }
+  for (const [name, notes] of bySession) {
+    const recorder = recorders(notes[0]?.harness ?? '');
+    if (recorder) await new SessionCollector(spool, lock, recorder, name).collect(notes);
+    for (const note of notes) removeNote(spool, note.id);
+  }
+}

@@ -1,0 +1,80 @@
+import { requireSignIn } from '../sign-in.js';
+import { accountOf } from './account.js';
+import type { Recorders } from './collector.js';
+import { leaveNote, noteIds, readNote } from './inbox.js';
+import { endAbandoned, listLive } from './live.js';
+import { UploadLock } from './lock.js';
+import { Outbox } from './outbox.js';
+import type { Spool } from './spool.js';
+import { recordDrop } from './status.js';
+import { type Outcome, upload } from './uploader.js';
+import { pause } from './wake.js';
+
+const POLL_MS = 25;
+
+export interface Backlog {
+  sessions: number;
+  /** Notes of hooks count as one event each. */
+  events: number;
+  oldestAt: string | null;
+}
+
+/** Without `inbox`, only what an uploader has tried to send, and not what a running session has only just noted. */
+export function readBacklog(spool: Spool, { inbox = true } = {}): Backlog {
+  const waiting: { session: string; events: number; at: string }[] = [];
+  for (const note of (inbox ? noteIds(spool) : []).flatMap((id) => readNote(spool, id) ?? [])) {
+    waiting.push({ session: note.externalId, events: 1, at: note.at });
+  }
+  for (const outbox of Outbox.all(spool)) {
+    for (const file of outbox.files()) {
+      const batch = outbox.read(file);
+      if (batch) waiting.push({ session: batch.attach.external_id, events: batch.events.length, at: batch.queuedAt });
+    }
+  }
+  return {
+    sessions: new Set(waiting.map(({ session }) => session)).size,
+    events: waiting.reduce((sum, { events }) => sum + events, 0),
+    oldestAt: waiting.map(({ at }) => at).sort()[0] ?? null,
+  };
+}
+
+async function waitForLock(spool: Spool): Promise<UploadLock> {
+  for (;;) {
+    const lock = UploadLock.tryAcquire(spool);
+    if (lock) return lock;
+    await pause(POLL_MS);
+  }
+}
+
+/** Sends everything now, with what running sessions have written since their last hook. */
+export async function flush(spool: Spool, recorders: Recorders): Promise<Outcome> {
+  const lock = await waitForLock(spool);
+  endAbandoned(spool);
+  for (const session of listLive(spool))
+    leaveNote(spool, session, { moment: 'progress', at: new Date().toISOString() });
+  return upload(spool, lock, recorders);
+}
+
+/** Gives whatever is still in the outbox to the member who is signed in now, or throws it away. Counts its events. */
+export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard'): Promise<number> {
+  const account = how === 'adopt' ? accountOf(requireSignIn(spool.env)) : undefined;
+  const lock = await waitForLock(spool);
+  let total = 0;
+  try {
+    for (const outbox of Outbox.all(spool)) {
+      let events = 0;
+      for (const file of outbox.files()) {
+        const batch = outbox.read(file);
+        events += batch?.events.length ?? 0;
+        if (batch && account) outbox.write(file, { ...batch, account });
+      }
+      total += events;
+      if (account) continue;
+      outbox.clear();
+      recordDrop(spool, `${outbox.name} was discarded on request`, events);
+    }
+    return total;
+  } finally {
+    lock.release();
+  }
+}

@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import { type HookCall, type HookReply, LIMITS, type Recorder } from '#libs/contract';
+import { scrubText } from '#libs/redaction';
+import { ApiClient } from '../api.js';
+import { messageOf } from '../errors.js';
+import { accountOf } from './account.js';
+import { fetchBriefing, type HookContext, isFinal, needsBriefing, repeatBriefing } from './briefing.js';
+import { orderedId } from './fingerprint.js';
+import { type Happening, leaveNote } from './inbox.js';
+import { endAbandoned, endLive, findLive, type LiveSession, missedBriefing, saveLive } from './live.js';
+import { findCaller, identify, isSameProcess } from './processes.js';
+import type { Spool } from './spool.js';
+import { isNews, readStatus, type Trouble, troubleOf } from './status.js';
+import { wakeUploader } from './wake.js';
+
+/** Far below any quiet period, and seldom enough that a burst of tool calls starts one uploader. */
+const PROGRESS_EVERY_MS = 5000;
+
+function notice(spool: Spool, trouble: Trouble | undefined, consequence: string): HookReply {
+  return trouble && isNews(spool, trouble) ? { notice: `Carryover: ${trouble.message} ${consequence}` } : {};
+}
+
+const KEPT = 'This session is recorded on this machine, and will be sent later.';
+
+async function tryBriefing(spool: Spool, fetching: Promise<string>): Promise<HookReply> {
+  try {
+    return { briefing: await fetching };
+  } catch (error) {
+    spool.log(`No briefing: ${messageOf(error)}`);
+    return isFinal(error) ? {} : notice(spool, troubleOf(error), KEPT);
+  }
+}
+
+function sessionOf({ api }: HookContext, recorder: Recorder, call: HookCall, known?: LiveSession): LiveSession {
+  const caller = call.pid === undefined ? findCaller() : identify(call.pid);
+  const cwd = known?.cwd ?? call.cwd ?? process.cwd();
+  const unbriefed = call.moment === 'start' || call.moment === 'prompt';
+  return {
+    harness: recorder.harness,
+    externalId: call.externalId,
+    account: accountOf(api.signIn),
+    cwd,
+    transcript: call.transcript === undefined ? known?.transcript : resolve(cwd, call.transcript),
+    process: caller,
+    processIsHarness: call.pid !== undefined || isSameProcess(caller, known?.process),
+    notedAt: Date.now(),
+    briefing: known ? known.briefing : unbriefed ? { id: orderedId(), delivered: false } : undefined,
+  };
+}
+
+/** Only the start, a compaction and at most the first prompt wait for the server. */
+async function answer(context: HookContext, call: HookCall, session: LiveSession): Promise<HookReply> {
+  const { spool } = context;
+  if (call.moment === 'compacted') return tryBriefing(spool, repeatBriefing(context, session));
+  if (call.moment === 'start' || (call.moment === 'prompt' && needsBriefing(session))) {
+    // Saved first: if this process is killed while it waits, the next hook knows that the agent saw nothing.
+    saveLive(spool, session);
+    return tryBriefing(spool, fetchBriefing(context, session, call.moment === 'prompt'));
+  }
+  return call.moment === 'prompt' ? notice(spool, readStatus(spool).trouble, KEPT) : {};
+}
+
+async function record(context: HookContext, recorder: Recorder, call: HookCall): Promise<HookReply> {
+  const { spool, uploaderScript } = context;
+  const { moment } = call;
+  // This session's own earlier run may be among them, and must end before it starts again.
+  if (moment === 'start') endAbandoned(spool);
+  const known = findLive(spool, { harness: recorder.harness, externalId: call.externalId });
+  if (moment === 'progress' && known && Math.abs(Date.now() - known.notedAt) < PROGRESS_EVERY_MS) return {};
+
+  const session = sessionOf(context, recorder, call, moment === 'start' ? undefined : known);
+  const reply = await answer(context, call, session);
+  if (moment === 'end') {
+    endLive(spool, session, 'ended', session.notedAt);
+  } else {
+    const happening: Happening = { moment, at: new Date(session.notedAt).toISOString() };
+    if (call.text) happening.text = scrubText(call.text, LIMITS.eventText);
+    if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
+    if (moment === 'prompt') {
+      happening.missedBriefing = missedBriefing(session);
+      session.briefing = undefined;
+    }
+    leaveNote(spool, session, happening);
+    saveLive(spool, session);
+  }
+  wakeUploader(spool, uploaderScript);
+  return reply;
+}
+
+/** Notes what happened, wakes the uploader, and returns what the harness should be told. */
+export async function handleHook(
+  setting: Omit<HookContext, 'api'>,
+  recorder: Recorder,
+  call: HookCall,
+): Promise<HookReply> {
+  const { spool } = setting;
+  if (call.externalId.length > LIMITS.name || /[\p{Cc}\p{Cs}]/u.test(call.externalId)) {
+    throw new Error(`A session's id must be one line of at most ${LIMITS.name} characters.`);
+  }
+  let api: ApiClient;
+  try {
+    api = ApiClient.signedIn(spool.env);
+  } catch (error) {
+    if (call.moment !== 'start' && call.moment !== 'prompt') return {};
+    spool.log(messageOf(error));
+    return notice(spool, troubleOf(error), 'Until then, nothing is recorded.');
+  }
+  return record({ ...setting, api }, recorder, call);
+}

@@ -1,0 +1,60 @@
+import { rmSync } from 'node:fs';
+import { modifiedAt, namesIn, readJson, writePrivate } from '../files.js';
+import { leaveNote, type Source } from './inbox.js';
+import { hasGone, type ProcessRef } from './processes.js';
+import { nameOf, type SessionRef, type Spool } from './spool.js';
+
+/** Kept from a session's start to its first prompt. */
+export interface BriefingState {
+  id: string;
+  /** The agent has seen whatever was claimed under this id. */
+  delivered: boolean;
+  /** From this time on, the server may have taken the delivered handoff back. */
+  lapsesAt?: number;
+}
+
+/** What the hooks of a running session remember. */
+export interface LiveSession extends Source {
+  process: ProcessRef;
+  /** Until the harness names its process, or the same one has run two hooks, it may be a short-lived wrapper. */
+  processIsHarness: boolean;
+  /** When its last note was left. */
+  notedAt: number;
+  briefing?: BriefingState;
+}
+
+const pathOf = (spool: Spool, session: SessionRef): string => spool.path('live', `${nameOf(session)}.json`);
+
+function read(path: string): LiveSession | undefined {
+  const session = readJson<LiveSession>(path);
+  return session?.process ? session : undefined;
+}
+
+export const findLive = (spool: Spool, session: SessionRef): LiveSession | undefined => read(pathOf(spool, session));
+
+export function listLive(spool: Spool): LiveSession[] {
+  return namesIn(spool.path('live')).flatMap((name) => read(spool.path('live', name)) ?? []);
+}
+
+export function saveLive(spool: Spool, session: LiveSession): void {
+  writePrivate(pathOf(spool, session), JSON.stringify(session));
+}
+
+export function missedBriefing({ briefing }: LiveSession): string | undefined {
+  return briefing?.delivered === false ? briefing.id : undefined;
+}
+
+export function endLive(spool: Spool, session: LiveSession, reason: 'ended' | 'process_gone', at: number): void {
+  const when = new Date(at).toISOString();
+  leaveNote(spool, session, { moment: 'end', at: when, reason, missedBriefing: missedBriefing(session) });
+  rmSync(pathOf(spool, session), { force: true });
+}
+
+/** Ends the sessions whose harness was killed, as of their last sign of life. */
+export function endAbandoned(spool: Spool): void {
+  for (const session of listLive(spool)) {
+    if (!session.processIsHarness || !hasGone(session.process)) continue;
+    const lastAlive = Math.max(session.notedAt, modifiedAt(session.transcript) ?? 0) + 1;
+    endLive(spool, session, 'process_gone', Math.min(lastAlive, Date.now()));
+  }
+}

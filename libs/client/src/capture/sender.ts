@@ -1,0 +1,154 @@
+import { type Attachment, LIMITS, type Me, type NewEventInput, type SentEvents } from '#libs/contract';
+import { type ApiClient, route } from '../api.js';
+import { ApiError } from '../errors.js';
+import { type Account, accountOf, isSameSignIn, memberOf } from './account.js';
+import { isFinal } from './briefing.js';
+import { newCursor, readCursor, saveCursor } from './cursor.js';
+import type { UploadLock } from './lock.js';
+import { type Batch, BATCH_BYTES, bytesOf, Outbox } from './outbox.js';
+import type { Spool } from './spool.js';
+import { readStatus, recordDrop, updateStatus } from './status.js';
+
+/** Batches that follow one another, joined for one request. */
+interface Load {
+  files: string[];
+  batch: Batch;
+}
+
+/** After any other failure, the remaining sessions would fare no better. */
+const concernsOneSession = (error: unknown): boolean =>
+  error instanceof ApiError && error.code !== undefined && ![401, 429, 503].includes(error.status);
+
+const isRefusedContent = (error: unknown): error is ApiError =>
+  error instanceof ApiError && (error.status === 413 || (error.status === 400 && error.code !== undefined));
+
+export class Sender {
+  /** Events that the server has taken. */
+  sent = 0;
+  private readonly account: Account;
+  private member?: string;
+
+  constructor(
+    private readonly spool: Spool,
+    private readonly lock: UploadLock,
+    private readonly api: ApiClient,
+  ) {
+    this.account = accountOf(api.signIn);
+  }
+
+  /** Sends all that is this member's. Sessions take turns, so a long or a failing one holds back no other. */
+  async sendAll(): Promise<void> {
+    const failures: unknown[] = [];
+    const startOf = (outbox: Outbox): string => outbox.read(outbox.files()[0] ?? 'none')?.queuedAt ?? '';
+    const queue = Outbox.all(this.spool)
+      .map((outbox) => ({ outbox, start: startOf(outbox) }))
+      .sort((a, b) => a.start.localeCompare(b.start))
+      .map(({ outbox }) => outbox);
+    // Learnt while the key still works: once it has lapsed, nobody can say whose its events are.
+    const known = this.account.member ?? readStatus(this.spool).members?.[this.account.keyId];
+    if (queue.length > 0 && !known) await this.whoAmI();
+
+    for (let outbox = queue.shift(); outbox; outbox = queue.shift()) {
+      try {
+        if (await this.sendNext(outbox)) queue.push(outbox);
+      } catch (error) {
+        if (!concernsOneSession(error)) throw error;
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private async whoAmI(): Promise<string> {
+    if (this.member === undefined) {
+      this.member = memberOf(await this.api.get<Me>('/v1/me'));
+      updateStatus(this.spool, { members: { ...readStatus(this.spool).members, [this.account.keyId]: this.member } });
+    }
+    return this.member;
+  }
+
+  private async isMine(account: Account): Promise<boolean> {
+    if (isSameSignIn(account, this.account)) return true;
+    const me = await this.whoAmI();
+    return me === (account.member ?? readStatus(this.spool).members?.[account.keyId]);
+  }
+
+  private async nextLoad(outbox: Outbox): Promise<Load | undefined> {
+    let load: Load | undefined;
+    let bytes = 0;
+    for (const file of outbox.files()) {
+      const batch = outbox.read(file);
+      if (!batch) {
+        recordDrop(this.spool, `the batch ${outbox.name}/${file} is damaged`);
+        outbox.remove([file]);
+      } else if (await this.isMine(batch.account)) {
+        bytes += bytesOf(batch.events);
+        const events = [...(load?.batch.events ?? []), ...batch.events];
+        if (load && (bytes > BATCH_BYTES || events.length > LIMITS.eventsPerBatch)) break;
+        load = {
+          files: [...(load?.files ?? []), file],
+          batch: { ...(load?.batch ?? batch), events, close: batch.close },
+        };
+        if (batch.close) break;
+      }
+    }
+    return load;
+  }
+
+  /** False when the session has nothing more to send. */
+  private async sendNext(outbox: Outbox): Promise<boolean> {
+    const load = await this.nextLoad(outbox);
+    if (!load) return false;
+    try {
+      await this.deliver(outbox.name, load.batch);
+    } catch (error) {
+      if (!isFinal(error)) throw error;
+      this.spool.log(`${outbox.name} is no longer recorded: ${error.message}`);
+      saveCursor(this.spool, outbox.name, { ...newCursor(), final: true });
+      outbox.clear();
+      return false;
+    }
+    outbox.remove(load.files);
+    updateStatus(this.spool, { lastDeliveryAt: new Date().toISOString() });
+    return true;
+  }
+
+  private async deliver(name: string, batch: Batch): Promise<void> {
+    const cursor = readCursor(this.spool, name);
+    if (cursor.remote?.keyId === this.account.keyId) {
+      try {
+        return await this.deliverTo(cursor.remote.id, batch);
+      } catch (error) {
+        // Attaching tells a deleted session from one that the server has lost.
+        if (!(error instanceof ApiError && error.code === 'not_found')) throw error;
+      }
+    }
+    this.lock.renew();
+    const { session } = await this.api.post<Attachment>('/v1/sessions/attach', batch.attach);
+    saveCursor(this.spool, name, { ...cursor, remote: { keyId: this.account.keyId, id: session.id } });
+    await this.deliverTo(session.id, batch);
+  }
+
+  private async deliverTo(sessionId: string, { events, close }: Batch): Promise<void> {
+    if (events.length > 0) await this.sendEvents(sessionId, events);
+    if (close) await this.api.post(route`/v1/sessions/${sessionId}/close`, close);
+  }
+
+  private async sendEvents(sessionId: string, events: NewEventInput[]): Promise<void> {
+    this.lock.renew();
+    const drop = (index: number, cause: string): void =>
+      recordDrop(this.spool, `the server refused event ${events[index]?.key} of ${sessionId}: ${cause}`);
+    try {
+      const { rejected } = await this.api.post<SentEvents>(route`/v1/sessions/${sessionId}/events`, { events });
+      for (const { index, message } of rejected) drop(index, message);
+      this.sent += events.length - rejected.length;
+    } catch (error) {
+      if (!isRefusedContent(error)) throw error;
+      if (events.length === 1) return drop(0, error.message);
+      // The request as a whole was refused, perhaps for its size. Halving finds the events that can go.
+      const half = Math.ceil(events.length / 2);
+      await this.sendEvents(sessionId, events.slice(0, half));
+      await this.sendEvents(sessionId, events.slice(half));
+    }
+  }
+}

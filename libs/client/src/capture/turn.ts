@@ -1,0 +1,93 @@
+// The transcript is the record, but it is written late, and not at all in some modes. A hook's copy of the prompt or
+// the last reply fills the gap. This file sees to it that each message is sent once.
+import type { NewEventInput } from '#libs/contract';
+import { fingerprint } from './fingerprint.js';
+import type { Note } from './inbox.js';
+
+type MessageType = 'user.message' | 'agent.message';
+
+export interface TurnState {
+  /** The hook's copy. */
+  prompt?: NewEventInput;
+  transcriptSpoke?: boolean;
+  /** The end of the transcript's latest reply in this turn. */
+  replyEnd?: string;
+  /** Fingerprints of the messages that were sent from a hook's copy. */
+  sentEarly: string[];
+  /** Fingerprints of the transcript's latest messages that no hook has named yet. */
+  read: string[];
+}
+
+const END_LENGTH = 200;
+const REMEMBERED = 32;
+
+const endOf = (text: string): string => text.replace(/\s+/g, '').slice(-END_LENGTH);
+
+function textOf({ content }: NewEventInput): string {
+  if (typeof content === 'string') return content;
+  return Array.isArray(content) ? content.map((block: { text?: string }) => block.text ?? '').join('') : '';
+}
+
+const markOf = (event: NewEventInput): string => fingerprint(event.type + endOf(textOf(event)));
+
+function messageOf(type: MessageType, note: Note): NewEventInput {
+  return { type, key: `${note.id}:text`, processed_at: note.at, content: [{ type: 'text', text: note.text }] };
+}
+
+/** Removes one of the marks that equal `mark`, and says whether there was one. */
+function takeFrom(marks: string[], mark: string): boolean {
+  const index = marks.indexOf(mark);
+  if (index >= 0) marks.splice(index, 1);
+  return index >= 0;
+}
+
+export class Turn {
+  constructor(private readonly state: TurnState) {}
+
+  /** Takes note of an event from the transcript. False if a hook's copy of it has been sent. */
+  admits(event: NewEventInput): boolean {
+    const { state } = this;
+    if (event.subagent_id !== undefined || event.type === 'system.message') return true;
+    if (event.type === 'user.message' || event.type === 'agent.message') {
+      if (takeFrom(state.sentEarly, markOf(event))) return false;
+      state.read = [...state.read, markOf(event)].slice(-REMEMBERED);
+      // The transcript has moved on to another turn, so what it still lacks will not come.
+      if (event.type === 'user.message') state.sentEarly = [];
+    }
+    state.transcriptSpoke = true;
+    state.replyEnd = event.type === 'agent.message' ? endOf(textOf(event)) : undefined;
+    return true;
+  }
+
+  start(note: Note): void {
+    this.state.prompt = note.text ? messageOf('user.message', note) : undefined;
+  }
+
+  /** The hook's copy of the prompt, unless the transcript has shown anything of this turn. */
+  owedPrompt(): NewEventInput[] {
+    const { prompt, read, transcriptSpoke } = this.state;
+    this.state.prompt = undefined;
+    return !prompt || takeFrom(read, markOf(prompt)) || transcriptSpoke ? [] : this.sendEarly(prompt);
+  }
+
+  /** A hook joins the blocks of a reply, which the transcript keeps apart. */
+  hasReply(note: Note): boolean {
+    const { replyEnd, read } = this.state;
+    if (!note.text || (replyEnd && endOf(note.text).endsWith(replyEnd))) return true;
+    return read.includes(markOf(messageOf('agent.message', note)));
+  }
+
+  /** Returns what the transcript has failed to give. */
+  end(note: Note): NewEventInput[] {
+    const reply = messageOf('agent.message', note);
+    const owed = [...this.owedPrompt(), ...(this.hasReply(note) ? [] : this.sendEarly(reply))];
+    takeFrom(this.state.read, markOf(reply));
+    this.state.transcriptSpoke = this.state.replyEnd = undefined;
+    return owed;
+  }
+
+  private sendEarly(message: NewEventInput): NewEventInput[] {
+    this.state.sentEarly = [...this.state.sentEarly, markOf(message)].slice(-REMEMBERED);
+    return [message];
+  }
+}

@@ -1,0 +1,89 @@
+import { rmSync } from 'node:fs';
+import { ApiClient } from '../api.js';
+import { ApiError } from '../errors.js';
+import { modifiedAt, namesIn } from '../files.js';
+import { collect, type Recorders } from './collector.js';
+import { noteIds } from './inbox.js';
+import { LockLostError, UploadLock } from './lock.js';
+import { Sender } from './sender.js';
+import type { Spool } from './spool.js';
+import { forgetNotice, readStatus, type Trouble, troubleOf, updateStatus } from './status.js';
+import { pause } from './wake.js';
+
+const REQUEST_TIMEOUT_MS = 10_000;
+/** Short, because the next hook tries again in any case. */
+const BACKOFF_MS = [200, 800];
+const DAY_MS = 24 * 60 * 60_000;
+const FORGET_AFTER_MS = 45 * DAY_MS;
+
+export interface Outcome {
+  sent: number;
+  trouble?: Trouble;
+}
+
+const isPassing = (error: unknown): boolean =>
+  error instanceof ApiError && (error.status === 429 || error.status >= 500);
+
+async function sendWithRetries(sender: Sender): Promise<void> {
+  for (const delay of BACKOFF_MS) {
+    try {
+      return await sender.sendAll();
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      await pause(delay * (0.5 + Math.random()));
+    }
+  }
+  await sender.sendAll();
+}
+
+async function send(spool: Spool, lock: UploadLock): Promise<Outcome> {
+  let sender: Sender | undefined;
+  let trouble: Trouble | undefined;
+  try {
+    sender = new Sender(spool, lock, ApiClient.signedIn(spool.env, { timeoutMs: REQUEST_TIMEOUT_MS }));
+    await sendWithRetries(sender);
+    forgetNotice(spool);
+  } catch (error) {
+    if (error instanceof LockLostError) throw error;
+    trouble = troubleOf(error);
+  }
+  if (trouble?.message !== readStatus(spool).trouble?.message) {
+    spool.log(trouble ? `Not sent: ${trouble.message}` : 'Sending works again.');
+    updateStatus(spool, { trouble });
+  }
+  return { sent: sender?.sent ?? 0, trouble };
+}
+
+/** Once a day, forgets the sessions that have long been silent. What waits to be sent is never forgotten. */
+function tidy(spool: Spool): void {
+  const now = Date.now();
+  if (now - (readStatus(spool).tidiedAt ?? 0) < DAY_MS) return;
+  for (const part of ['live', 'cursors'] as const) {
+    for (const path of namesIn(spool.path(part)).map((name) => spool.path(part, name))) {
+      if (now - (modifiedAt(path) ?? now) > FORGET_AFTER_MS) rmSync(path, { force: true });
+    }
+  }
+  updateStatus(spool, { tidiedAt: now });
+}
+
+/** Collects and sends until no note is left, and releases the lock. */
+export async function upload(spool: Spool, firstLock: UploadLock, recorders: Recorders): Promise<Outcome> {
+  const outcome: Outcome = { sent: 0 };
+  let lock: UploadLock | undefined = firstLock;
+  while (lock) {
+    try {
+      do {
+        await collect(spool, lock, recorders);
+        const { sent, trouble } = await send(spool, lock);
+        outcome.sent += sent;
+        outcome.trouble = trouble;
+      } while (noteIds(spool).length > 0);
+      tidy(spool);
+    } finally {
+      lock.release();
+    }
+    // A hook that came just before the release found the lock taken, and counts on this look.
+    lock = noteIds(spool).length > 0 ? UploadLock.tryAcquire(spool) : undefined;
+  }
+  return outcome;
+}

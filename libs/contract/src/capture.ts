@@ -1,0 +1,37 @@
+// What capture on a user's machine needs from a harness. `libs/harnesses` implements it and `libs/client` calls it.
+import type { NewEventInput } from './events.js';
+import type { Harness } from './projects.js';
+
+/** `start` includes a resume. `progress` is any sign of life within a turn. */
+export type Moment = 'start' | 'compacted' | 'prompt' | 'progress' | 'turn_end' | 'end';
+
+/** One run of the hook, in words that are the same for every harness. */
+export interface HookCall {
+  moment: Moment;
+  externalId: string;
+  cwd?: string;
+  transcript?: string;
+  /** The prompt, or the turn's last reply. It is used only if the transcript lacks it. */
+  text?: string;
+  /** The harness's process, if it says which that is. */
+  pid?: number;
+}
+
+export interface HookReply {
+  /** For the model. */
+  briefing?: string;
+  /** For the person. */
+  notice?: string;
+}
+
+export interface Recorder {
+  readonly harness: Harness;
+  /** Undefined for a call that is of no interest. Throws if the payload is not this harness's. */
+  readHook(payload: Record<string, unknown>, env: Record<string, string | undefined>): HookCall | undefined;
+  /** What the hook prints. */
+  formatReply(moment: Moment, reply: HookReply): string;
+  /** The transcripts of the session's subagents, given its own. */
+  subagentTranscripts(transcript: string): string[];
+  /** The events in one record of a transcript, not yet redacted. */
+  eventsOf(record: Record<string, unknown>): NewEventInput[];
+}

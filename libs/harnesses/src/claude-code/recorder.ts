@@ -1,0 +1,52 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Recorder } from '#libs/contract';
+import { type Fields, stringOf } from '../values.js';
+import { MOMENTS } from './hooks.js';
+import { eventsOf, typedText } from './transcript.js';
+
+function textOf(event: string, payload: Fields): string | undefined {
+  if (event === 'UserPromptSubmit') return typedText(stringOf(payload.prompt) ?? '');
+  return event === 'Stop' ? stringOf(payload.last_assistant_message) : undefined;
+}
+
+export const claudeCodeRecorder: Recorder = {
+  harness: 'claude-code',
+
+  readHook(payload, env) {
+    // Cursor runs Claude Code's hooks as well as its own.
+    if ('cursor_version' in payload) return undefined;
+    const externalId = stringOf(payload.session_id);
+    const event = stringOf(payload.hook_event_name) ?? ('prompt' in payload ? 'UserPromptSubmit' : undefined);
+    if (!externalId || !event) throw new Error('The payload needs a session_id and a hook_event_name.');
+    const moment = MOMENTS.get(event);
+    if (!moment) return undefined;
+    // Whatever an agent runs inherits these variables, so they count only if they are about this session.
+    const pid = env.CLAUDE_CODE_SESSION_ID === externalId ? Number(env.CLAUDE_PID) : Number.NaN;
+    return {
+      moment: moment === 'start' && payload.source === 'compact' ? 'compacted' : moment,
+      externalId,
+      cwd: stringOf(payload.cwd),
+      transcript: stringOf(payload.transcript_path),
+      text: textOf(event, payload),
+      pid: Number.isInteger(pid) && pid > 0 ? pid : undefined,
+    };
+  },
+
+  formatReply(moment, { briefing, notice }) {
+    const hookEventName = moment === 'prompt' ? 'UserPromptSubmit' : 'SessionStart';
+    return JSON.stringify({
+      systemMessage: notice,
+      hookSpecificOutput: briefing ? { hookEventName, additionalContext: briefing } : undefined,
+    });
+  },
+
+  subagentTranscripts(transcript) {
+    const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+    if (!existsSync(folder)) return [];
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+    return names.filter((name) => /(?:^|[\\/])agent-[^\\/]*\.jsonl$/.test(name)).map((name) => join(folder, name));
+  },
+
+  eventsOf,
+};

@@ -1,0 +1,39 @@
+import type { Harness } from '#libs/contract';
+import type { Receipt } from './settings-file.js';
+
+/** How a harness starts Carryover, whatever its PATH and environment are. */
+export interface Launcher {
+  node: string;
+  script: string;
+  env: Record<string, string>;
+}
+
+export interface Machine {
+  userHome: string;
+  env: Record<string, string | undefined>;
+}
+
+/** By file. `connect` adds to them, the caller keeps them, and `disconnect` restores the files with their help. */
+export type Receipts = Record<string, Receipt>;
+
+export interface Outcome {
+  files: { path: string; changed: boolean }[];
+  warnings: string[];
+}
+
+export interface Inspection {
+  /** As installed. Undefined if the harness is not connected. */
+  hookCommand?: string;
+  problems: string[];
+}
+
+/** Puts Carryover into a harness's settings, and takes it out. */
+export interface Connector {
+  readonly harness: Harness;
+  readonly title: string;
+  /** A shell command that always exits 0. */
+  hookCommand(launcher: Launcher): string;
+  connect(machine: Machine, launcher: Launcher, receipts: Receipts): Outcome;
+  disconnect(machine: Machine, receipts: Receipts): Outcome;
+  inspect(machine: Machine): Inspection;
+}

@@ -1,0 +1,3 @@
+export type * from './connector.js';
+export { CONNECTORS } from './connectors.js';
+export { findRecorder } from './recorders.js';

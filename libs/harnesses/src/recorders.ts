@@ -1,0 +1,9 @@
+import type { Recorder } from '#libs/contract';
+import { claudeCodeRecorder } from './claude-code/recorder.js';
+
+// Listed apart from the connectors, whose dependencies a hook must not load.
+const RECORDERS: Recorder[] = [claudeCodeRecorder];
+
+export function findRecorder(harness: string): Recorder | undefined {
+  return RECORDERS.find((recorder) => recorder.harness === harness);
+}

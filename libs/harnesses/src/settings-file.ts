@@ -1,0 +1,162 @@
+import * as fs from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { type JSONPath, JsonText } from './json-text.js';
+
+/** What cannot be told afterwards from a file that Carryover has added to. */
+export interface Receipt {
+  /** The whole text, if it was blank; null if there was no file. */
+  blank?: string | null;
+  /** By dotted path, the spelling of each object and array that was there, but empty. */
+  empty?: Record<string, string>;
+  /** Entries that the user had already, and keeps. */
+  theirs?: string[];
+}
+
+const BOM = '\ufeff';
+
+/** Where a write must go so that a dotfile's link stays a link, even one whose target does not exist yet. */
+function targetOf(path: string): string {
+  if (fs.existsSync(path)) return fs.realpathSync(path);
+  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;
+}
+
+function repeatedKey(node: Node | undefined): string | undefined {
+  const keys = node?.type === 'object' ? (node.children ?? []).map((field) => String(field.children?.[0]?.value)) : [];
+  return keys.find((key, index) => keys.indexOf(key) !== index);
+}
+
+/** A user's JSON settings, changed in memory until `save`. */
+export class SettingsFile {
+  readonly json: JsonText;
+  private readonly target: string;
+  private readonly encoding: BufferEncoding;
+  private readonly bom: string;
+  private readonly original: string | null;
+  /** Set when the file is to go back to being blank or missing. */
+  private blank?: string | null;
+
+  constructor(
+    readonly path: string,
+    readonly receipt: Receipt = {},
+  ) {
+    this.target = targetOf(path);
+    const bytes = fs.existsSync(this.target) ? fs.readFileSync(this.target) : null;
+    this.encoding = bytes?.[0] === 0xff ? 'utf16le' : 'utf8';
+    const text = bytes?.toString(this.encoding) ?? '';
+    if (bytes && (text.includes('\0') || !Buffer.from(text, this.encoding).equals(bytes)))
+      throw this.refusal('is not UTF-8 text');
+    this.bom = text.startsWith(BOM) ? BOM : '';
+    this.original = bytes && text.slice(this.bom.length);
+    this.json = new JsonText(this.original?.trim() ? this.original : '{}\n');
+    this.check();
+  }
+
+  /** The array at `path`, or an empty one. */
+  items(path: string[]): unknown[] {
+    const value = this.json.get(path) ?? [];
+    if (!Array.isArray(value)) throw this.refusal(`has a "${path.join('.')}" that is not a list`);
+    return value;
+  }
+
+  push(path: string[], value: unknown): void {
+    if (this.json.get(path) === undefined) return this.add(path, [value]);
+    if (!Array.isArray(this.json.get(path))) throw this.refusal(`has a "${path.join('.')}" that is not a list`);
+    this.noteIfEmpty(path);
+    this.json.append(path, value);
+  }
+
+  /** Adds a property that is not there, and any objects on the way to it. */
+  add(path: string[], value: unknown): void {
+    const parentPath = path.slice(0, -1);
+    const key = path.at(-1) ?? '';
+    const parent = this.json.get(parentPath);
+    if (parent === undefined) return this.add(parentPath, { [key]: value });
+    if (typeof parent !== 'object' || parent === null || Array.isArray(parent)) {
+      throw this.refusal(`has a "${parentPath.join('.')}" that is not an object`);
+    }
+    this.noteIfEmpty(parentPath);
+    this.json.append(parentPath, value, key);
+  }
+
+  /** Removes an entry, and the objects and arrays that were made for it. */
+  remove(path: JSONPath): void {
+    this.json.remove(path);
+    const parentPath = path.slice(0, -1);
+    if (!this.json.isEmpty(parentPath)) return;
+    const spelling = this.receipt.empty?.[parentPath.join('.')];
+    const comments = (source = '{}'): string => source.slice(1, -1).replace(/\s/g, '');
+    if (comments(this.json.source(parentPath)) !== comments(spelling)) return;
+    if (spelling !== undefined) this.json.setSource(parentPath, spelling);
+    else if (parentPath.length > 0) this.remove(parentPath);
+    else this.blank = this.receipt.blank;
+  }
+
+  get changed(): boolean {
+    return this.json.text !== (this.original?.trim() ? this.original : '{}\n');
+  }
+
+  /** Throws if `save` could not write. */
+  checkWritable(): void {
+    if (!this.changed) return;
+    try {
+      fs.mkdirSync(dirname(this.target), { recursive: true });
+      fs.accessSync(dirname(this.target), fs.constants.W_OK);
+      if (this.original !== null) fs.accessSync(this.target, fs.constants.W_OK);
+    } catch {
+      throw this.refusal('cannot be written');
+    }
+  }
+
+  /** The harness may be running, so it must find the old file or the new one, whole. */
+  save(): void {
+    if (!this.changed) return;
+    if (this.blank === null) return fs.rmSync(this.target);
+    const before = fs.statSync(this.target, { throwIfNoEntry: false });
+    const draft = `${this.target}.carryover-${process.pid}`;
+    fs.writeFileSync(draft, this.bom + (this.blank ?? this.json.text), {
+      encoding: this.encoding,
+      mode: 0o600,
+      flush: true,
+    });
+    if (before) fs.chmodSync(draft, before.mode);
+    if (before && process.getuid?.() === 0) fs.chownSync(draft, before.uid, before.gid);
+    fs.renameSync(draft, this.target);
+  }
+
+  private noteIfEmpty(path: string[]): void {
+    if (!this.json.isEmpty(path)) return;
+    if (path.length === 0 && !this.original?.trim()) this.receipt.blank = this.original;
+    else this.receipt.empty = { ...this.receipt.empty, [path.join('.')]: this.json.source(path) };
+  }
+
+  private check(): void {
+    const errors: ParseError[] = [];
+    const root = parseTree(this.json.text, errors, { allowTrailingComma: true });
+    if (errors[0]) {
+      const line = this.json.text.slice(0, errors[0].offset).split('\n').length;
+      const fault = printParseErrorCode(errors[0].error)
+        .replace(/\B[A-Z]/g, ' $&')
+        .toLowerCase();
+      throw this.refusal(`is not valid JSON (line ${line}: ${fault})`);
+    }
+    if (root?.type !== 'object') throw this.refusal('does not hold a JSON object');
+    // The harness would read the last of two equal keys, and the editor would change the first.
+    const repeated = [root, ...(root.children ?? []).map((field) => field.children?.[1])]
+      .map(repeatedKey)
+      .find(Boolean);
+    if (repeated) throw this.refusal(`has the key "${repeated}" twice`);
+  }
+
+  private refusal(fault: string): Error {
+    return new Error(`${this.path} ${fault}. Nothing was changed.`);
+  }
+}
+
+/** Saves all of the files, or none if one cannot be written. */
+export function saveAll(...files: SettingsFile[]): { path: string; changed: boolean }[] {
+  for (const file of files) file.checkWritable();
+  for (const file of files) file.save();
+  return files.map(({ path, changed }) => ({ path, changed }));
+}

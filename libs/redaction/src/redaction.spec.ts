@@ -1,0 +1,264 @@
+import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { cleanText, clipText, findSecrets, MASK, redactText, scrub, scrubText, stripBriefings } from './index.js';
+
+const SEEDED = { seed: 7420, numRuns: 1500 };
+
+// Put together here, so that no scanner takes this file for a leak.
+const made = (prefix: string, length: number) => prefix + 'q7Zk2Lm9Xw4Rt8Bv'.repeat(8).slice(0, length);
+const KEY_LINES = [made('MIIE', 60), made('', 64), 'c2hvcnQ='];
+const pem = (edge: string) => `-----${edge} RSA PRIVATE KEY-----`;
+
+/** The text around a secret, with `§` in its place, and the secret. */
+const SECRETS = [
+  ['export PAY_TOKEN=§', 'fake-value-123'],
+  ['export PAY_TOKEN="§" && make', 'abcdefghijklmnopqrstuvwx'],
+  ['DB_PASSWORD=§', 'p@ss;w0rd!'],
+  ['PGPASSWORD=§ psql', 'hunter22'],
+  ['STRIPE_KEY=§', made('', 24)],
+  ['AWS_SECRET_ACCESS_KEY = §', made('wJ/', 37)],
+  ['{"db_password":"§"}', 'fake-pw-1'],
+  [String.raw`"{\"db_password\":\"§\",\"port\":1}"`, 'fake-pw-1'],
+  [String.raw`"A=1\nAPI_KEY=§\nB=2"`, made('', 20)],
+  ["const config = { clientSecret: '§' };", 's3cr3t-value'],
+  ['password: §\n', 'hunter2'],
+  ['- **Password:** §', 'Tr0ub4dor&3'],
+  ['api_key: str = "§"', made('', 20)],
+  ['Authorization: Basic §', 'ZmFrZTpmYWtl'],
+  ['curl -H "Authorization: Bearer §" localhost', 'tok-made-up-1'],
+  ['curl -H "x-api-key: §" localhost', made('', 20)],
+  ['curl -u admin:§ localhost', 'hunter22'],
+  ['mysql -u root -p§ shop', 'hunter22'],
+  ['deploy --token § --force', made('', 20)],
+  ['deploy --password=§', 'hunter22'],
+  ['postgres://shop:§@db.example/shop', 'p@ss1234'],
+  ['redis://:§@cache.example', 'hunter22'],
+  ['https://§@git.example/acme/shop', made('', 32)],
+  ['https://api.example/v1?access_token=§&page=2', made('', 20)],
+  ['Server=db;Password=§;Database=shop', 'hunter22'],
+  ['//registry.example/:_authToken=§', made('', 20)],
+  ['Cookie: §', `sid=${made('', 24)}; theme=dark`],
+  ['the staging password is §.', 'hunter22'],
+  ['use § for now', made('sk-ant-api03-', 40)],
+  ['use § for now', made('sk-proj-', 40)],
+  ['(§)', made('ghp_', 36)],
+  ['"§"', made('github_pat_', 60)],
+  ['§', made('glpat-', 20)],
+  ['id §', made('AKIA', 16).toUpperCase()],
+  ['§', made('xoxb-1234567890-', 24)],
+  ['§', made('sk_live_', 24)],
+  ['§', made('AIza', 35)],
+  ['carryover login --key §', `cok_${'0123456789abcdef'.repeat(3)}`],
+  ['§', [made('eyJ', 16), made('eyJ', 30), made('', 40)].join('.')],
+  [`${pem('BEGIN')}§${pem('END')}`, `\n${KEY_LINES.join('\n')}\n`],
+  [`${pem('BEGIN')}§${pem('END')}`, String.raw`\n${KEY_LINES.join(String.raw`\n`)}\n`],
+  [`${pem('BEGIN')}§\n(output cut)`, `\n     2\t${KEY_LINES[0]}\n     3\t${KEY_LINES[1]}`],
+];
+
+const ORDINARY = [
+  'const token = await getToken();',
+  'const password = req.body.password;',
+  'password = os.environ["DB_PASSWORD"]',
+  'SECRET_KEY=os.environ.get("SECRET_KEY")',
+  'function login(user: string, password: string): Token {',
+  '  secret: Uint8Array;',
+  '  apiKey: process.env.API_KEY,',
+  'if (token === other.token) return token => token.kind;',
+  'login(password=password, token=self.token)',
+  "{ token: 'identifier', secret: false, password: null }",
+  "errors = { password: 'Must be at least 8 characters' }",
+  "fetch(url, { credentials: 'same-origin' })",
+  'max_tokens: 4096, next_page_token: "q7Zk2Lm9Xw4Rt8Bvq7Zk"',
+  'export API_KEY=$API_KEY TOKEN=${GITHUB_TOKEN} SECRET=$(cat secret.txt)',
+  'token: ${{ secrets.GITHUB_TOKEN }}',
+  'API_KEY=<your key> PASSWORD=your-password-here TOKEN=xxx SECRET=... DB_PASS=changeme',
+  'PASSWORD_FILE=/run/secrets/db PWD=/home/dev/shop',
+  'postgres://user:password@localhost:5432/shop and postgres://$USER:${PASS}@db',
+  'git@git.example:acme/shop.git https://git.example:8443/@acme/shop',
+  'Authorization: Bearer <token>, or Authorization: Bearer $TOKEN',
+  'Send a Bearer token. The password is stored in the vault; the password is bcrypt-hashed.',
+  'Password: see the team vault',
+  'The token: 15 minutes. Refresh token: 30-day lifetime. Auth: OAuth2 with PKCE.',
+  'API key: `STRIPE_SECRET_KEY` in the vault',
+  'commit 3f786850e387550fdab836ed7e6dc881de23001b',
+  'sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08',
+  '"integrity": "sha512-q7Zk2Lm9Xw4Rt8Bvq7Zk2Lm9Xw4Rt8Bv+q7Zk2Lm9Xw4Rt8Bv=="',
+  '"js-tokens": "^4.0.0", "registry-auth-token": "5.0.2"',
+  'session 8e649476-c8b3-48fb-90fa-73fa3954f0ba, call toolu_1bac67ef1be070a3168aff27',
+  'task-runner-with-a-long-name-here and sk-learn',
+  'src/auth/token.ts:12:5 and lib/password:44:1 failed; # pass 12',
+  `if (text.startsWith('${pem('BEGIN')}')) parse(text);`,
+];
+
+describe('redaction', () => {
+  it.each(SECRETS)('masks the secret in %j and nothing else', (around, secret) => {
+    expect(redactText(around.replace('§', secret))).toBe(around.replace('§', MASK));
+  });
+
+  it.each(SECRETS)('finds the secret in %j, and none once it is masked', (around, secret) => {
+    expect(findSecrets(`# Notes\r\n\r\n${around.replace('§', secret)}`)).toEqual([
+      { line: 3, kind: expect.any(String) },
+    ]);
+    expect(findSecrets(around.replace('§', MASK))).toEqual([]);
+  });
+
+  it.each(ORDINARY)('leaves %j alone', (text) => {
+    expect(redactText(text)).toBe(text);
+  });
+
+  it.each(['POSTGRES_PASSWORD=postgres', 'password: swordfish', `ANTHROPIC_API_KEY=sk-ant-${'x'.repeat(24)}`])(
+    'masks %j to be safe, but would not refuse a note for it',
+    (text) => {
+      expect(redactText(text)).toContain(MASK);
+      expect(findSecrets(text)).toEqual([]);
+    },
+  );
+
+  it('gets through megabytes that are made to be slow', () => {
+    const units = [
+      'a',
+      'token=',
+      'token="',
+      'sk-',
+      'eyJ',
+      '://a:',
+      '-',
+      '\\',
+      ' ',
+      '\x1b]',
+      '\x9b ',
+      'curl ',
+      'password: a',
+    ];
+    // Time that grew with the square of the length would run into hours here.
+    for (const unit of [...units, pem('BEGIN'), '<carryover-briefing>\n', '<carryover-briefing ']) {
+      expect(scrubText(unit.repeat(1e6 / unit.length), 1000).length).toBeLessThanOrEqual(1000);
+    }
+  });
+});
+
+describe('cleaning', () => {
+  it('removes NUL, escape sequences and control codes, and keeps tabs and line ends', () => {
+    expect(cleanText('a\0b \x1b[31mred\x1b[0m \x1b]0;title\x07\x1b(Bc\x08\td\r\ne\rf')).toBe('ab red c\td\r\ne\nf');
+  });
+
+  it('replaces half a surrogate pair and keeps a whole one', () => {
+    expect(cleanText('\ud83d 😀')).toBe('\ufffd 😀');
+  });
+
+  it('keeps the text after an escape sequence that never ends', () => {
+    expect(cleanText('\x1b]0;title\nthe error')).toContain('the error');
+  });
+});
+
+describe('clipping', () => {
+  it('keeps the head and the tail, and says how much is missing', () => {
+    const [, head, cut, tail] = /^(.*)\n\[… (\d+) characters cut …\]\n(.*)$/.exec(
+      clipText(`start${'.'.repeat(992)}end`, 100),
+    )!;
+    expect([head.slice(0, 5), tail.slice(-3), head.length + Number(cut) + tail.length]).toEqual(['start', 'end', 1000]);
+  });
+
+  it('never goes over the limit or splits a pair', () => {
+    const texts = fc.string({ unit: fc.constantFrom('a', '😀'), maxLength: 150, size: 'max' });
+    fc.assert(
+      fc.property(
+        texts,
+        fc.nat(150),
+        (text, max) => clipText(text, max).length <= max && clipText(text, max).isWellFormed(),
+      ),
+      SEEDED,
+    );
+  });
+});
+
+describe('briefings', () => {
+  const briefing = '<carryover-briefing project="shop">\nUse pnpm.\n</carryover-briefing>';
+
+  it('are removed, also from inside JSON', () => {
+    expect(stripBriefings(`${briefing}\nFix the cart`)).toBe('\nFix the cart');
+    expect(stripBriefings(JSON.stringify(['<carryover-briefing>\nUse pnpm.\n</carryover-briefing>']))).toBe('[""]');
+  });
+
+  it('are not confused with a mention of their tag', () => {
+    const question = 'Why is <carryover-briefing> shown, and who writes </carryover-briefing>?';
+    expect(stripBriefings(question)).toBe(question);
+    expect(stripBriefings(`Explain <carryover-briefing>\nas in ${briefing}`)).toBe(
+      'Explain <carryover-briefing>\nas in ',
+    );
+  });
+});
+
+describe('scrubbing a value', () => {
+  it('masks what lies under a secret-looking key, at any depth', () => {
+    const value = {
+      a: [{ b: { db_password: 'letmein', apiKeys: ['abc123def'], headers: { Authorization: 'Basic ZmFrZTpmYWtl' } } }],
+      env: [{ name: 'PAY_TOKEN', value: 'abc123def' }],
+      password: 123456,
+    };
+    expect(scrub(value)).toEqual({
+      a: [{ b: { db_password: MASK, apiKeys: [MASK], headers: { Authorization: MASK } } }],
+      env: [{ name: 'PAY_TOKEN', value: MASK }],
+      password: MASK,
+    });
+  });
+
+  it("leaves an event's own keys, counts and schemas alone", () => {
+    const id = made('toolu_01', 22);
+    const event = { key: id, tool_use_id: id, input: { max_tokens: 4096, password: { type: 'string' }, done: true } };
+    expect(scrub(event)).toEqual(event);
+  });
+
+  it('cleans keys without losing a value or touching a prototype', () => {
+    const scrubbed = scrub(JSON.parse('{"a":1,"a\\u0000":2,"__proto__":{"b":3}}'));
+    expect(JSON.stringify(scrubbed)).toBe('{"a":1,"a (1)":2,"__proto__":{"b":3}}');
+  });
+
+  it('sees a secret that colour codes break up, or that the cut would halve', () => {
+    const token = made('ghp_', 36);
+    expect(scrubText(`${token.slice(0, 10)}\x1b[0m${token.slice(10)}`)).toBe(MASK);
+    expect(scrubText(`${'. '.repeat(10)}${token}${' .'.repeat(200)}`, 100)).not.toContain('ghp_');
+  });
+
+  it('cuts off nesting that would overflow the stack', () => {
+    expect(scrub(JSON.parse('['.repeat(3000) + ']'.repeat(3000)), { maxDepth: 2 })).toEqual([['[nested too deeply]']]);
+  });
+
+  const pieces = fc.oneof(
+    fc.constantFrom(...SECRETS.map(([around, secret]) => around.replace('§', secret)), ...ORDINARY),
+    fc.constantFrom(
+      '\0',
+      '\ud83d',
+      '\x1b[',
+      '\r',
+      '\n',
+      '"',
+      '=',
+      ' ',
+      'token',
+      '<carryover-briefing>\n',
+      '</carryover-briefing>',
+    ),
+    fc.string({ maxLength: 5 }),
+  );
+  const texts = fc.array(pieces, { maxLength: 8 }).map((parts) => parts.join(''));
+
+  it('changes nothing the second time', () => {
+    const values = fc.dictionary(fc.constantFrom('text', 'token', 'password'), texts);
+    fc.assert(
+      fc.property(values, fc.integer({ min: 20, max: 400 }), (value, maxText) => {
+        const once = scrub(value, { maxText });
+        expect(scrub(once, { maxText })).toEqual(once);
+      }),
+      SEEDED,
+    );
+  });
+
+  it('lets no token through, whatever stands around it', () => {
+    const token = made('ghp_Marker', 30);
+    fc.assert(
+      fc.property(texts, texts, (before, after) => !scrubText(`${before}\n${token}\n${after}`).includes('Marker')),
+      SEEDED,
+    );
+  });
+});
