@@ -12,10 +12,5 @@ describe('API keys', () => {
     expect(await member.get('/v1/me')).toMatchObject(me);
     const reply = await new Caller(world.url).request('GET', '/v1/me', undefined, { 'x-api-key': member.key });
     expect(reply.body).toMatchObject(me);
-      JSON.stringify(await member.get('/openapi.json')).slice(0, 1500),
-      await member.request('GET', '/readyz'),
-      (await member.request('GET', '/v1/%zz')).body,
-      (await new Caller(world.url, 'cok_x').request('GET', '/v1/me')).body,
-    );
   });
 });

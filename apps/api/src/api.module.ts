@@ -1,11 +1,24 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { CaptureModule } from '#libs/capture';
+import { HandoffsModule } from '#libs/handoffs';
+import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { SearchModule } from '#libs/recall';
+import { SessionsModule } from '#libs/sessions';
 
-/** Every module that has routes. */
+/** Every module that has routes. Capture goes before sessions, or `attach` would be taken for a session's id. */
 @Module({
-  imports: [HttpModule, AuthModule, MemoryModule, SearchModule],
+  imports: [
+    HttpModule,
+    AuthModule,
+    MemoryModule,
+    SearchModule,
+    CaptureModule,
+    SessionsModule,
+    LifecycleModule,
+    HandoffsModule,
+  ],
 })
 export class ApiModule {}

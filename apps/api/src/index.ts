@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { PlatformModule, requestContext, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
+import { WorkerModule } from '../../worker/src/worker.module.js';
 import { ApiModule } from './api.module.js';
 import { serveOpenApi } from './openapi.js';
 
@@ -25,7 +26,7 @@ export interface RunningApi {
 export async function startApi(config: Config, options: ApiOptions): Promise<RunningApi> {
   const surroundings = surroundingsOf(config, options);
   const app = await NestFactory.create<NestExpressApplication>(
-    { module: ApiModule, imports: [PlatformModule.forRoot(surroundings), ...(options.worker ? [] : [])] },
+    { module: ApiModule, imports: [PlatformModule.forRoot(surroundings), ...(options.worker ? [WorkerModule] : [])] },
     { logger: surroundings.log.forNest(), abortOnError: false, bodyParser: false },
   );
   app.disable('x-powered-by').disable('etag').use(requestContext(surroundings.log));

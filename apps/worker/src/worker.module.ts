@@ -1,5 +1,8 @@
 import { Module } from '@nestjs/common';
+import { HandoffsModule } from '#libs/handoffs';
+import { LifecycleModule } from '#libs/lifecycle';
+import { JobRunnerModule } from '#libs/platform';
 
 /** The job runner, and every module that handles jobs. */
-@Module({ imports: [] })
+@Module({ imports: [JobRunnerModule, HandoffsModule, LifecycleModule] })
 export class WorkerModule {}

@@ -25,6 +25,12 @@ export class Members {
     await tx.prisma.workspaceMember.createMany({ data: { memberId, workspaceId }, skipDuplicates: true });
   }
 
+  /** The email of each of these members, by id. */
+  async emails(tx: Tx, ids: (string | null)[]): Promise<Map<string, string>> {
+    const members = await tx.sql<Row.Member>`SELECT id, email FROM members WHERE id = ANY (${ids})`;
+    return new Map(members.map(({ id, email }) => [id, email]));
+  }
+
   async findInWorkspace(tx: Tx, workspaceId: string, emailOrId: string): Promise<Member | undefined> {
     const member = await tx.prisma.member.findFirst({
       where: { OR: [{ id: emailOrId }, { email: emailOrId.toLowerCase() }], workspaces: { some: { workspaceId } } },

@@ -74,6 +74,13 @@ export const NewEvent = z.discriminatedUnion('type', [
 export type NewEvent = z.output<typeof NewEvent>;
 export type NewEventInput = z.input<typeof NewEvent>;
 
+const NOT_TAKEN = 'is not a type that an attached session takes, such as user.message or agent.tool_use';
+
+/** Any other `agent.*` event is stored as it comes. */
+export const OtherAgentEvent = event('agent.*', {}).extend({
+  type: z.string(NOT_TAKEN).regex(/^agent\.[a-z_.]{1,60}$/, NOT_TAKEN),
+});
+
 /** Events of our own have this prefix. Lists and streams leave them out unless asked. */
 export const EXTENSION_PREFIX = 'carryover.';
 

@@ -1,7 +1,8 @@
-export type * from './capture.js';
+export * from './age.js';
 export * from './common.js';
 export * from './errors.js';
 export * from './events.js';
+export * from './handoff-text.js';
 export * from './handoffs.js';
 export * from './identity.js';
 export * from './ids.js';
@@ -10,3 +11,4 @@ export * from './memory.js';
 export * from './projects.js';
 export * from './search.js';
 export * from './sessions.js';
+export type * from './capture.js';

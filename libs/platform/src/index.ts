@@ -1,6 +1,7 @@
 export { after, Clock } from './clock.js';
 export { Config, loadConfig } from './config.js';
 export { Database } from './database/database.js';
+export { startsWith } from './database/filters.js';
 export { Prisma } from './database/generated/client.js';
 export type * as Row from './database/generated/client.js';
 export { lockKey, type LockName } from './database/locks.js';
@@ -18,5 +19,5 @@ export { Outbox } from './jobs/outbox.js';
 export { Log } from './log.js';
 export { patchMetadata } from './metadata.js';
 export { VERSION } from './package-root.js';
-export { byCreation, mapPage, readCursor, timeRange, toPage } from './paging.js';
+export { byCreation, mapPage, readCursor, timeRange, toPage, writeCursor } from './paging.js';
 export { PlatformModule, surroundingsOf, type Surroundings } from './platform.module.js';

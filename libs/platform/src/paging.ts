@@ -4,7 +4,11 @@ import { AppError } from './errors.js';
 
 // Lists page by key, never by offset: a row written between two pages must not make the second skip another.
 
-/** Reads a `page` parameter back into the key that `toPage` wrote. */
+export function writeCursor(key: unknown): string {
+  return Buffer.from(JSON.stringify(key)).toString('base64url');
+}
+
+/** Reads a `page` parameter back into the key that it was written from. */
 export function readCursor<Key>(page: string | undefined, key: z.ZodType<Key>): Key | undefined {
   if (!page) return undefined;
   try {
@@ -18,7 +22,7 @@ export function readCursor<Key>(page: string | undefined, key: z.ZodType<Key>): 
 export function toPage<Row>(rows: Row[], limit: number, keyOf: (last: Row) => unknown): Page<Row> {
   const data = rows.slice(0, limit);
   const last = rows.length > limit ? data.at(-1) : undefined;
-  return { data, next_page: last ? Buffer.from(JSON.stringify(keyOf(last))).toString('base64url') : null };
+  return { data, next_page: last ? writeCursor(keyOf(last)) : null };
 }
 
 export function mapPage<Row, Item>(page: Page<Row>, map: (row: Row) => Item): Page<Item> {

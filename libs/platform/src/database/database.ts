@@ -15,8 +15,8 @@ const SET_SCOPE = {
                 set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true)`,
 };
 
-/** SQLSTATEs that are the server's trouble and not the query's: connection, resources, timeout or shutdown. */
-const UNAVAILABLE = /^(08|53|57)/;
+/** SQLSTATEs that are the server's trouble and not the query's: connection, deadlock, resources, shutdown. */
+const UNAVAILABLE = /^(08|40|53|57)/;
 
 /** The one door to the database. */
 @Injectable()

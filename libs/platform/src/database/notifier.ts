@@ -10,6 +10,13 @@ const CHANNEL = 'carryover';
 const COALESCE_MS = 5;
 const RECONNECT_MS = 1000;
 
+/** Notices the first change after it was made. */
+export interface Watch {
+  /** False when the time is up or the watch is cancelled. */
+  changedWithin(milliseconds: number): Promise<boolean>;
+  stop(): void;
+}
+
 /**
  * Tells every process that something changed. It is only a hint to read the table: one can be lost, so a subscriber
  * also reads on a timer. NOTIFY is outside row-level security, so it carries ids and nothing else.
@@ -47,11 +54,26 @@ export class Notifier implements OnModuleInit, OnApplicationShutdown {
     });
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(tenantId: string, subjectId: string, wake: () => void): () => void {
+  watch(tenantId: string, subjectId: string, cancel: AbortSignal): Watch {
     const topic = `${tenantId}/${subjectId}`;
-    this.subscribers.on(topic, wake);
-    return () => this.subscribers.off(topic, wake);
+    let settle: (changed: boolean) => void;
+    let timer: NodeJS.Timeout | undefined;
+    const outcome = new Promise<boolean>((resolve) => (settle = resolve));
+    const onChange = (): void => settle(true);
+    const onTimeUp = (): void => settle(false);
+    this.subscribers.on(topic, onChange);
+    cancel.addEventListener('abort', onTimeUp);
+    return {
+      changedWithin: (milliseconds) => {
+        timer = setTimeout(onTimeUp, milliseconds);
+        return outcome;
+      },
+      stop: () => {
+        clearTimeout(timer);
+        this.subscribers.off(topic, onChange);
+        cancel.removeEventListener('abort', onTimeUp);
+      },
+    };
   }
 
   private async send(): Promise<void> {

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { HandoffsModule } from '#libs/handoffs';
+import { MemoryModule } from '#libs/memory';
+import { BriefingsModule } from '#libs/recall';
+import { SessionsModule } from '#libs/sessions';
+import { WorkspacesModule } from '#libs/workspaces';
+import { AttachService } from './attach.service.js';
+import { CaptureController } from './capture.controller.js';
+import { RecordService } from './record.service.js';
+
+@Module({
+  imports: [BriefingsModule, HandoffsModule, MemoryModule, SessionsModule, WorkspacesModule],
+  controllers: [CaptureController],
+  providers: [AttachService, RecordService],
+})
+export class CaptureModule {}

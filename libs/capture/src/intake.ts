@@ -1,0 +1,73 @@
+import { LIMITS, NewEvent, OtherAgentEvent, textOf, type RejectedEvent } from '#libs/contract';
+import { AppError, invalid, sha256 } from '#libs/platform';
+import { scrub, scrubText } from '#libs/redaction';
+import { CALL_REFERENCES } from '#libs/sessions';
+
+/** An event that is fit to store. */
+export interface Accepted {
+  type: string;
+  key: string | null;
+  processedAt: string | null;
+  fields: Record<string, unknown>;
+  /** Left out for an `agent.*` type that is stored but means nothing to us. */
+  known?: NewEvent;
+}
+
+/** Checks, cleans and redacts each event alone, so that a bad one costs only itself. */
+export function readEvents(sent: unknown[]): { accepted: Accepted[]; rejected: RejectedEvent[] } {
+  const accepted: Accepted[] = [];
+  const rejected: RejectedEvent[] = [];
+  for (const [index, raw] of sent.entries()) {
+    try {
+      accepted.push(readEvent(raw));
+    } catch (error) {
+      if (!(error instanceof AppError)) throw error;
+      rejected.push({ index, error_code: error.code, message: error.message });
+    }
+  }
+  return { accepted, rejected };
+}
+
+/** Something that the person asked of the main agent, as opposed to a subagent's task or an echoed briefing. */
+export function isPrompt(event: NewEvent | undefined): event is NewEvent & { type: 'user.message' } {
+  if (event?.type !== 'user.message' || event.subagent_id !== undefined) return false;
+  return textOf(event.content).trim() !== '' || event.content.some(({ type }) => type !== 'text');
+}
+
+const KNOWN_TYPES = new Set<unknown>(NewEvent.options.flatMap((option) => [...option.shape.type.values]));
+
+function readEvent(raw: unknown): Accepted {
+  if (typeof raw !== 'object' || raw === null || Array.isArray(raw)) throw invalid([{ message: 'must be an object' }]);
+  if (isDeeperThan(raw, LIMITS.eventDepth)) throw overLimit(`${LIMITS.eventDepth} levels of nesting`);
+
+  // An event's `id` is ours to give. The client's is kept, since its results may name their call by it.
+  const { id, ...sent } = raw as Record<string, unknown>;
+  const named = id === undefined ? sent : { external_id: id, ...sent };
+  const clean = { ...scrub(named, { maxText: LIMITS.eventText }), ...distinctNames(named) };
+  const isKnown = KNOWN_TYPES.has(sent.type);
+  const parsed = (isKnown ? NewEvent : OtherAgentEvent).safeParse(clean);
+  if (!parsed.success) throw invalid(parsed.error.issues);
+
+  const { type, key = null, processed_at: processedAt = null, ...fields } = parsed.data;
+  if (Buffer.byteLength(JSON.stringify(fields)) > LIMITS.eventBytes) throw overLimit(`${LIMITS.eventBytes} bytes`);
+  return { type, key, processedAt, fields, known: isKnown ? (parsed.data as NewEvent) : undefined };
+}
+
+/** Two keys that both look like secrets would be masked alike, and the second event dropped as a repeat. */
+function distinctNames(event: Record<string, unknown>): Record<string, string> {
+  const names = ['key', 'external_id', ...CALL_REFERENCES].flatMap((field): [string, string][] => {
+    const name = event[field];
+    if (typeof name !== 'string' || name.length > LIMITS.name) return [];
+    return [[field, scrubText(name) === name ? name : sha256(name)]];
+  });
+  return Object.fromEntries(names);
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
+}
+
+function overLimit(limit: string): AppError {
+  return new AppError('limit_exceeded', { message: `The event is over the limit of ${limit}.` });
+}

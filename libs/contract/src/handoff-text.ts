@@ -1,0 +1,35 @@
+import { describeAge } from './age.js';
+import type { Handoff } from './handoffs.js';
+
+// A handoff reads the same in a briefing, in a tool's answer and in a terminal.
+
+/** Who left it, when and where. */
+export function describeOrigin(handoff: Handoff): string {
+  const { automatic, from_user: sender, from_harness: harness, branch } = handoff;
+  const session = `${sender.email}'s ${harness ?? 'agent'} session`;
+  const author = automatic ? `Left by ${session}` : `Written by ${harness ? session : sender.email}`;
+  return `${author} ${describeAge(handoff.age_seconds)}${branch ? `, on branch ${branch}` : ''}`;
+}
+
+/** What follows the summary. With `shown`, each list is cut to that many items. */
+export function describeLists(handoff: Handoff, shown = Infinity): string {
+  const cut = (items: string[], limit: number): string[] =>
+    items.length > limit ? [...items.slice(0, limit), `(and ${items.length - limit} more)`] : items;
+  const bullets = (items: string[]): string =>
+    cut(items, shown)
+      .map((item) => `\n- ${item}`)
+      .join('');
+  const { files_touched: files, next_steps: steps, open_questions: questions, declined_by_user: decliner } = handoff;
+  return [
+    files.length > 0 && `**Files changed:** ${cut(files, shown * 2).join(', ')}`,
+    steps.length > 0 && `**Next steps:**${bullets(steps)}`,
+    questions.length > 0 && `**Open questions:**${bullets(questions)}`,
+    decliner && `**Declined** by ${decliner.email}${handoff.decline_reason ? `: ${handoff.decline_reason}` : '.'}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function describeHandoff(handoff: Handoff): string {
+  return `${handoff.summary.trim()}\n\n${describeLists(handoff)}`.trimEnd();
+}

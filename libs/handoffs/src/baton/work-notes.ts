@@ -1,0 +1,242 @@
+import { LIMITS, textOf, type GitState, type NewEvent } from '#libs/contract';
+import { clipText } from '#libs/redaction';
+import { essenceOf, isCheck, outcomeOf } from './commands.js';
+import { oneLine } from './markdown.js';
+import { closingQuestions, isFiller } from './prose.js';
+import { actionOf, type Action, type Todo } from './tool-calls.js';
+
+export interface Failure {
+  command: string;
+  exitCode: number | null;
+  output: string;
+  editedSince: boolean;
+}
+
+/** A call that has no result yet. `names` are all that a result may call it by. */
+interface OpenCall {
+  names: string[];
+  action: Action;
+  firstEdit: boolean;
+}
+
+/**
+ * What a baton is written from: a digest of the log that is brought forward event by event, and never outgrows a
+ * few dozen kilobytes. So the thousandth turn costs what the first did.
+ */
+export interface WorkNotes {
+  /** The first request that said something. */
+  goal: string | null;
+  /** The latest of the other requests that did, oldest first. */
+  requests: string[];
+  lastRequest: string | null;
+  /** The question to which the last request, if only a "yes", was the answer. */
+  answered: string | null;
+  /** The agent's last words in this turn, and whether it went on working after them. */
+  reply: string | null;
+  turn: 'working' | 'replied' | 'interrupted';
+  turnUsedTools: boolean;
+  /** The reply to the latest earlier turn in which work was done. */
+  report: string | null;
+  /** Whether it has changed a file or run a command. */
+  worked: boolean;
+  openCalls: OpenCall[];
+  todos: Todo[];
+  files: string[];
+  /** Commands that have not passed since, oldest first. */
+  failures: Failure[];
+  passed: { command: string; failedBefore: boolean; editedSince: boolean } | null;
+  git: GitState | null;
+  missedBriefingId: string | null;
+}
+
+export function emptyNotes(): WorkNotes {
+  return {
+    goal: null,
+    requests: [],
+    lastRequest: null,
+    answered: null,
+    reply: null,
+    turn: 'working',
+    turnUsedTools: false,
+    report: null,
+    worked: false,
+    openCalls: [],
+    todos: [],
+    files: [],
+    failures: [],
+    passed: null,
+    git: null,
+    missedBriefingId: null,
+  };
+}
+
+export interface LoggedEvent {
+  id: string;
+  event: NewEvent;
+}
+
+const LENGTH = { request: 1200, reply: 2400, command: 400, line: 300 };
+const KEPT = { requests: 4, openCalls: 32, failures: 8, gitItems: 20 };
+
+const line = (text: string): string => oneLine(clipText(text, LENGTH.line));
+
+export function advance(notes: WorkNotes, events: LoggedEvent[]): WorkNotes {
+  const next = structuredClone(notes);
+  for (const logged of events) apply(next, logged);
+  return next;
+}
+
+function apply(notes: WorkNotes, { id, event }: LoggedEvent): void {
+  // What a subagent did counts. What it was told and what it said is the main agent's business.
+  const fromMainAgent = event.subagent_id === undefined;
+  switch (event.type) {
+    case 'user.message':
+      if (fromMainAgent) noteRequest(notes, textOf(event.content).trim());
+      break;
+    case 'agent.message':
+      if (fromMainAgent) noteReply(notes, textOf(event.content).trim());
+      break;
+    case 'user.interrupt':
+      if (fromMainAgent) notes.turn = 'interrupted';
+      break;
+    case 'carryover.turn_ended':
+      if (notes.turn === 'working') notes.turn = 'replied';
+      break;
+    case 'agent.tool_use':
+    case 'agent.custom_tool_use':
+    case 'agent.mcp_tool_use': {
+      if (fromMainAgent) Object.assign(notes, { turn: 'working', turnUsedTools: true });
+      const action = event.type === 'agent.mcp_tool_use' ? undefined : actionOf(event.name, event.input);
+      const names = [id, event.key, event.external_id].filter((name) => typeof name === 'string').map(line);
+      if (action && (fromMainAgent || action.kind === 'run' || action.kind === 'edit')) noteCall(notes, names, action);
+      break;
+    }
+    case 'agent.tool_result':
+    case 'user.tool_result':
+      noteResult(notes, event.tool_use_id, textOf(event.content), event.is_error ?? false);
+      break;
+    case 'user.custom_tool_result':
+      noteResult(notes, event.custom_tool_use_id, textOf(event.content), event.is_error ?? false);
+      break;
+    case 'carryover.git_state':
+      notes.git = boundedGit(event);
+      break;
+    case 'carryover.briefing_missed':
+      notes.missedBriefingId = event.briefing_id;
+      break;
+    default:
+  }
+}
+
+function noteRequest(notes: WorkNotes, text: string): void {
+  if (text === '') return;
+  const request = clipText(text, LENGTH.request);
+  const filler = isFiller(request);
+  if (!filler && notes.goal === null) notes.goal = request;
+  else if (!filler) notes.requests = [...notes.requests, line(request)].slice(-KEPT.requests);
+  if (notes.reply && (notes.turnUsedTools || notes.report === null)) notes.report = notes.reply;
+  notes.answered = (filler && closingQuestions(notes.reply ?? '').at(-1)) || null;
+  Object.assign(notes, { lastRequest: request, reply: null, turn: 'working', turnUsedTools: false });
+  notes.openCalls = notes.openCalls.filter(({ action }) => action.kind !== 'ask');
+}
+
+function noteReply(notes: WorkNotes, text: string): void {
+  if (text !== '') Object.assign(notes, { reply: clipText(text, LENGTH.reply), turn: 'replied' });
+}
+
+function noteCall(notes: WorkNotes, names: string[], action: Action): void {
+  const open = (kept: Action, firstEdit = false): void => {
+    notes.openCalls = [...notes.openCalls, { names, action: kept, firstEdit }].slice(-KEPT.openCalls);
+  };
+  switch (action.kind) {
+    case 'run':
+      notes.worked = true;
+      open({ kind: 'run', command: clipText(action.command, LENGTH.command) });
+      break;
+    case 'edit': {
+      const path = line(action.path);
+      notes.worked = true;
+      open({ kind: 'edit', path }, !notes.files.includes(path));
+      notes.files = [...new Set([...notes.files, path])].slice(-LIMITS.handoffFiles);
+      break;
+    }
+    case 'ask':
+      open({ kind: 'ask', questions: action.questions.slice(0, 4).map(line) });
+      break;
+    case 'set_todos':
+      notes.todos = boundedTodos(action.todos.map((todo) => ({ ...todo, text: line(todo.text) })));
+      break;
+    case 'add_todo':
+      notes.todos = boundedTodos([...notes.todos, { text: line(action.text), status: 'pending' }]);
+      open({ kind: 'add_todo', text: line(action.text) });
+      break;
+    case 'change_todo':
+      notes.todos = notes.todos.flatMap((todo) => {
+        if (todo.id !== action.id) return [todo];
+        const status = action.status ?? todo.status;
+        return status === 'dropped' ? [] : [{ ...todo, text: line(action.text ?? todo.text), status }];
+      });
+  }
+}
+
+function noteResult(notes: WorkNotes, name: string | undefined, text: string, isError: boolean): void {
+  const call = notes.openCalls.findLast(({ names }) => name === undefined || names.includes(name));
+  if (!call) return;
+  notes.openCalls = notes.openCalls.filter((other) => other !== call);
+  const { action } = call;
+
+  if (action.kind === 'run') {
+    noteRun(notes, action.command, text, isError);
+  } else if (action.kind === 'edit' && !isError) {
+    for (const run of [...notes.failures, notes.passed]) if (run) run.editedSince = true;
+  } else if (action.kind === 'edit' && call.firstEdit) {
+    notes.files = notes.files.filter((path) => path !== action.path);
+  } else if (action.kind === 'add_todo') {
+    // The harness numbers a task, and says so only in the result.
+    const added = notes.todos.find((todo) => todo.id === undefined && todo.text === action.text);
+    if (isError) notes.todos = notes.todos.filter((todo) => todo !== added);
+    else if (added) added.id = /#(\w{1,40})/.exec(text)?.[1];
+  }
+}
+
+function noteRun(notes: WorkNotes, command: string, text: string, isError: boolean): void {
+  const outcome = outcomeOf(command, text, isError);
+  if (!outcome.ran) return;
+  const essence = essenceOf(command);
+  // When all of `npm test` passes, so has `npm test -- cart.test.js`.
+  const covered = (other: string): boolean =>
+    other === essence ||
+    (!outcome.failed && isCheck(command) && other.startsWith(`${essence} `) && !/&&|;/.test(other));
+  const others = notes.failures.filter((failure) => !covered(essenceOf(failure.command)));
+  const failedBefore = others.length < notes.failures.length;
+
+  if (outcome.failed) {
+    const failure = { command, exitCode: outcome.exitCode, output: outcome.output, editedSince: false };
+    notes.failures = [...others, failure].slice(-KEPT.failures);
+    if (notes.passed && essenceOf(notes.passed.command) === essence) notes.passed = null;
+  } else {
+    notes.failures = others;
+    if (failedBefore || isCheck(command)) notes.passed = { command, failedBefore, editedSince: false };
+  }
+}
+
+/** Finished ones make way for those still open. */
+function boundedTodos(todos: Todo[]): Todo[] {
+  const kept = todos.length > LIMITS.handoffItems ? todos.filter(({ status }) => status !== 'done') : todos;
+  return kept.slice(0, LIMITS.handoffItems);
+}
+
+function boundedGit(git: GitState): GitState {
+  const text = (value: string | null | undefined) => value && line(value);
+  const list = (items: string[]): string[] => items.slice(0, KEPT.gitItems).map((item) => clipText(item, LENGTH.line));
+  return {
+    branch: text(git.branch),
+    commit: text(git.commit),
+    subject: text(git.subject),
+    upstream: text(git.upstream),
+    uncommitted: list(git.uncommitted),
+    uncommitted_count: git.uncommitted_count ?? git.uncommitted.length,
+    unpushed: list(git.unpushed),
+    unpushed_count: git.unpushed_count ?? git.unpushed.length,
+  };
+}

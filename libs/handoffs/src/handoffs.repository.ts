@@ -1,0 +1,166 @@
+import { Injectable } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
+import { ID_PREFIXES, newId, type HandoffState, type ListHandoffs, type Page } from '#libs/contract';
+import { after, byCreation, Clock, Config, notFound, Outbox, startsWith, type Prisma, type Tx } from '#libs/platform';
+import type { Session } from '#libs/sessions';
+import { normalizeFolder } from '#libs/workspaces';
+import type { BatonText } from './baton/compose.js';
+import type { Handoff } from './handoff.js';
+import type { Candidate, Spot } from './spot.js';
+
+type Parties = Pick<Handoff, 'fromMemberId' | 'fromSessionId' | 'fromHarness' | 'toMemberId' | 'toHarness'>;
+export type NewHandoff = BatonText & Spot & Parties & Pick<Handoff, 'workspaceId' | 'origin' | 'asOf'>;
+
+const CANDIDATES = 100;
+
+@Injectable()
+export class HandoffsRepository {
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly clock: Clock,
+    private readonly config: Config,
+  ) {}
+
+  /**
+   * Automatic batons are their owner's alone, so this lock orders all that refreshes, expires or delivers them.
+   * It is taken after the session's own lock.
+   */
+  lockScope(tx: Tx, memberId: string): Promise<void> {
+    return tx.lock('handoffScope', memberId);
+  }
+
+  expiryFrom(time: Date): Date {
+    return after(time, this.config.handoffTtlMs);
+  }
+
+  async create(tx: Tx, values: NewHandoff): Promise<Handoff> {
+    const now = this.clock.now();
+    const handoff = (await tx.prisma.handoff.create({
+      data: {
+        ...values,
+        tenantId: tx.tenantId,
+        id: newId('handoff'),
+        state: 'open',
+        expiresAt: this.expiryFrom(values.asOf),
+        createdAt: now,
+        updatedAt: now,
+      },
+    })) as Handoff;
+    await this.watchForExpiry(tx, handoff);
+    return handoff;
+  }
+
+  watchForExpiry(tx: Tx, handoff: Handoff): Promise<void> {
+    return this.outbox.schedule(tx, 'handoff.expire', handoff.id, handoff.expiresAt);
+  }
+
+  async update(tx: Tx, id: string, changes: Partial<Handoff>): Promise<Handoff> {
+    const where = { tenantId_id: { tenantId: tx.tenantId, id } };
+    return (await tx.prisma.handoff.update({ where, data: { ...changes, updatedAt: this.clock.now() } })) as Handoff;
+  }
+
+  async lock(tx: Tx, id: string): Promise<Handoff | undefined> {
+    const [handoff] = await tx.sql<Handoff>`SELECT * FROM handoffs WHERE id = ${id} FOR NO KEY UPDATE`;
+    return handoff;
+  }
+
+  async getVisible(tx: Tx, actor: Actor, id: string): Promise<Handoff> {
+    const where = { id, workspaceId: { in: actor.workspaceIds }, ...visibleTo(actor) };
+    const handoff = await tx.prisma.handoff.findFirst({ where });
+    if (!handoff) throw notFound('Handoff');
+    return handoff as Handoff;
+  }
+
+  async list(tx: Tx, actor: Actor, query: ListHandoffs): Promise<Page<Handoff>> {
+    const { where, args, toPage } = byCreation(query);
+    const rows = await tx.prisma.handoff.findMany({
+      ...args,
+      where: {
+        AND: [
+          where,
+          visibleTo(actor),
+          inBox(actor, query.box),
+          inState(query.state, this.clock.now()),
+          withIdPrefix(query.id_prefix),
+        ],
+        workspaceId: actor.workspaceId,
+        projectId: query.project_id,
+        fromSessionId: query.from_session_id,
+      },
+    });
+    return toPage(rows as Handoff[]);
+  }
+
+  /** Open handoffs that may concern this session, in the order of delivery: on purpose first, then the newest. */
+  listCandidates(tx: Tx, receiver: Session, quietSince: Date): Promise<Candidate[]> {
+    return tx.sql<Candidate>`
+      SELECT h.*, coalesce(s.state = 'open' AND s.archived_at IS NULL AND s.last_active_at > ${quietSince}, false) AS source_active
+        FROM handoffs h LEFT JOIN sessions s ON s.id = h.from_session_id
+       WHERE h.workspace_id = ${receiver.workspaceId} AND h.state = 'open' AND h.expires_at > ${this.clock.now()}
+         AND (h.to_member_id = ${receiver.ownerId} OR h.to_member_id IS NULL)
+         AND h.from_session_id IS DISTINCT FROM ${receiver.id}
+         AND (h.project_id = ${receiver.projectId}
+              OR starts_with(${normalizeFolder(receiver.cwd)}, h.folder)
+              OR (h.project_id IS NULL AND h.folder IS NULL)
+              OR h.to_member_id <> h.from_member_id)
+       ORDER BY h.origin = 'checkpoint', h.to_member_id IS NULL, h.as_of DESC, h.created_at DESC
+       LIMIT ${CANDIDATES}`;
+  }
+
+  /** The rule is in WHERE, so of any number of rivals exactly one gets a row back. */
+  async claimIfOpen(tx: Tx, id: string, receiver: Session): Promise<Handoff | undefined> {
+    const now = this.clock.now();
+    const [handoff] = await tx.sql<Handoff>`
+      UPDATE handoffs
+         SET state = 'accepted', accepted_by_session_id = ${receiver.id}, accepted_by_member_id = ${receiver.ownerId},
+             accepted_at = ${now}, updated_at = ${now}
+       WHERE id = ${id} AND workspace_id = ${receiver.workspaceId}
+         AND state = 'open' AND expires_at > ${now}
+         AND (to_member_id IS NULL OR to_member_id = ${receiver.ownerId})
+         AND (to_harness IS NULL OR to_harness = ${receiver.harness})
+         AND NOT (origin = 'checkpoint' AND from_session_id = ${receiver.id})
+      RETURNING *`;
+    return handoff;
+  }
+
+  /** Opens an accepted handoff again, unless its own session has written a newer checkpoint since. */
+  async release(tx: Tx, id: string): Promise<void> {
+    const [handoff] = await tx.sql<Handoff>`
+      UPDATE handoffs h
+         SET state = CASE WHEN h.origin = 'checkpoint' AND EXISTS (
+                       SELECT FROM handoffs newer
+                        WHERE newer.from_session_id = h.from_session_id AND newer.id <> h.id
+                          AND (newer.created_at >= h.created_at OR newer.state = 'open') AND newer.origin <> 'written'
+                     ) THEN 'expired' ELSE 'open' END,
+             accepted_by_session_id = NULL, accepted_by_member_id = NULL, accepted_at = NULL,
+             updated_at = ${this.clock.now()}
+       WHERE h.id = ${id} AND h.state = 'accepted'
+      RETURNING *`;
+    if (handoff?.state === 'open') await this.watchForExpiry(tx, handoff);
+  }
+
+  /** Its automatic batons quote a session, so they go with it. What was written on purpose stays. */
+  async forgetSession(tx: Tx, sessionId: string): Promise<void> {
+    await tx.sql`DELETE FROM handoffs WHERE from_session_id = ${sessionId} AND origin <> 'written'`;
+    await tx.sql`UPDATE handoffs SET from_session_id = NULL WHERE from_session_id = ${sessionId}`;
+    await tx.sql`UPDATE handoffs SET accepted_by_session_id = NULL WHERE accepted_by_session_id = ${sessionId}`;
+  }
+}
+
+function visibleTo({ memberId }: Actor): Prisma.HandoffWhereInput {
+  return { OR: [{ toMemberId: null }, { toMemberId: memberId }, { fromMemberId: memberId }] };
+}
+
+function inBox({ memberId }: Actor, box: ListHandoffs['box']): Prisma.HandoffWhereInput {
+  if (box === 'inbox') return { OR: [{ toMemberId: null }, { toMemberId: memberId }] };
+  return box === 'sent' ? { fromMemberId: memberId } : {};
+}
+
+function inState(state: HandoffState | undefined, now: Date): Prisma.HandoffWhereInput {
+  if (state === 'open') return { state, expiresAt: { gt: now } };
+  return state === 'expired' ? { OR: [{ state }, { state: 'open', expiresAt: { lte: now } }] } : { state };
+}
+
+function withIdPrefix(prefix: string | undefined): Prisma.HandoffWhereInput {
+  return prefix ? { OR: [prefix, `${ID_PREFIXES.handoff}_${prefix}`].map((start) => ({ id: startsWith(start) })) } : {};
+}

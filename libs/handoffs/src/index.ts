@@ -1,0 +1,6 @@
+export type { LoggedEvent } from './baton/work-notes.js';
+export { Checkpoints } from './checkpoints.js';
+export { Deliveries } from './deliveries.js';
+export { HandoffsModule } from './handoffs.module.js';
+export { HandoffsService } from './handoffs.service.js';
+export type { Obstacle } from './spot.js';

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { HandoffsModule } from '#libs/handoffs';
+import { SessionsModule } from '#libs/sessions';
+import { CheckQuietJob } from './check-quiet.job.js';
+import { LifecycleController } from './lifecycle.controller.js';
+import { LifecycleService } from './lifecycle.service.js';
+
+@Module({
+  imports: [HandoffsModule, SessionsModule],
+  controllers: [LifecycleController],
+  providers: [CheckQuietJob, LifecycleService],
+})
+export class LifecycleModule {}

@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { can, type Actor } from '#libs/auth';
+import type { CloseSession, Resumed, Session as SessionResource } from '#libs/contract';
+import { Checkpoints, Deliveries } from '#libs/handoffs';
+import { Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
+import {
+  isActive,
+  SessionsRepository,
+  SessionsService,
+  SessionTransitions,
+  type Command,
+  type Session,
+} from '#libs/sessions';
+
+/** Changes a session's state together with all that follows from it, in one transaction. */
+@Injectable()
+export class LifecycleService {
+  constructor(
+    private readonly db: Database,
+    private readonly sessions: SessionsRepository,
+    private readonly resources: SessionsService,
+    private readonly transitions: SessionTransitions,
+    private readonly checkpoints: Checkpoints,
+    private readonly deliveries: Deliveries,
+    private readonly notifier: Notifier,
+    private readonly clock: Clock,
+  ) {}
+
+  close(actor: Actor, id: string, { reason, at }: CloseSession): Promise<SessionResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const session = can(actor, 'session.oversee')
+        ? await this.sessions.lock(tx, id)
+        : await this.sessions.lockOwned(tx, actor, id);
+      if (!session) throw notFound('Session');
+      return this.apply(tx, session, { type: 'close', reason, at: at ? this.clock.reported(at) : undefined });
+    });
+  }
+
+  resume(actor: Actor, id: string): Promise<Resumed> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const session = await this.sessions.lockOwned(tx, actor, id);
+      await this.apply(tx, session, { type: 'resume' });
+      return { id, already_active: isActive(session, this.transitions.quietSince()) };
+    });
+  }
+
+  change(actor: Actor, id: string, type: 'finalize' | 'archive' | 'unarchive'): Promise<SessionResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) =>
+      this.apply(tx, await this.sessions.lockOwned(tx, actor, id), { type }),
+    );
+  }
+
+  delete(actor: Actor, id: string): Promise<void> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.deliveries.sessionDeleted(tx, await this.sessions.lockOwned(tx, actor, id));
+      await this.sessions.delete(tx, id);
+      this.notifier.changed(tx, id);
+    });
+  }
+
+  /** For a session whose lock is held. */
+  async apply(tx: Tx, current: Session, command: Command): Promise<SessionResource> {
+    const { session, effects } = await this.transitions.apply(tx, current, command);
+    if (effects.includes('ended')) {
+      const endedOnPurpose = command.type === 'close' && command.reason === 'ended';
+      await this.deliveries.giveBackUnprompted(tx, session);
+      await this.checkpoints.sessionEnded(tx, session, endedOnPurpose ? (command.at ?? this.clock.now()) : undefined);
+    }
+    // Read again, for the events that all this has added.
+    return this.resources.describe((await this.sessions.find(tx, session.id)) ?? session);
+  }
+}

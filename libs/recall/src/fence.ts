@@ -1,0 +1,22 @@
+import { BRIEFING_TAG } from '#libs/contract';
+import { cleanText, clipText } from '#libs/redaction';
+
+// What agents wrote is data. It is shown to other agents only inside these tags, which it cannot close or forge.
+
+const TAGS = new RegExp(`<(?=\\s{0,20}/?\\s{0,20}(?:${BRIEFING_TAG}|handoff|memory|system-reminder)(?![\\w.-]))`, 'gi');
+
+export function inert(text: string): string {
+  return cleanText(text).replace(TAGS, '&lt;');
+}
+
+/** For a name or a title that stands in a line of ours. */
+export function inertLine(text: string, max = 200): string {
+  return inert(clipText(text, max)).replace(/\s+/g, ' ').trim();
+}
+
+export function fence(tag: 'handoff' | 'memory', attributes: Record<string, string | null>, body: string): string {
+  const listed = Object.entries(attributes).map(([name, value]) =>
+    value === null ? '' : ` ${name}="${inertLine(value).replaceAll('"', '&quot;').replaceAll('>', '&gt;')}"`,
+  );
+  return `<${tag}${listed.join('')}>\n${inert(body).trim()}\n</${tag}>`;
+}

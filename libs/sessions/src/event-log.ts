@@ -1,0 +1,116 @@
+import { Injectable } from '@nestjs/common';
+import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
+import { Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
+import { eventId, type EventDraft, type StoredEvent } from './event.js';
+
+/** Fields by which a result names its call. */
+export const CALL_REFERENCES = ['tool_use_id', 'mcp_tool_use_id', 'custom_tool_use_id'];
+
+export interface Appended {
+  event: StoredEvent;
+  /** False if an event with its key was there already. */
+  fresh: boolean;
+}
+
+export interface LogQuery extends Pick<StreamEvents, 'types[]' | 'include_extensions'> {
+  seq: Prisma.IntFilter;
+  processedAt?: Prisma.DateTimeFilter;
+  order: 'asc' | 'desc';
+  limit: number;
+}
+
+@Injectable()
+export class EventLog {
+  constructor(
+    private readonly clock: Clock,
+    private readonly notifier: Notifier,
+  ) {}
+
+  /** Appends to a session whose lock is held. The result has one entry for each draft, in their order. */
+  async append(tx: Tx, sessionId: string, drafts: EventDraft[]): Promise<Appended[]> {
+    const byKey = await this.findByKeys(tx, sessionId, drafts);
+    const newKeys = new Set(drafts.map(({ key }, index) => key ?? index).filter((key) => !byKey.has(key)));
+    let seq = await this.reserve(tx, sessionId, newKeys.size);
+    const receivedAt = this.clock.now();
+
+    const appended = drafts.map(({ type, key = null, processedAt = receivedAt, fields }): Appended => {
+      const earlier = byKey.get(key);
+      if (earlier) return { event: earlier, fresh: false };
+      const payload = JSON.stringify(withCallIds(fields, byKey));
+      const event = { sessionId, seq: ++seq, type, key, payload, processedAt, receivedAt };
+      if (key !== null) byKey.set(key, event);
+      return { event, fresh: true };
+    });
+    const fresh = appended.flatMap((entry) => (entry.fresh ? [entry.event] : []));
+    if (fresh.length > 0) await this.insert(tx, sessionId, fresh, receivedAt);
+    return appended;
+  }
+
+  /** Records something that Carryover itself did to the session. */
+  async note(tx: Tx, sessionId: string, name: string, fields: EventDraft['fields'] = {}): Promise<void> {
+    await this.append(tx, sessionId, [{ type: EXTENSION_PREFIX + name, fields }]);
+  }
+
+  /** Stops at `limit` events, or sooner where they would outgrow a request body. */
+  async read(tx: Tx, sessionId: string, query: LogQuery): Promise<{ events: StoredEvent[]; more: boolean }> {
+    const orderBy = { seq: query.order };
+    const sizes = await tx.prisma.sessionEvent.findMany({
+      select: { seq: true, bytes: true },
+      where: { sessionId, seq: query.seq, processedAt: query.processedAt, type: typeFilter(query) },
+      orderBy,
+      take: query.limit + 1,
+    });
+    let total = 0;
+    const fitting = sizes.slice(0, query.limit).filter(({ bytes }) => (total += bytes) <= LIMITS.bodyBytes);
+    if (fitting.length === 0) return { events: [], more: false };
+
+    const where = { sessionId, seq: { in: fitting.map(({ seq }) => seq) } };
+    return { events: await tx.prisma.sessionEvent.findMany({ where, orderBy }), more: sizes.length > fitting.length };
+  }
+
+  /** The stored events that these drafts repeat or refer to. */
+  private async findByKeys(tx: Tx, sessionId: string, drafts: EventDraft[]): Promise<Map<unknown, StoredEvent>> {
+    const keys = drafts
+      .flatMap(({ key, fields }) => [key, ...CALL_REFERENCES.map((name) => fields[name])])
+      .filter((key) => typeof key === 'string');
+    if (keys.length === 0) return new Map();
+    const events = await tx.sql<StoredEvent>`
+      SELECT * FROM session_events WHERE session_id = ${sessionId} AND key = ANY (${keys})`;
+    return new Map(events.map((event) => [event.key, event]));
+  }
+
+  /** Returns the last number used so far. Unlike a sequence, the counter rolls back with its events: no gaps. */
+  private async reserve(tx: Tx, sessionId: string, count: number): Promise<number> {
+    if (count === 0) return 0;
+    const [counter] = await tx.sql<{ used: number }>`
+      UPDATE sessions SET event_count = event_count + ${count} WHERE id = ${sessionId}
+      RETURNING event_count - ${count} AS used`;
+    if (!counter) throw new Error('Cannot append to a session that does not exist.');
+    return counter.used;
+  }
+
+  private async insert(tx: Tx, sessionId: string, events: StoredEvent[], receivedAt: Date): Promise<void> {
+    const column = (name: keyof StoredEvent): unknown[] => events.map((event) => event[name]);
+    await tx.sql`
+      INSERT INTO session_events (session_id, received_at, seq, type, key, payload, processed_at, bytes)
+      SELECT ${sessionId}, ${receivedAt}, e.*, octet_length(e.payload)
+        FROM unnest(${column('seq')}::int[], ${column('type')}::text[], ${column('key')}::text[],
+                    ${column('payload')}::text[], ${column('processedAt')}::timestamptz[])
+          AS e (seq, type, key, payload, processed_at)`;
+    this.notifier.changed(tx, sessionId);
+  }
+}
+
+/** A client that spools cannot know a call's id, so it names the call by its key. Readers expect the id. */
+function withCallIds(fields: EventDraft['fields'], byKey: Map<unknown, StoredEvent>): EventDraft['fields'] {
+  const ids = CALL_REFERENCES.flatMap((name): [string, string][] => {
+    const call = byKey.get(fields[name]);
+    return call ? [[name, eventId(call.sessionId, call.seq)]] : [];
+  });
+  return { ...fields, ...Object.fromEntries(ids) };
+}
+
+function typeFilter(query: LogQuery): Prisma.StringFilter | undefined {
+  if (query['types[]']) return { in: query['types[]'] };
+  return query.include_extensions ? undefined : { not: { startsWith: EXTENSION_PREFIX } };
+}

@@ -1,0 +1,97 @@
+import type { ServerResponse } from 'node:http';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
+import type { StreamEvents } from '#libs/contract';
+import { Clock, Database, Notifier } from '#libs/platform';
+import { EventLog } from './event-log.js';
+import { eventId, seqOf, toEventResource } from './event.js';
+import { lifecycleOf } from './session.js';
+import { isReadOnly } from './session.machine.js';
+import { SessionsRepository } from './sessions.repository.js';
+import { SseWriter } from './sse.js';
+
+const PAGE = 200;
+/** Keeps proxies from closing an idle stream, and makes up for a lost hint. */
+const PING_MS = 15_000;
+
+interface Stream {
+  tenantId: string;
+  sessionId: string;
+  query: StreamEvents;
+  /** The last event that has been sent or filtered out. */
+  cursor: number;
+  writer: SseWriter;
+}
+
+/** Follows a session's log. What is sent always comes from the table, and no connection is held in between. */
+@Injectable()
+export class EventStreams implements OnModuleDestroy {
+  private readonly open = new Set<AbortController>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly sessions: SessionsRepository,
+    private readonly log: EventLog,
+    private readonly notifier: Notifier,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Readers resume on another process. */
+  onModuleDestroy(): void {
+    for (const stream of this.open) stream.abort();
+  }
+
+  async serve(actor: Actor, sessionId: string, query: StreamEvents, response: ServerResponse): Promise<void> {
+    const closing = new AbortController();
+    response.once('close', () => closing.abort());
+    const session = await this.db.inTenant(actor.tenantId, (tx) => this.sessions.getOwned(tx, actor, sessionId));
+    const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
+
+    this.open.add(closing);
+    try {
+      const writer = new SseWriter(response, closing.signal);
+      await this.follow({ tenantId: actor.tenantId, sessionId, query, cursor, writer }, closing.signal);
+    } finally {
+      this.open.delete(closing);
+      response.end();
+    }
+  }
+
+  private async follow(stream: Stream, closed: AbortSignal): Promise<void> {
+    while (!closed.aborted) {
+      // Watching starts before the read, or a change between the two would go unnoticed.
+      const watch = this.notifier.watch(stream.tenantId, stream.sessionId, closed);
+      try {
+        const status = await this.sendPage(stream);
+        if (status === 'over') return;
+        if (status === 'caught_up' && !(await watch.changedWithin(PING_MS))) await stream.writer.ping();
+      } finally {
+        watch.stop();
+      }
+    }
+  }
+
+  private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
+    const { tenantId, sessionId, query, cursor, writer } = stream;
+    const page = await this.db.inTenant(tenantId, async (tx) => {
+      const session = await this.sessions.find(tx, sessionId);
+      if (!session) return undefined;
+      if (session.eventCount === cursor) return { session, events: [], more: false };
+      const seq = { gt: cursor, lte: session.eventCount };
+      return { session, ...(await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE })) };
+    });
+    if (!page) {
+      const deleted = { id: eventId(sessionId, cursor + 1), type: 'session.deleted', processed_at: this.clock.now() };
+      await writer.send(deleted);
+      return 'over';
+    }
+
+    for (const event of page.events) {
+      await writer.send(toEventResource(event));
+      stream.cursor = event.seq;
+    }
+    if (page.more) return 'more';
+    stream.cursor = page.session.eventCount;
+    return isReadOnly(lifecycleOf(page.session)) ? 'over' : 'caught_up';
+  }
+}

@@ -1,0 +1,14 @@
+import { Module } from '@nestjs/common';
+import { EventLog } from './event-log.js';
+import { EventStreams } from './event-streams.js';
+import { SessionTransitions } from './session-transitions.js';
+import { SessionsController } from './sessions.controller.js';
+import { SessionsRepository } from './sessions.repository.js';
+import { SessionsService } from './sessions.service.js';
+
+@Module({
+  controllers: [SessionsController],
+  providers: [EventLog, EventStreams, SessionsRepository, SessionsService, SessionTransitions],
+  exports: [EventLog, SessionsRepository, SessionsService, SessionTransitions],
+})
+export class SessionsModule {}

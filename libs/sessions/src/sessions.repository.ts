@@ -1,0 +1,112 @@
+import { Injectable } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
+import { ID_PREFIXES, type ListSessions, type Page, type SessionStatus } from '#libs/contract';
+import { byCreation, Clock, mapPage, notFound, startsWith, type Prisma, type Tx } from '#libs/platform';
+import type { Session } from './session.js';
+
+export type NewSession = Omit<Prisma.SessionCreateManyInput, 'updatedAt' | 'lastActiveAt'>;
+
+@Injectable()
+export class SessionsRepository {
+  constructor(private readonly clock: Clock) {}
+
+  async find(tx: Tx, id: string): Promise<Session | undefined> {
+    const [session] = await tx.sql<Session>`
+      SELECT s.*, m.email AS owner_email FROM sessions s JOIN members m ON m.id = s.owner_id WHERE s.id = ${id}`;
+    return session;
+  }
+
+  /** Every change to a session or its log happens under this lock, which is held even if there is no such session. */
+  async lock(tx: Tx, id: string): Promise<Session | undefined> {
+    await tx.lock('session', id);
+    return this.find(tx, id);
+  }
+
+  async getOwned(tx: Tx, actor: Actor, id: string): Promise<Session> {
+    return owned(actor, await this.find(tx, id));
+  }
+
+  async lockOwned(tx: Tx, actor: Actor, id: string): Promise<Session> {
+    return owned(actor, await this.lock(tx, id));
+  }
+
+  async create(tx: Tx, owner: Actor, values: Omit<NewSession, 'ownerId'>): Promise<Session> {
+    const now = this.clock.now();
+    const data = { ...values, tenantId: tx.tenantId, ownerId: owner.memberId, updatedAt: now, lastActiveAt: now };
+    return { ...(await tx.prisma.session.create({ data })), ownerEmail: owner.email } as Session;
+  }
+
+  /** Stores the fields that can change, of a session whose lock is held. */
+  async save(tx: Tx, session: Session): Promise<Session> {
+    const updatedAt = this.clock.now();
+    await tx.sql`
+      UPDATE sessions
+         SET state = ${session.state}, close_reason = ${session.closeReason}, reported_at = ${session.reportedAt},
+             closed_at = ${session.closedAt}, archived_at = ${session.archivedAt},
+             title = ${session.title}, prompt_title = ${session.promptTitle}, group_name = ${session.groupName},
+             metadata = ${JSON.stringify(session.metadata)}, branch = ${session.branch},
+             prompt_count = ${session.promptCount}, last_active_at = ${session.lastActiveAt}, updated_at = ${updatedAt}
+       WHERE id = ${session.id}`;
+    return { ...session, updatedAt };
+  }
+
+  async delete(tx: Tx, id: string): Promise<void> {
+    await tx.prisma.session.deleteMany({ where: { id } });
+    await tx.prisma.deletedSession.createMany({ data: { id, deletedAt: this.clock.now() } });
+  }
+
+  async wasDeleted(tx: Tx, id: string): Promise<boolean> {
+    return (await tx.prisma.deletedSession.count({ where: { id } })) > 0;
+  }
+
+  async list(tx: Tx, actor: Actor, query: ListSessions): Promise<Page<Session>> {
+    const { where, args, toPage } = byCreation(query);
+    const rows = await tx.prisma.session.findMany({
+      ...args,
+      where: {
+        AND: [where, withStatus(query['statuses[]']), withIdPrefix(query.id_prefix)],
+        workspaceId: actor.workspaceId,
+        ownerId: query.scope === 'all' ? undefined : actor.memberId,
+        archivedAt: query.include_archived ? undefined : null,
+        state: query.state,
+        harness: query.harness,
+        projectId: query.project_id,
+        groupName: query.group,
+        externalId: query.external_id,
+      },
+      include: { owner: { select: { email: true } } },
+    });
+    return mapPage(toPage(rows), ({ owner, ...row }) => ({ ...row, ownerEmail: owner.email }) as Session);
+  }
+
+  /** The member's latest session in exactly this folder, which knows the project that the folder belongs to. */
+  async findLatestIn(tx: Tx, actor: Actor, cwd: string): Promise<Session | undefined> {
+    const row = await tx.prisma.session.findFirst({
+      where: { ownerId: actor.memberId, workspaceId: actor.workspaceId, cwd },
+      orderBy: { createdAt: 'desc' },
+    });
+    return row ? ({ ...row, ownerEmail: actor.email } as Session) : undefined;
+  }
+}
+
+function owned(actor: Actor, session: Session | undefined): Session {
+  if (session?.ownerId !== actor.memberId || !actor.workspaceIds.includes(session.workspaceId))
+    throw notFound('Session');
+  return session;
+}
+
+function withStatus(statuses: SessionStatus[] | undefined): Prisma.SessionWhereInput {
+  if (!statuses) return {};
+  const terminated = { OR: [{ state: 'finalized' }, { archivedAt: { not: null } }] };
+  const conditions: Partial<Record<SessionStatus, Prisma.SessionWhereInput>> = {
+    terminated,
+    idle: { NOT: terminated },
+  };
+  return { OR: statuses.map((status) => conditions[status] ?? { id: { in: [] } }) };
+}
+
+function withIdPrefix(prefix: string | undefined): Prisma.SessionWhereInput {
+  if (!prefix) return {};
+  const ours = [prefix, `${ID_PREFIXES.session}_${prefix}`].map((start) => ({ id: startsWith(start) }));
+  return { OR: [...ours, { externalId: startsWith(prefix) }] };
+}

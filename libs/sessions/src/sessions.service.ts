@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { demand, type Actor } from '#libs/auth';
+import type {
+  ListEvents,
+  ListSessions,
+  Page,
+  SessionEvent,
+  Session as SessionResource,
+  UpdateSession,
+} from '#libs/contract';
+import { Database, mapPage, notSupported, patchMetadata, readCursor, timeRange, writeCursor } from '#libs/platform';
+import { scrub } from '#libs/redaction';
+import { EventLog } from './event-log.js';
+import { seqOf, toEventResource } from './event.js';
+import { SessionTransitions } from './session-transitions.js';
+import { toSessionResource, type Session } from './session.js';
+import { SessionsRepository } from './sessions.repository.js';
+
+const Seq = z.int32().nonnegative();
+
+@Injectable()
+export class SessionsService {
+  constructor(
+    private readonly db: Database,
+    private readonly sessions: SessionsRepository,
+    private readonly transitions: SessionTransitions,
+    private readonly log: EventLog,
+  ) {}
+
+  describe(session: Session): SessionResource {
+    return toSessionResource(session, this.transitions.quietSince());
+  }
+
+  get(actor: Actor, id: string): Promise<SessionResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) => this.describe(await this.sessions.getOwned(tx, actor, id)));
+  }
+
+  async list(actor: Actor, query: ListSessions): Promise<Page<SessionResource>> {
+    if (query.scope === 'all') demand(actor, 'session.oversee');
+    if (query.agent_id) throw notSupported('the filter agent_id');
+    if (query.memory_store_id) throw notSupported('the filter memory_store_id');
+    const page = await this.db.inTenant(actor.tenantId, (tx) => this.sessions.list(tx, actor, query));
+    return mapPage(page, (session) => this.describe(session));
+  }
+
+  update(actor: Actor, id: string, changes: UpdateSession): Promise<SessionResource> {
+    const { title, group, metadata } = scrub(changes);
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const session = await this.sessions.lockOwned(tx, actor, id);
+      const updated = await this.sessions.save(tx, {
+        ...session,
+        title: title === undefined ? session.title : title,
+        groupName: group === undefined ? session.groupName : group,
+        metadata: patchMetadata(session.metadata, metadata),
+      });
+      return this.describe(updated);
+    });
+  }
+
+  listEvents(actor: Actor, id: string, query: ListEvents): Promise<Page<SessionEvent>> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const session = await this.sessions.getOwned(tx, actor, id);
+      const start = query.after === undefined ? 0 : seqOf(session, query.after);
+      const reached = readCursor(query.page, Seq);
+      const seq = query.order === 'asc' ? { gt: reached ?? start } : { gt: start, lt: reached };
+      const { events, more } = await this.log.read(tx, id, { ...query, seq, processedAt: timeRange(query) });
+      return { data: events.map(toEventResource), next_page: more ? writeCursor(events.at(-1)?.seq) : null };
+    });
+  }
+}

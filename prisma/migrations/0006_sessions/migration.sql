@@ -1,0 +1,61 @@
+CREATE TABLE sessions (
+  tenant_id      uuid NOT NULL DEFAULT current_tenant(),
+  id             text NOT NULL,
+  workspace_id   text NOT NULL,
+  project_id     text NOT NULL,
+  owner_id       text NOT NULL,
+  kind           text NOT NULL CHECK (kind IN ('attached', 'hosted')),
+  harness        text NOT NULL,
+  external_id    text NOT NULL,
+  state          text NOT NULL CHECK (state IN ('open', 'closed', 'failed', 'finalized')),
+  close_reason   text CHECK (close_reason IN ('ended', 'process_gone', 'quiet')),
+  reported_at    timestamptz(3),
+  title          text,
+  prompt_title   text,
+  group_name     text,
+  metadata       jsonb NOT NULL DEFAULT '{}',
+  cwd            text NOT NULL,
+  git_root       text,
+  has_remote     boolean NOT NULL,
+  subpath        text NOT NULL,
+  branch         text,
+  event_count    integer NOT NULL DEFAULT 0,
+  prompt_count   integer NOT NULL DEFAULT 0,
+  created_at     timestamptz(3) NOT NULL,
+  updated_at     timestamptz(3) NOT NULL,
+  last_active_at timestamptz(3) NOT NULL,
+  closed_at      timestamptz(3),
+  archived_at    timestamptz(3),
+  PRIMARY KEY (tenant_id, id),
+  FOREIGN KEY (tenant_id, workspace_id) REFERENCES workspaces,
+  FOREIGN KEY (tenant_id, project_id) REFERENCES projects,
+  FOREIGN KEY (tenant_id, owner_id) REFERENCES members
+);
+CREATE INDEX sessions_of_owner ON sessions (tenant_id, owner_id, created_at, id);
+CREATE INDEX sessions_of_workspace ON sessions (tenant_id, workspace_id, created_at, id);
+CALL isolate_tenant_table('sessions');
+
+CREATE TABLE session_events (
+  tenant_id    uuid NOT NULL DEFAULT current_tenant(),
+  session_id   text NOT NULL,
+  seq          integer NOT NULL,
+  type         text NOT NULL,
+  key          text,
+  -- JSON as text: jsonb would reorder its keys, and nothing queries it.
+  payload      text NOT NULL,
+  bytes        integer NOT NULL,
+  processed_at timestamptz(3) NOT NULL,
+  received_at  timestamptz(3) NOT NULL,
+  PRIMARY KEY (tenant_id, session_id, seq),
+  UNIQUE (tenant_id, session_id, key),
+  FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE
+);
+CALL isolate_tenant_table('session_events');
+
+CREATE TABLE deleted_sessions (
+  tenant_id  uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,
+  id         text NOT NULL,
+  deleted_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+);
+CALL isolate_tenant_table('deleted_sessions');
