@@ -220,6 +220,22 @@ describe('on DATABASE_URL', () => {
     expect((await server.ended).code).toBe(0);
   });
 
+  it('gives up on a request that hangs when it is signalled again', async () => {
+    const database = await createDatabase();
+    const machine = new Machine({ DATABASE_URL: database.url });
+    const server = machine.start('serve');
+    await server.url();
+    const gate = await holdTable(database.superuserUrl, 'api_keys', 'ACCESS EXCLUSIVE');
+    const request = whoAmI(machine.signIn()).catch(() => 'cut off');
+    await gate.untilBlocked(1);
+
+    const insisting = setInterval(() => server.child.kill('SIGINT'), 200);
+    const ended = await server.ended.finally(() => clearInterval(insisting));
+    await gate.release();
+    expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining('without waiting') });
+    expect(await request).toBe('cut off');
+  });
+
   it('makes one tenant and one admin when two machines start at once', async () => {
     const { database, machine } = await withOutsideDatabase();
     const machines = [machine, new Machine({ DATABASE_URL: database.url })];

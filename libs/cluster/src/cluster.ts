@@ -80,7 +80,8 @@ class PrivateCluster {
     await removeDrafts(this.folder);
     if (!existsSync(this.data)) await this.create();
     const record = await readRecord(this.recordFile);
-    const { port } = (await this.postmaster.settled(this.options.signal)) ?? (await this.start());
+    const { port } = (await this.postmaster.settled(this.options.signal)) ?? (await this.start(record.port));
+    if (port !== record.port) await saveRecord(this.recordFile, { ...record, port });
     const superuserUrl = urlOf(SUPERUSER, record.superuser_password, port);
     await ensureOwner(superuserUrl, record.owner_password);
     return { port, url: urlOf(OWNER, record.owner_password, port), superuserUrl };
@@ -100,19 +101,16 @@ class PrivateCluster {
     await initdb({ programs, data: this.data, password: record.superuser_password, durable: !this.options.throwaway });
   }
 
-  private async start(): Promise<Running> {
+  private async start(preferredPort: number | undefined): Promise<Running> {
     const { settings, throwaway, signal } = this.options;
-    const record = await readRecord(this.recordFile);
     const programs = await this.programs(Number(await readFile(join(this.data, 'PG_VERSION'), 'utf8')));
     await handOver(this.data);
-    const running = await this.postmaster.start({
+    return this.postmaster.start({
       programs,
-      preferredPort: record.port,
+      preferredPort,
       settings: { ...SETTINGS, ...(throwaway && THROWAWAY_SETTINGS), ...settings },
       signal,
     });
-    if (running.port !== record.port) await saveRecord(this.recordFile, { ...record, port: running.port });
-    return running;
   }
 
   private async keepRunning(port: number): Promise<void> {
@@ -121,7 +119,7 @@ class PrivateCluster {
       let running = await this.postmaster.find();
       if (!running) {
         report?.('Postgres has stopped. Starting it again.');
-        running = await this.locked(async () => (await this.postmaster.find()) ?? this.start(), signal);
+        running = await this.locked(async () => (await this.postmaster.find()) ?? this.start(port), signal);
       }
       if (running.port !== port) throw new Error(`Postgres lost its port, ${port}, to another program. Start again.`);
     }

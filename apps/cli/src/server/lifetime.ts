@@ -7,6 +7,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const PATIENCE_MS = 20_000;
 /** Under npm, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 1000;
+const LINGER_MS = 1000;
 
 type Closer = () => Promise<unknown>;
 
@@ -27,6 +28,8 @@ export class Lifetime {
     const lifetime = new Lifetime();
     lifetime.listen();
     const result = await lifetime.finish(work(lifetime));
+    // A step that was abandoned could keep the process alive, and by now it ignores signals.
+    setTimeout(() => process.exit(), LINGER_MS).unref();
     if (lifetime.failures.length === 0) return result;
     for (const later of lifetime.failures.slice(1)) warn(`carryover: ${messageOf(later)}`);
     throw lifetime.failures[0];
@@ -74,8 +77,6 @@ export class Lifetime {
     const first = await Promise.race([step, deadline]).finally(() => waiting.abort());
     if (first !== gaveUp) return first as Result;
     this.failures.push(new Error('Stopped without waiting for the work under way.'));
-    // The abandoned step would keep the process alive.
-    this.closers.unshift(() => Promise.resolve(setTimeout(() => process.exit(1), 100).unref()));
     return undefined;
   }
 }
