@@ -1,13 +1,6 @@
 // Every pattern here starts at a fixed word or is bounded, so that finding secrets takes time linear in the text.
-import { isVariableName, kindOfName, type NameKind } from './names.js';
-import { type Confidence, isCode, isStandIn, judgeLiteral, looksGenerated } from './values.js';
-
-export interface Finding {
-  start: number;
-  end: number;
-  kind: string;
-  confidence: Confidence;
-}
+import { assignments } from './assignments.js';
+import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated } from './values.js';
 
 type Detector = (text: string) => Iterable<Finding>;
 
@@ -26,9 +19,6 @@ function detector(
     }
   };
 }
-
-/** The start of a word, also right after an escaped line end in JSON. */
-const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
 const TOKEN_FORMATS: Record<string, string> = {
   'Anthropic API key': String.raw`sk-ant-[\w-]{16,}`,
@@ -54,6 +44,18 @@ function judgeBearer(value: string): Confidence | undefined {
   return looksGenerated(value) ? 'certain' : undefined;
 }
 
+const TOKEN_KINDS = Object.keys(TOKEN_FORMATS);
+/** At the start of a word, which includes right after an escaped line end in JSON. */
+const TOKEN = new RegExp(String.raw`(?:(?<![\w-])|(?<=\\[nrt]))(?:(${Object.values(TOKEN_FORMATS).join(')|(')}))`, 'g');
+
+function* tokens(text: string): Iterable<Finding> {
+  for (const match of text.matchAll(TOKEN)) {
+    const [token, ...byFormat] = match;
+    const kind = TOKEN_KINDS[byFormat.indexOf(token)] ?? 'token';
+    yield { start: match.index, end: match.index + token.length, kind, confidence: judgeToken(token) };
+  }
+}
+
 const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_LINE = /[A-Za-z\d+/]{20}[A-Za-z\d+/=]*/g;
 
@@ -74,77 +76,9 @@ function* privateKeys(text: string): Iterable<Finding> {
   }
 }
 
-const ASSIGNMENT =
-  /(?:(?<![\w-])(?<!\\(?=[nrt]))|(?<=\\[nrt]))(?<name>[\w-]{3,100})(?:\\{0,7}["'`]\]?|\*\*)?(?:: ?(?:str|string|String)(?= ?=))?(?<sign>[ \t]{0,40}(?::=|=>|[:=])(?:\*\*(?= ))?[ \t]{0,40}|(?<=--[\w-]{3,100}) (?!-))/g;
-const OPENING_QUOTE = /\\{0,7}["'`]/y;
-const BARE_VALUE = /(?:[^\s"'`\\,;&]|[,;&](?![\s"'`\\]|$|[\w-]{1,40}[=:]|&)){1,4096}/y;
-const LINE_END = /[ \t]{0,40}(?:$|[\r\n#]|\\+[rn])/y;
-const LONGEST_VALUE = 4096;
-
-function matchAt(pattern: RegExp, text: string, index: number): string | undefined {
-  pattern.lastIndex = index;
-  return pattern.exec(text)?.[0];
-}
-
-/** The text up to the quote that closes `quote`, which inside JSON comes with its backslashes. */
-function quotedValue(text: string, start: number, quote: string): string | undefined {
-  const rest = text.slice(start, start + LONGEST_VALUE);
-  let end = rest.indexOf(quote);
-  while (end > 0 && rest[end - 1] === '\\' && rest[end - 2] !== '\\') end = rest.indexOf(quote, end + 1);
-  const value = rest.slice(0, end);
-  return end < 0 || value.includes('\n') ? undefined : value;
-}
-
-function judgeBare(
-  kind: NameKind,
-  name: string,
-  sign: string,
-  value: string,
-  endsLine: boolean,
-): Confidence | undefined {
-  const inShell = sign === '=' && (isVariableName(name) || name.startsWith('--'));
-  if (inShell && !/^[\w.]*[([]|^(?:process|os|settings|config|env)\./.test(value)) return judgeLiteral(kind, value);
-  if (!isCode(value) && !/^[\p{L}/-]+[.:!?]?$/u.test(value)) return judgeLiteral(kind, value);
-  // In YAML, a plain word is data.
-  const inYaml = kind !== 'ambiguous' && sign.startsWith(':') && endsLine && /^[a-z-]{6,}$/.test(value);
-  return inYaml && !isStandIn(value) ? 'possible' : undefined;
-}
-
-function withoutClosers(value: string): string {
-  let end = value.length;
-  while (end > 0 && ')]}.:'.includes(value.charAt(end - 1))) end -= 1;
-  return value.endsWith('...') ? value : value.slice(0, end);
-}
-
-/** `name = value` in any of its spellings: shell, JSON (also escaped), YAML, source code, flags, query strings. */
-function* assignments(text: string): Iterable<Finding> {
-  let judgedUpTo = 0;
-  for (const match of text.matchAll(ASSIGNMENT)) {
-    const { name = '', sign = '' } = match.groups ?? {};
-    const kind = match.index < judgedUpTo ? undefined : kindOfName(name);
-    if (!kind) continue;
-    const afterSign = match.index + match[0].length;
-    const quote = matchAt(OPENING_QUOTE, text, afterSign) ?? '';
-    const start = afterSign + quote.length;
-    const quoted = quote ? quotedValue(text, start, quote) : undefined;
-    const bare = quoted ?? matchAt(BARE_VALUE, text, start) ?? '';
-    const value = quoted ?? withoutClosers(bare);
-    const confidence =
-      quoted === undefined
-        ? judgeBare(kind, name, sign, value, matchAt(LINE_END, text, start + bare.length) !== undefined)
-        : judgeLiteral(kind, value);
-    if (confidence)
-      yield { start, end: start + value.length, kind: kind === 'password' ? kind : 'credential', confidence };
-    // A short value that is no secret may hold an assignment of its own. Reading long ones again would be quadratic.
-    if (confidence || value.length > 200) judgedUpTo = start + value.length;
-  }
-}
-
 export const DETECTORS: Detector[] = [
   privateKeys,
-  ...Object.entries(TOKEN_FORMATS).map(([kind, format]) =>
-    detector(kind, new RegExp(`${WORD_START}(?<secret>${format})`, 'g'), judgeToken),
-  ),
+  tokens,
   detector(
     'webhook address',
     /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<secret>[\w/-]{24,})/g,

@@ -4,7 +4,7 @@
  */
 export type NameKind = 'password' | 'credential' | 'ambiguous';
 
-const HINT = /pass|pwd|secret|token|key|auth|credential|cookie/i;
+export const HINT = /pass|pwd|secret|token|key|auth|credential|cookie/i;
 const QUALIFIER = /^(?:\d+|value|base|b64|hex|prod|production|staging|dev|test|live|old|new)$/;
 
 const NOT_SECRET =

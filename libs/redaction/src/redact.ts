@@ -1,5 +1,5 @@
-import { DETECTORS, type Finding } from './detectors.js';
-import { MASK } from './values.js';
+import { DETECTORS } from './detectors.js';
+import { type Finding, MASK } from './values.js';
 
 export interface Secret {
   /** Counted from 1. */

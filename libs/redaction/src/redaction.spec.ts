@@ -62,6 +62,8 @@ const ORDINARY = [
   'SECRET_KEY=os.environ.get("SECRET_KEY")',
   'function login(user: string, password: string): Token {',
   '  secret: Uint8Array;',
+  'def sign(private_key: ed25519.Ed25519PrivateKey, start_token:Token=None):',
+  'exports.LONG_PASSWORD = 0x00000001; options = { calculateToken: calculateSha2Token };',
   '  apiKey: process.env.API_KEY,',
   'if (token === other.token) return token => token.kind;',
   'login(password=password, token=self.token)',

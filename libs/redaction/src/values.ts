@@ -5,12 +5,19 @@ export const MASK = '[REDACTED]';
 /** Capture masks both. Only a `certain` secret is reason to refuse a write. */
 export type Confidence = 'certain' | 'possible';
 
+export interface Finding {
+  start: number;
+  end: number;
+  kind: string;
+  confidence: Confidence;
+}
+
 const STAND_INS = [
   /^[\^~>=v]*\d+(?:[.:]\d+)+(?:-[a-z]+[.\d]*)?$/,
   /^(?:[<[{(]|\$[{(]|\$[A-Za-z_]+\d?$|\$[A-Z\d_]+$|\$env:|%[\w(]|#\{|\\+\$)/,
   /^(?:~|\.{1,2})\/|^\/[a-z]+\/|^[a-z]+:\/\/|^(?:env|file|vault|secret|arn|ssm):/,
   /\$\{|\{\{|\.\.\.|…|\*{3}|•{3}|\[REDACTED|^(?:[a-z]+[-_]){0,3}x{3}[x_-]*$/i,
-  /^(?:your|insert|replace|enter)[-_ A-Z]|^(?:YOUR|INSERT|REPLACE)_|[-_](?:here|HERE)$/,
+  /^(?:your|insert|replace|enter)[-_ A-Z]|^YOUR|^(?:INSERT|REPLACE)_|[-_](?:here|HERE)$/,
   /^[A-Z]+(?:_[A-Z]+\d?)+$/,
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|unset|empty|string|str|text|bytes|number|int|bool|boolean|any|unknown|never|required|optional|hidden|masked|redacted|placeholder|example|todo|tbd|change-?me|include|omit|same-origin|inherit|read|write|bearer|basic|pass|passwd|password|secret|token|key|value)$/i,
 ];
@@ -41,12 +48,15 @@ export function judgeLiteral(kind: NameKind, value: string): Confidence | undefi
 }
 
 const IDENTIFIER_PATH = /^[!&*@:]{0,2}[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*)*[!?:]?$/;
+const NAMES_A_SECRET = /[a-z\d](?:Password|Token|Key|Secret)$/;
 const NUMBERED_NAME =
   /(?:token|key|secret|password|arg|param|value)_?\d$|^[a-z_]*(?:8|16|32|64|128|256|512)(?:[A-Z_][A-Za-z_]*)?$/i;
 
 /** Whether unquoted text after `name =` or `name:` reads as an expression or a type. */
 export function isCode(value: string): boolean {
   if (/^(?:[=>]|[\w$.:!?&*@>-]*[([<])/.test(value)) return true;
+  if (/^(?:0x[\da-f]{1,8}|[a-z]+=[a-z]+)$/i.test(value)) return true;
+  if (IDENTIFIER_PATH.test(value) && NAMES_A_SECRET.test(value)) return true;
   if (!IDENTIFIER_PATH.test(value) || looksGenerated(value)) return false;
   return !/\d/.test(value) || /\.|::|->/.test(value) || NUMBERED_NAME.test(value);
 }
