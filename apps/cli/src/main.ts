@@ -7,6 +7,8 @@ import { registerDoctor } from './commands/doctor.js';
 import { registerFlush } from './commands/flush.js';
 import { registerHook } from './commands/hook.js';
 import { registerLogin } from './commands/login.js';
+import { registerMemory } from './commands/memory.js';
+import { registerSearch } from './commands/search.js';
 import { registerServe } from './commands/serve.js';
 import { registerWorker } from './commands/worker.js';
 import { warn } from './output.js';
@@ -33,6 +35,8 @@ function createProgram(): Command {
   registerDoctor(program);
   registerFlush(program);
   registerHook(program);
+  registerMemory(program);
+  registerSearch(program);
   return program;
 }
 

@@ -180,8 +180,10 @@ export const MemoryVersion = z
   .meta({ id: 'MemoryVersion' });
 export type MemoryVersion = z.infer<typeof MemoryVersion>;
 
-export const ListMemoryVersions = BasicViewQuery.extend({
-  ...paging(),
+export const HistoryQuery = BasicViewQuery.extend(paging());
+export type HistoryQuery = z.infer<typeof HistoryQuery>;
+
+export const ListMemoryVersions = HistoryQuery.extend({
   ...createdAtFilters,
   memory_id: Id.optional(),
   path: MemoryPath.optional().describe('The history of the memory at this path, or of the last one deleted there.'),

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { SearchIndexModule } from '#libs/search';
 import { WorkspacesModule } from '#libs/workspaces';
 import { BriefingMemories } from './briefing-memories.js';
+import { ByIdController } from './by-id.controller.js';
 import { Conflicts } from './conflicts.js';
 import { DirectoryController } from './directory.controller.js';
 import { DirectoryService } from './directory.service.js';
@@ -27,7 +28,7 @@ const exported = [
 
 @Module({
   imports: [SearchIndexModule, WorkspacesModule],
-  controllers: [DirectoryController, HistoryController, MemoriesController, StoresController],
+  controllers: [ByIdController, DirectoryController, HistoryController, MemoriesController, StoresController],
   providers: [...exported, MemoriesRepository, MemoryWriter],
   exports: exported,
 })

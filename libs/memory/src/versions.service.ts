@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { demand, type Actor } from '#libs/auth';
-import type { ListMemoryVersions, MemoryOperation, MemoryView, Page, Person } from '#libs/contract';
+import type { HistoryQuery, ListMemoryVersions, MemoryOperation, Page, Person } from '#libs/contract';
 import {
   AppError,
   Clock,
@@ -58,11 +58,15 @@ export class VersionService {
   }
 
   /** One memory's versions, newest first. It may have been deleted. */
-  history(actor: Actor, ref: MemoryRef, { limit, page, view = 'basic' }: HistoryQuery): Promise<Page<MemoryVersion>> {
+  history(
+    actor: Actor,
+    ref: MemoryRef,
+    query: Pick<HistoryQuery, 'limit'> & Partial<HistoryQuery>,
+  ): Promise<Page<MemoryVersion>> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const memoryId = 'id' in ref ? ref.id : await findMemoryId(tx, ref.storeId, ref.path);
       const where = { memoryId, storeId: ref.storeId, ...visibleTo(actor) };
-      const versions = memoryId ? await list(tx, { limit, page, view }, where) : undefined;
+      const versions = memoryId ? await list(tx, { view: 'basic', ...query }, where) : undefined;
       if (!versions?.data.length) throw notFound('Memory');
       return versions;
     });
@@ -96,12 +100,6 @@ export class VersionService {
   }
 }
 
-export interface HistoryQuery {
-  limit: number;
-  page?: string;
-  view?: MemoryView;
-}
-
 function visibleTo(actor: Actor): Prisma.MemoryVersionWhereInput {
   return { store: { workspaceId: { in: actor.workspaceIds } } };
 }
@@ -113,11 +111,7 @@ async function get(tx: Tx, actor: Actor, id: string, storeId: string | undefined
   return version as MemoryVersion;
 }
 
-async function list(
-  tx: Tx,
-  query: HistoryQuery & { view: MemoryView },
-  where: Prisma.MemoryVersionWhereInput,
-): Promise<Page<MemoryVersion>> {
+async function list(tx: Tx, query: HistoryQuery, where: Prisma.MemoryVersionWhereInput): Promise<Page<MemoryVersion>> {
   const limit = limitOf(query);
   const rows = await tx.prisma.memoryVersion.findMany({
     where: { ...where, change: { lt: readCursor(query.page, z.int()) } },

@@ -1,0 +1,116 @@
+import type { Command } from 'commander';
+import { examples } from '../help.js';
+import {
+  deleteMemory,
+  listConflicts,
+  listMemories,
+  listStores,
+  readMemory,
+  showHistory,
+  writeMemory,
+} from '../memory/actions.js';
+import { addScopeOptions } from '../memory/scope.js';
+import { limitOption } from '../options.js';
+
+const IF_MATCH = [
+  '--if-match <sha256>',
+  'only if the content_sha256 is still this, as `read --json` shows it',
+] as const;
+
+function leaf(memory: Command, name: string, description: string, ...lines: string[]): Command {
+  return memory
+    .command(name)
+    .description(description)
+    .option('--json', 'print JSON')
+    .addHelpText('after', examples(...lines));
+}
+
+function inStore(...args: Parameters<typeof leaf>): Command {
+  return addScopeOptions(leaf(...args));
+}
+
+function registerReading(memory: Command): void {
+  leaf(memory, 'stores', "List the workspace's stores.", 'carryover memory stores')
+    .option('--archived', 'include archived stores')
+    .action(listStores);
+
+  inStore(memory, 'list', 'List memories by path.', 'carryover memory list', 'carryover memory list runbooks --shared')
+    .argument('[folder]', 'only what is under it', '/')
+    .action(listMemories);
+
+  inStore(
+    memory,
+    'read',
+    'Print a memory, or an earlier version of one.',
+    'carryover memory read conventions.md',
+    'carryover memory read VERSION_ID --output old.md',
+  )
+    .argument('<memory>', 'its path or id, or the id of a version')
+    .option('-o, --output <file>', 'save the exact bytes there; printing escapes control codes')
+    .action(readMemory);
+}
+
+function registerWriting(memory: Command): void {
+  inStore(
+    memory,
+    'write',
+    'Create or replace a memory. The earlier text stays in its history.',
+    'carryover memory write runbooks/deploy.md docs/deploy.md',
+    'echo "Use pnpm, never npm." | carryover memory write conventions.md --append --shared',
+  )
+    .argument('<path>', 'where in the store')
+    .argument('[file]', 'the text; - is standard input', '-')
+    .option('--append', 'add to the end of what is there')
+    .option(...IF_MATCH)
+    .option('--encoding <name>', 'of a file with no byte order mark', 'utf-8')
+    .option('--allow-secrets', 'save text that looks like a key or password')
+    .option('--allow-empty', 'save an empty text')
+    .action(writeMemory);
+
+  inStore(memory, 'delete', 'Delete a memory. Its history stays.', 'carryover memory delete notes/old.md')
+    .argument('<memory>', 'its path or id')
+    .option(...IF_MATCH)
+    .action(deleteMemory);
+}
+
+function registerHistory(memory: Command): void {
+  inStore(
+    memory,
+    'history',
+    'List who changed what, newest first.',
+    'carryover memory history conventions.md',
+    'carryover memory history --shared --limit 50',
+  )
+    .argument('[memory]', 'its path or id (default: the whole store)')
+    .addOption(limitOption('how many versions', 20))
+    .action(showHistory);
+
+  inStore(
+    memory,
+    'conflicts',
+    'List the refused writes whose text was kept, newest first.',
+    'carryover memory conflicts',
+    'carryover memory conflicts conventions.md --full',
+  )
+    .argument('[path]', 'only those at this path')
+    .option('--full', 'show their text')
+    .addOption(limitOption('how many conflicts', 20))
+    .action(listConflicts);
+}
+
+export function registerMemory(program: Command): void {
+  const memory = program
+    .command('memory')
+    .description("Read and write the team's memory, by default that of this folder's project.")
+    .addHelpText(
+      'after',
+      examples(
+        'echo "Use pnpm, never npm." | carryover memory write conventions.md',
+        'carryover memory list',
+        'carryover memory read conventions.md',
+      ),
+    );
+  registerReading(memory);
+  registerWriting(memory);
+  registerHistory(memory);
+}

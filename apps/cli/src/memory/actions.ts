@@ -1,0 +1,114 @@
+import { writeFile } from 'node:fs/promises';
+import { ApiClient, route } from '#libs/client';
+import type {
+  DeletedMemory,
+  Memory,
+  MemoryConflict,
+  MemoryStore,
+  MemoryVersion,
+  Page,
+  WrittenMemory,
+} from '#libs/contract';
+import { take } from '../options.js';
+import { report, warn, type JsonOption } from '../output.js';
+import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
+import { readInput, type InputOptions } from './input.js';
+import { ensureStore, findStore, getStore, type ScopeOptions } from './scope.js';
+
+type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
+
+const PAGE = 100;
+
+const isId = (target: string): boolean => /^mem_[\da-z]{24}$/.test(target);
+const storeRoute = (id: string): string => route`/v1/memory_stores/${id}`;
+
+/** People leave out the first slash, and macOS spells accents apart from their letters. */
+const toPath = (typed: string): string => typed.replace(/^(?:\.?\/)?/, '/').normalize('NFC');
+
+function reportList<Item>(options: JsonOption, data: Item[], describe: (items: Item[]) => string): void {
+  report(options, { data }, () => describe(data));
+}
+
+/** An id is found in any store. */
+async function getMemory(api: ApiClient, target: string, scope: ScopeOptions): Promise<Memory> {
+  if (isId(target)) return api.get(route`/v1/memories/${target}`);
+  const path = toPath(target);
+  const store = storeRoute(await getStore(api, scope));
+  const [memory] = (await api.get<Page<Memory>>(`${store}/memories`, { path, view: 'full' })).data;
+  if (!memory) throw new Error(`There is no memory at ${path}.`);
+  return memory;
+}
+
+export async function listStores(options: JsonOption & { archived?: boolean }): Promise<void> {
+  const query = { include_archived: options.archived, limit: PAGE };
+  reportList(options, await take(ApiClient.signedIn().list<MemoryStore>('/v1/memory_stores', query)), describeStores);
+}
+
+export async function listMemories(folder: string, options: Options): Promise<void> {
+  const api = ApiClient.signedIn();
+  const store = await findStore(api, options);
+  const query = { path_prefix: toPath(folder).replace(/\/?$/, '/'), limit: PAGE };
+  const memories = store ? await take(api.list<Memory>(`${storeRoute(store)}/memories`, query)) : [];
+  reportList(options, memories, describeMemories);
+}
+
+export async function readMemory(target: string, options: Options<{ output?: string }>): Promise<void> {
+  const api = ApiClient.signedIn();
+  const read = /^memver_[\da-z]{24}$/.test(target)
+    ? await api.get<MemoryVersion>(route`/v1/memory_versions/${target}`)
+    : await getMemory(api, target, options);
+  const { content } = read;
+  if (content === null) throw new Error('That version has no text: it records a deletion, or was redacted.');
+  if (options.output) await writeFile(options.output, content);
+  report(options, read, () => (options.output ? `Saved ${options.output}.` : content.replace(/^\ufeff|\r?\n$/g, '')));
+}
+
+type WriteOptions = Options<InputOptions & { ifMatch?: string; allowSecrets?: boolean; allowEmpty?: boolean }>;
+
+export async function writeMemory(path: string, file: string, options: WriteOptions): Promise<void> {
+  const api = ApiClient.signedIn();
+  if (file === '-' && process.stdin.isTTY) warn('Type the text, then press Ctrl-D.');
+  const content = await readInput(file, options);
+  // Most often the command before the pipe has failed.
+  if (!content && !options.allowEmpty) throw new Error('The text is empty. If that is meant, add --allow-empty.');
+  const base = storeRoute(await ensureStore(api, options));
+  const store = await api.get<MemoryStore>(base);
+  const written = await api.post<WrittenMemory>(`${base}/write`, {
+    path: toPath(path),
+    content,
+    append: options.append,
+    expected_content_sha256: options.ifMatch,
+    refuse_secrets: !options.allowSecrets,
+  });
+  report(options, { ...written.memory, outcome: written.outcome }, () => describeWrite(written, store));
+}
+
+export async function deleteMemory(target: string, options: Options<{ ifMatch?: string }>): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id, path, memory_store_id: store, memory_version_id: version } = await getMemory(api, target, options);
+  const query = { expected_content_sha256: options.ifMatch };
+  const deleted = await api.delete<DeletedMemory>(`${storeRoute(store)}/memories/${id}`, query);
+  report(options, deleted, () => `Deleted ${path}. \`carryover memory read ${version}\` still shows its text.`);
+}
+
+export async function showHistory(target: string | undefined, options: Options<{ limit: number }>): Promise<void> {
+  const api = ApiClient.signedIn();
+  const [list, path] =
+    target && isId(target)
+      ? [route`/v1/memories/${target}/versions`]
+      : [`${storeRoute(await getStore(api, options))}/memory_versions`, target && toPath(target)];
+  const versions = await take(api.list<MemoryVersion>(list, { path, limit: PAGE }), options.limit);
+  if (path && versions.length === 0) throw new Error(`There is no memory at ${path}, and none was deleted there.`);
+  reportList(options, versions, describeVersions);
+}
+
+export async function listConflicts(
+  path: string | undefined,
+  options: Options<{ limit: number; full?: boolean }>,
+): Promise<void> {
+  const api = ApiClient.signedIn();
+  const store = await findStore(api, options);
+  const query = { path: path && toPath(path), view: options.full ? 'full' : 'basic', limit: PAGE };
+  const conflicts = store ? api.list<MemoryConflict>(`${storeRoute(store)}/conflicts`, query) : undefined;
+  reportList(options, conflicts ? await take(conflicts, options.limit) : [], describeConflicts);
+}

@@ -1,0 +1,65 @@
+// Which store a command means.
+import { Option, type Command } from 'commander';
+import { ApiError, locate, type ApiClient } from '#libs/client';
+import type { Page, Project, Workspace } from '#libs/contract';
+import { take } from '../options.js';
+
+export interface ScopeOptions {
+  project?: string;
+  shared?: boolean;
+  store?: string;
+}
+
+export function addScopeOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--project <project>', "a project's id, name or remote (default: this folder's)"))
+    .addOption(new Option('--shared', 'the store that all projects share').conflicts('project'))
+    .addOption(new Option('--store <id>', 'a store, by its id').conflicts(['project', 'shared']));
+}
+
+export async function sharedStore(api: ApiClient): Promise<string> {
+  const [workspace] = (await api.get<Page<Workspace>>('/v1/workspaces')).data;
+  if (!workspace) throw new Error('You are in no workspace.');
+  return workspace.memory_store_id;
+}
+
+export async function projectNamed(api: ApiClient, name: string): Promise<Project> {
+  const matches = await take(api.list<Project>('/v1/projects', { project: name }));
+  const [project] = matches;
+  if (!project) throw new Error(`There is no project "${name}". \`carryover memory stores\` lists them.`);
+  if (matches.length === 1) return project;
+  const choices = matches.map(({ id, remote }) => `${id} (${remote ?? 'no remote'})`).join(', ');
+  throw new Error(`Several projects are named "${name}". Use an id or a remote: ${choices}.`);
+}
+
+async function projectHere(api: ApiClient): Promise<Project | undefined> {
+  try {
+    return await api.post<Project>('/v1/projects/lookup', await locate(process.cwd()));
+  } catch (error) {
+    if (error instanceof ApiError && error.code === 'not_found') return undefined;
+    throw error;
+  }
+}
+
+async function namedStore(api: ApiClient, { project, shared, store }: ScopeOptions): Promise<string | undefined> {
+  if (store === '') throw new Error("--store needs a store's id.");
+  if (project !== undefined) return (await projectNamed(api, project)).memory_store_id;
+  return shared ? sharedStore(api) : store;
+}
+
+/** Gives nothing in a folder whose project is not known yet. Reading never creates one. */
+export async function findStore(api: ApiClient, scope: ScopeOptions): Promise<string | undefined> {
+  return (await namedStore(api, scope)) ?? (await projectHere(api))?.memory_store_id;
+}
+
+export async function getStore(api: ApiClient, scope: ScopeOptions): Promise<string> {
+  const store = await findStore(api, scope);
+  if (!store)
+    throw new Error('This folder has no memories yet. For those elsewhere, use --project, --shared or --store.');
+  return store;
+}
+
+export async function ensureStore(api: ApiClient, scope: ScopeOptions): Promise<string> {
+  const store = await namedStore(api, scope);
+  return store ?? (await api.post<Project>('/v1/projects', await locate(process.cwd()))).memory_store_id;
+}

@@ -1,0 +1,17 @@
+import { InvalidArgumentError, Option } from 'commander';
+
+export function limitOption(description: string, byDefault: number): Option {
+  return new Option('-n, --limit <count>', description).default(byDefault).argParser((text) => {
+    if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
+    return Number(text);
+  });
+}
+
+/** The first `limit` items. No further page is fetched. */
+export async function take<Item>(items: AsyncIterable<Item>, limit = Infinity): Promise<Item[]> {
+  const taken: Item[] = [];
+  for await (const item of items) {
+    if (taken.push(item) >= limit) break;
+  }
+  return taken;
+}
