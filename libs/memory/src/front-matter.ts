@@ -20,7 +20,9 @@ export interface Note {
   keywords: string[];
 }
 
-const FRONT_MATTER = /^\s*---[ \t]*\r?\n(?<yaml>(?:[^\n]*\n)*?)(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
+type Field = string | string[];
+
+const FRONT_MATTER = /^\s*---[ \t]*(?<yaml>[\r\n].*?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|$)/s;
 const OPENING_HEADING = /^\s*#{1,6}[ \t]+(?<title>[^\r\n]+)/;
 const EXPIRY_FIELDS = ['expires', 'expires_at', 'expiry'];
 const SETTINGS = new Set(['title', 'tier', 'pinned', ...EXPIRY_FIELDS]);
@@ -29,22 +31,22 @@ const LIST_ITEMS = 50;
 /** Never fails: front matter that does not parse is part of the body, and a value that makes no sense is left out. */
 export function readNote(content: string): Note {
   const match = FRONT_MATTER.exec(content.slice(0, LIMITS.frontMatter));
-  const parsed = match && readFields(match.groups?.yaml ?? '');
+  const parsed = match && readFields(match.groups?.yaml?.replace(/\r\n?/g, '\n') ?? '');
   const body = parsed ? content.slice(match[0].length) : content.replace(/^\ufeff/, '');
-  const fields = parsed ?? new Map<string, string[]>();
+  const fields = parsed ?? new Map<string, Field>();
 
-  const one = (name: string): string => fields.get(name)?.[0] ?? '';
-  const many = (name: string): string[] => {
-    const values = fields.get(name) ?? [];
-    const items = values.length === 1 ? one(name).split(name === 'tags' ? ',' : ', ') : values;
+  const one = (name: string): string => [fields.get(name)].flat()[0] ?? '';
+  const many = (name: string, separator: string): string[] => {
+    const value = fields.get(name) ?? [];
+    const items = Array.isArray(value) ? value : value.split(separator);
     return [...new Set(items.map(oneLine).filter(Boolean))].slice(0, LIST_ITEMS);
   };
   const attributes = {
     title: oneLine(one('title')) || oneLine(OPENING_HEADING.exec(body)?.groups?.title ?? '') || null,
     tier: MemoryTier.safeParse(one('tier').toLowerCase()).data ?? 'semantic',
     pinned: /^(?:true|yes|on)$/i.test(one('pinned')),
-    tags: many('tags'),
-    links: many('links'),
+    tags: many('tags', ','),
+    links: many('links', ', '),
     branch: oneLine(one('branch')) || null,
     expiresAt: readTime(EXPIRY_FIELDS.map(one).find(Boolean) ?? ''),
   };
@@ -53,25 +55,25 @@ export function readNote(content: string): Note {
 }
 
 /**
- * Each field's texts. The failsafe schema keeps `branch: 1.10` as it was typed, and reading nodes in place of values
+ * Each field's text, or list of texts. The failsafe schema keeps `branch: 1.10` as it was typed, and reading nodes in place of values
  * means that no alias is ever expanded.
  */
-function readFields(yaml: string): Map<string, string[]> | null {
+function readFields(yaml: string): Map<string, Field> | null {
   const { contents, errors } = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false });
-  if (errors.length > 0 || (contents && !isMap(contents))) return null;
+  if (errors.length > 0 || !isMap(contents)) return null;
   return new Map(
-    contents?.items.map(({ key, value }) => [
-      (textsOf(key)[0] ?? '').toLowerCase(),
-      isSeq(value) ? value.items.flatMap(textsOf) : textsOf(value),
+    contents.items.map(({ key, value }) => [
+      textOf(key).toLowerCase(),
+      isSeq(value) ? value.items.map(textOf) : textOf(value),
     ]),
   );
 }
 
 /** YAML's escapes can spell what Postgres refuses: NUL and lone surrogates. */
-function textsOf(node: unknown): string[] {
-  if (!isScalar(node) || typeof node.value !== 'string') return [];
-  if (node.type === 'PLAIN' && /^(?:null|~|)$/i.test(node.value)) return [];
-  return [node.value.replaceAll('\0', ' ').toWellFormed().trim()];
+function textOf(node: unknown): string {
+  if (!isScalar(node) || typeof node.value !== 'string') return '';
+  if (node.type === 'PLAIN' && /^(?:null|~)$/i.test(node.value)) return '';
+  return node.value.replaceAll('\0', ' ').toWellFormed().trim();
 }
 
 function oneLine(text: string): string {

@@ -1,9 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import type { Actor } from '#libs/auth';
 import {
-  MemoryContent,
-  MemoryPath,
   WriteMemory,
   type CreateMemory,
   type ListMemories,
@@ -11,8 +8,9 @@ import {
   type UpdateMemory,
   type WrittenMemory,
 } from '#libs/contract';
-import { AppError, Database, invalid, notFound, sha256, type Tx } from '#libs/platform';
+import { AppError, Database, notFound, sha256, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
+import { checked, checkedContent, checkedPath } from './checks.js';
 import { Conflicts, type Write } from './conflicts.js';
 import { MemoriesRepository, type ListedMemory, type Memory } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
@@ -70,7 +68,7 @@ export class MemoryService {
 
   /** Creates the memory at a path, or replaces or adds to the one that is there. */
   async write(author: Author, storeId: string, request: WriteMemory): Promise<Written> {
-    const { path, content, append, expected_content_sha256: expectedSha256 } = parse(WriteMemory, request);
+    const { path, content, append, expected_content_sha256: expectedSha256 } = checked(WriteMemory, request);
     if (request.refuse_secrets) refuseSecrets(content);
     return this.inStore(author, storeId, 'exclusive', async (tx) => {
       const current = await this.memories.findByPath(tx, storeId, path);
@@ -96,7 +94,7 @@ export class MemoryService {
     const memory =
       'id' in ref
         ? await this.memories.findById(tx, ref.id)
-        : await this.memories.findByPath(tx, ref.storeId, parse(z.object({ path: MemoryPath }), ref).path);
+        : await this.memories.findByPath(tx, ref.storeId, checkedPath(ref.path));
     const inStore = memory && (ref.storeId ?? memory.storeId) === memory.storeId;
     if (!inStore || !(await this.stores.find(tx, actor, memory.storeId))) throw notFound('Memory');
     return memory;
@@ -147,11 +145,5 @@ export class MemoryService {
 function appended(content: string, addition: string): string {
   const lineEnd = content.includes('\r\n') ? '\r\n' : '\n';
   const joint = content && addition && !content.endsWith('\n') ? lineEnd : '';
-  return parse(z.object({ content: MemoryContent }), { content: content + joint + addition }).content;
-}
-
-function parse<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const result = schema.safeParse(input);
-  if (!result.success) throw invalid(result.error.issues);
-  return result.data;
+  return checkedContent(content + joint + addition);
 }

@@ -14,6 +14,7 @@ import {
   type Row,
   type Tx,
 } from '#libs/platform';
+import { checkedPath } from './checks.js';
 import type { MemoryRef } from './memory.service.js';
 import { MemoryStores } from './stores.js';
 import { limitOf } from './views.js';
@@ -64,7 +65,7 @@ export class VersionService {
     query: Pick<HistoryQuery, 'limit'> & Partial<HistoryQuery>,
   ): Promise<Page<MemoryVersion>> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const memoryId = 'id' in ref ? ref.id : await findMemoryId(tx, ref.storeId, ref.path);
+      const memoryId = 'id' in ref ? ref.id : await findMemoryId(tx, ref.storeId, checkedPath(ref.path));
       const where = { memoryId, storeId: ref.storeId, ...visibleTo(actor) };
       const versions = memoryId ? await list(tx, { view: 'basic', ...query }, where) : undefined;
       if (!versions?.data.length) throw notFound('Memory');
