@@ -233,4 +233,17 @@ describe("Postgres's programs", () => {
       /Postgres 16.* not found[^]*--override-channels --channel conda-forge postgresql=16" ended with 7[^]*DATABASE_URL/,
     );
   });
+
+  it('come from the next package manager when one fails', async () => {
+    const place = scriptFolder({});
+    mkdirSync(join(place, '16'));
+    const managers = scriptFolder({
+      conda: 'exit 1',
+      sudo: 'shift; [ "$1" = true ] || exec "$@"',
+      'apt-get': `[ "$3 $4" != 'install postgresql-16' ] || /bin/ln -s '${pretend('16.2')}' '${place}/16/bin'`,
+    });
+    expect(await installPostgres({ ...nowhere(managers), systemPlaces: [place], major: 16 })).toMatchObject({
+      major: 16,
+    });
+  });
 });

@@ -50,7 +50,7 @@ describe(`installed outside the checkout (${install.name})`, () => {
     expect(await ordinaryMachine().run('--version')).toEqual({ code: 0, stdout: `${version}\n`, stderr: '' });
   });
 
-  it('serves for an ordinary user from ~/.carryover, and survives kill -9', async () => {
+  it('serves for an ordinary user from ~/.carryover, survives kill -9, and plays the demo', async () => {
     const machine = ordinaryMachine();
     const home = join(machine.folder, '.carryover');
     machine.home = home;
@@ -61,6 +61,7 @@ describe(`installed outside the checkout (${install.name})`, () => {
     const second = machine.start('serve');
     await second.url();
     expect(await whoAmI(machine.signIn())).toMatchObject({ status: 200, member: { role: 'admin' } });
+    expect(await machine.run('demo')).toMatchObject({ code: 0, stderr: '' });
     expect(statSync(join(home, 'postgres/data')).uid).toBe(ordinaryUser?.uid ?? userInfo().uid);
     expect((await second.stop()).code).toBe(0);
     expect(machine.postgres()).toBeUndefined();

@@ -196,12 +196,16 @@ describe('on DATABASE_URL', () => {
     expect(await whoAmI(machine.signIn())).toMatchObject({ member: { email: 'user@localhost', role: 'admin' } });
 
     const [, carryover] = await server.untilPrinted(/^ +(.+) demo\n.*\n +\1 connect claude-code$/m);
-    const typed = machine.spawn(['sh', '-c', `${carryover} admin tenant list`], {
-      CARRYOVER_HOME: undefined,
-      DATABASE_URL: undefined,
+    const otherTerminal = { CARRYOVER_HOME: undefined, DATABASE_URL: undefined };
+    const type = (words: string) => machine.spawn(['sh', '-c', `${carryover} ${words}`], otherTerminal).ended;
+    expect(await type('demo')).toMatchObject({ code: 0 });
+    expect(await type('connect claude-code')).toMatchObject({ code: 0 });
+
+    // With no DATABASE_URL, it does not make a second database beside the server's.
+    expect(await type('admin tenant list')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('uses DATABASE_URL'),
     });
-    // It found this data folder, and refused to make a second database beside the server's.
-    expect(await typed.ended).toMatchObject({ code: 1, stderr: expect.stringContaining(`${machine.home} (process`) });
     expect(readdirSync(machine.home)).not.toContain('postgres');
   });
 
