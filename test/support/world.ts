@@ -103,13 +103,17 @@ export class World {
     return rows.map(({ row }) => row).join('\n');
   }
 
+  hold(statement: string, ...values: unknown[]) {
+    return Gate.hold(this.database.superuserUrl, statement, values);
+  }
+
   holdRow(table: string, id: string) {
-    return Gate.hold(this.database.superuserUrl, `SELECT FROM ${table} WHERE id = $1 FOR UPDATE`, [id]);
+    return this.hold(`SELECT FROM ${table} WHERE id = $1 FOR UPDATE`, id);
   }
 
   holdLock(member: Member, name: LockName, subject: string) {
     const key = lockKey(name, member.about.tenantId, subject);
-    return Gate.hold(this.database.superuserUrl, 'SELECT pg_advisory_xact_lock($1)', [key]);
+    return this.hold('SELECT pg_advisory_xact_lock($1)', key);
   }
 
   /** Moves the clock, and waits until the worker has done all that fell due in the member's tenant. */

@@ -3,6 +3,7 @@ import { AuthModule } from '#libs/auth';
 import { CaptureModule } from '#libs/capture';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
+import { McpModule } from '#libs/mcp';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { SearchModule } from '#libs/recall';
@@ -19,6 +20,7 @@ import { SessionsModule } from '#libs/sessions';
     SessionsModule,
     LifecycleModule,
     HandoffsModule,
+    McpModule,
   ],
 })
 export class ApiModule {}

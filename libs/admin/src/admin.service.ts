@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { ApiKeys, Members, Tenants, type ApiKey } from '#libs/auth';
 import { Email, Role, TenantSlug } from '#libs/contract';
 import { MemoryStores } from '#libs/memory';
-import { AppError, Database, invalid, type Row, type Tx } from '#libs/platform';
+import { AppError, Database, parse, type Row, type Tx } from '#libs/platform';
 import { Workspaces } from '#libs/workspaces';
 
 export interface TenantSummary {
@@ -83,12 +83,6 @@ export class AdminService {
     if (!tenant) throw new AppError('not_found', { message: `There is no tenant ${slug}.` });
     return this.db.inTenant(tenant.id, work);
   }
-}
-
-function parse<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const result = schema.safeParse(input);
-  if (!result.success) throw invalid(result.error.issues);
-  return result.data;
 }
 
 function toTenantSummary({ id, slug, createdAt }: Row.Tenant): TenantSummary {

@@ -11,6 +11,14 @@ export function describeOrigin(handoff: Handoff): string {
   return `${author} ${describeAge(handoff.age_seconds)}${branch ? `, on branch ${branch}` : ''}`;
 }
 
+/** Who has it, or who may have it. */
+export function describeStanding(handoff: Handoff): string {
+  const { state, accepted_by_user: holder, accepted_by_session_id: session, to_harness: harness } = handoff;
+  if (holder) return `accepted by ${holder.email}${session ? ` in the session ${session}` : ''}`;
+  if (state !== 'open') return state;
+  return `open for ${handoff.to_user_email ?? 'anyone in the workspace'}${harness ? `, in ${harness}` : ''}`;
+}
+
 /** What follows the summary. With `shown`, each list is cut to that many items. */
 export function describeLists(handoff: Handoff, shown = Infinity): string {
   const cut = (items: string[], limit: number): string[] =>

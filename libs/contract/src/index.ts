@@ -12,3 +12,4 @@ export * from './projects.js';
 export * from './search.js';
 export * from './sessions.js';
 export type * from './capture.js';
+export * from './tools.js';

@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import { ERRORS, type ErrorCode } from '#libs/contract';
 
 interface AppErrorOptions {
@@ -55,4 +56,11 @@ export function invalid(issues: readonly Issue[]): AppError {
   });
   const more = issues.length > ISSUES_SHOWN ? ` (and ${issues.length - ISSUES_SHOWN} more)` : '';
   return new AppError('invalid_request', { message: described.join('; ') + more });
+}
+
+/** For input that no route's schema has checked. */
+export function parse<Value>(schema: z.ZodType<Value>, input: unknown): Value {
+  const result = schema.safeParse(input);
+  if (!result.success) throw invalid(result.error.issues);
+  return result.data;
 }

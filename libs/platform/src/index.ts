@@ -8,7 +8,7 @@ export { lockKey, type LockName } from './database/locks.js';
 export { migrate } from './database/migrate.js';
 export { Notifier } from './database/notifier.js';
 export type { Tx } from './database/transaction.js';
-export { AppError, invalid, notFound, notSupported } from './errors.js';
+export { AppError, invalid, notFound, notSupported, parse } from './errors.js';
 export { sha256 } from './hash.js';
 export { Operation, Public } from './http/decorators.js';
 export { HttpModule } from './http/http.module.js';

@@ -86,7 +86,7 @@ CALL open_to_system('outbox', 'SELECT, UPDATE');
 CREATE FUNCTION offer_due_jobs(as_of timestamptz, batch integer)
 RETURNS TABLE (tenant_id uuid, id text, kind text) LANGUAGE sql AS $$
   WITH due AS MATERIALIZED (
-    SELECT tenant_id, id FROM outbox WHERE due_at <= as_of ORDER BY due_at LIMIT batch FOR UPDATE SKIP LOCKED
+    SELECT tenant_id, id FROM outbox WHERE due_at <= as_of ORDER BY due_at LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   )
   UPDATE outbox o
      SET attempts = o.attempts + 1,

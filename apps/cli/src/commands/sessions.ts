@@ -1,0 +1,54 @@
+import { Option, type Command } from 'commander';
+import { examples } from '../help.js';
+import { lazily } from '../lazily.js';
+import { limitOption } from '../options.js';
+
+const action = lazily(() => import('../sessions/actions.js'));
+
+export function registerSessions(program: Command): void {
+  const sessions = program
+    .command('sessions')
+    .summary('List, read and tidy your recorded sessions.')
+    .description("List, read and tidy your recorded sessions. SESSION is the start of our id, or of the harness's own.")
+    .addHelpText(
+      'after',
+      examples(
+        'carryover sessions',
+        'carryover sessions show 7k2m9x4a --follow',
+        'carryover sessions rename 7k2m9x4a "Discount rounding"',
+        'carryover sessions delete 7k2m9x4a --yes',
+      ),
+    );
+  const command = (usage: string, description: string, isDefault = false): Command =>
+    sessions.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
+
+  command('list', 'List sessions, newest first.', true)
+    .option('--project <project>', "only a project's, by id, name or remote")
+    .option('--harness <harness>', "only a harness's")
+    .option('--group <group>', "only a group's")
+    .addOption(
+      new Option('--state <state>', 'only those in a state').choices(['open', 'closed', 'failed', 'finalized']),
+    )
+    .option('--archived', 'archived ones too')
+    .option('--all', "every member's (for admins)")
+    .addOption(limitOption('how many sessions', 20))
+    .action(action('list'));
+  command('show <session>', 'Print a session and its conversation.')
+    .option('--full', 'print tool input and output whole')
+    .option('-f, --follow', 'go on printing as it happens; with --json, one event a line')
+    .action(action('show'));
+  command('rename <session> <title>', 'Give a session a title.').action(action('rename'));
+  command('group <session> [group]', 'Put a session in a group or, with none named, take it out.').action(
+    action('group'),
+  );
+  command(
+    'close <session>',
+    "Close a session, so that the next one gets its handoff. An admin may close anyone's.",
+  ).action(action('change'));
+  command('finalize <session>', 'End a session for good: nothing more is recorded in it.').action(action('change'));
+  command('archive <session>', 'Hide a session from lists, and make it read-only.').action(action('change'));
+  command('unarchive <session>', 'Bring an archived session back.').action(action('change'));
+  command('delete <session>', 'Delete a session, its conversation and its automatic handoffs. This cannot be undone.')
+    .option('-y, --yes', 'do not ask')
+    .action(action('remove'));
+}

@@ -1,0 +1,93 @@
+import type { Command } from 'commander';
+import { ApiClient, locate, route } from '#libs/client';
+import type { Claim, Handoff, Session } from '#libs/contract';
+import { readInput } from '../memory/input.js';
+import { getByPrefix } from '../lookup.js';
+import { take } from '../options.js';
+import { print, printJson, report, type JsonOption } from '../output.js';
+import { projectNamed, projectNames } from '../projects.js';
+import { describeBriefly, describeList, describeWhole } from './describe.js';
+
+interface ListOptions extends JsonOption {
+  state?: string;
+  inbox?: boolean;
+  sent?: boolean;
+  project?: string;
+  limit: number;
+}
+
+interface Address extends JsonOption {
+  to?: string;
+  harness?: string;
+}
+
+interface CreateOptions extends Address {
+  next?: string[];
+  question?: string[];
+  file?: string[];
+  from?: string;
+  encoding: string;
+}
+
+export async function list({ state, inbox, sent, project, limit, json }: ListOptions): Promise<void> {
+  const api = ApiClient.signedIn();
+  const query = {
+    state,
+    ...(inbox && { box: 'inbox', state: state ?? 'open' }),
+    ...(sent && { box: 'sent' }),
+    project_id: project && (await projectNamed(api, project)).id,
+    limit: Math.min(limit, 100),
+  };
+  const data = await take(api.list<Handoff>('/v1/handoffs', query), limit);
+  if (json) printJson({ data });
+  else print(describeList(data, await projectNames(api, data)));
+}
+
+export async function show(prefix: string, options: JsonOption): Promise<void> {
+  report(options, await getByPrefix<Handoff>(ApiClient.signedIn(), 'handoff', prefix), describeWhole);
+}
+
+export async function create(summary: string, options: CreateOptions): Promise<void> {
+  const api = ApiClient.signedIn();
+  const source = options.from === undefined ? undefined : await getByPrefix<Session>(api, 'session', options.from);
+  const handoff = await api.post<Handoff>('/v1/handoffs', {
+    summary: summary === '-' ? await readInput('-', options) : summary,
+    next_steps: options.next,
+    open_questions: options.question,
+    files_touched: options.file,
+    to_user: options.to,
+    to_harness: options.harness,
+    ...(source ? { from_session_id: source.id } : await locate(process.cwd())),
+  });
+  report(options, handoff, describeBriefly);
+}
+
+export async function accept(prefix: string, options: JsonOption & { session: string }): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id } = await getByPrefix<Handoff>(api, 'handoff', prefix);
+  const session = await getByPrefix<Session>(api, 'session', options.session);
+  const claim = await api.post<Claim>(route`/v1/handoffs/${id}/accept`, { session_id: session.id });
+  report(options, claim, ({ claimed, handoff }) =>
+    claimed ? describeWhole(handoff) : `That session cannot have it: ${describeBriefly(handoff)}`,
+  );
+  if (!claim.claimed) process.exitCode = 1;
+}
+
+async function change(prefix: string, action: string, body: object, options: JsonOption): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id } = await getByPrefix<Handoff>(api, 'handoff', prefix);
+  report(options, await api.post<Handoff>(route`/v1/handoffs/${id}/${action}`, body), describeBriefly);
+}
+
+export function pass(prefix: string, options: Address & { anyone?: boolean }, command: Command): Promise<void> {
+  if (options.to === undefined && !options.anyone) command.error('error: give --to EMAIL or --anyone');
+  return change(prefix, 'pass', { to_user: options.to ?? null, to_harness: options.harness }, options);
+}
+
+export function decline(prefix: string, options: JsonOption & { reason?: string }): Promise<void> {
+  return change(prefix, 'decline', { reason: options.reason }, options);
+}
+
+export function cancel(prefix: string, options: JsonOption): Promise<void> {
+  return change(prefix, 'cancel', {}, options);
+}

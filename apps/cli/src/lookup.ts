@@ -1,0 +1,25 @@
+import type { ApiClient, Query } from '#libs/client';
+import { take } from './options.js';
+
+const CHOICES_SHOWN = 10;
+
+/** As lists print an id: without its kind, and long enough to be given back to any command. */
+export function shortId(id: string): string {
+  return id.slice(id.indexOf('_') + 1).slice(0, 8);
+}
+
+/** The one item of a list whose id starts so. Several matches are listed, never guessed. */
+export async function getByPrefix<Item extends { id: string; title: string | null }>(
+  api: ApiClient,
+  kind: 'session' | 'handoff',
+  prefix: string,
+  query: Query = {},
+): Promise<Item> {
+  if (prefix.trim() === '') throw new Error(`Name the ${kind} by its id, or the start of it.`);
+  const matches = await take(api.list<Item>(`/v1/${kind}s`, { ...query, id_prefix: prefix }), CHOICES_SHOWN);
+  const [match] = matches;
+  if (!match) throw new Error(`No ${kind} that you may see has an id starting with "${prefix}".`);
+  if (matches.length === 1) return match;
+  const choices = matches.map(({ id, title }) => `\n  ${id}  ${title ?? ''}`).join('');
+  throw new Error(`Several ${kind}s have an id starting with "${prefix}":${choices}`);
+}

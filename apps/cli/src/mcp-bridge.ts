@@ -1,0 +1,46 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import {
+  CallToolRequestSchema,
+  ListToolsRequestSchema,
+  type CallToolRequest,
+  type CallToolResult,
+} from '@modelcontextprotocol/sdk/types.js';
+import { ApiClient, mcpContext, messageOf } from '#libs/client';
+import { listTools, MCP_CONTEXT_HEADER, TOOL_INSTRUCTIONS } from '#libs/contract';
+import { VERSION } from './package.js';
+
+/**
+ * Serves the tools on standard input and output, and sends each call on with the folder and session that it came from.
+ * It lists them itself: a harness asks only once, and would otherwise have none for the rest of a session that
+ * started while the server was away.
+ */
+export async function serveStdio(): Promise<void> {
+  const server = new Server(
+    { name: 'carryover', version: VERSION },
+    { capabilities: { tools: {} }, instructions: TOOL_INSTRUCTIONS },
+  );
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools() }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
+    forward(params, signal).catch((error: unknown) => ({
+      isError: true,
+      content: [{ type: 'text', text: messageOf(error) }],
+    })),
+  );
+  await server.connect(new StdioServerTransport());
+}
+
+/** The sign-in is read for each call, so that `carryover login` takes effect in a session that is under way. */
+async function forward(
+  { name, arguments: input }: CallToolRequest['params'],
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  const context = Buffer.from(JSON.stringify(await mcpContext())).toString('base64url');
+  const { result, error } = await ApiClient.signedIn().post<{ result?: CallToolResult; error?: { message: string } }>(
+    '/mcp',
+    { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } },
+    { signal, headers: { accept: 'application/json, text/event-stream', [MCP_CONTEXT_HEADER]: context } },
+  );
+  if (!result) throw new Error(error?.message ?? 'The server gave no result.');
+  return result;
+}

@@ -1,0 +1,136 @@
+import { createInterface } from 'node:readline/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { ApiClient, route, UnreachableError } from '#libs/client';
+import type { DeletedSession, Me, Session, SessionEvent } from '#libs/contract';
+import { getByPrefix } from '../lookup.js';
+import { take } from '../options.js';
+import { print, printable, printJson, report, warn, type JsonOption } from '../output.js';
+import { projectNamed, projectNames } from '../projects.js';
+import { describeEvent, describeSession, describeSessions } from './describe.js';
+
+const RECONNECT_MS = 2000;
+
+interface ListOptions extends JsonOption {
+  project?: string;
+  harness?: string;
+  group?: string;
+  state?: string;
+  archived?: boolean;
+  all?: boolean;
+  limit: number;
+}
+
+interface ShowOptions extends JsonOption {
+  full?: boolean;
+  follow?: boolean;
+}
+
+function getSession(api: ApiClient, prefix: string, scope = 'mine'): Promise<Session> {
+  return getByPrefix(api, 'session', prefix, { include_archived: true, scope });
+}
+
+export async function list({
+  project,
+  harness,
+  group,
+  state,
+  archived,
+  all = false,
+  limit,
+  json,
+}: ListOptions): Promise<void> {
+  const api = ApiClient.signedIn();
+  const query = {
+    project_id: project && (await projectNamed(api, project)).id,
+    harness,
+    group,
+    state,
+    include_archived: archived,
+    scope: all ? 'all' : 'mine',
+    limit: Math.min(limit, 100),
+  };
+  const data = await take(api.list<Session>('/v1/sessions', query), limit);
+  if (json) printJson({ data });
+  else print(describeSessions(data, await projectNames(api, data), all));
+}
+
+export async function show(prefix: string, { full = false, follow, json }: ShowOptions): Promise<void> {
+  const api = ApiClient.signedIn();
+  const session = await getSession(api, prefix);
+  const events = follow
+    ? followed(api, session)
+    : api.list<SessionEvent>(route`/v1/sessions/${session.id}/events`, { limit: 1000 });
+  if (json && !follow) return printJson({ session, events: await take(events) });
+
+  if (!json) print(describeSession(session));
+  for await (const event of events) {
+    const text = json ? JSON.stringify(event) : describeEvent(event, full);
+    if (text !== undefined) print(text);
+  }
+}
+
+/** From the first event on, through restarts of the server, until the session can have no more. */
+async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<SessionEvent> {
+  let after = '0';
+  let warned = false;
+  for (;;) {
+    try {
+      const { status } = await api.get<Session>(route`/v1/sessions/${id}`);
+      for await (const message of await api.stream(route`/v1/sessions/${id}/events/stream`, { after })) {
+        const event = JSON.parse(message.data) as SessionEvent;
+        if (event.type === 'session.deleted') return warn('The session was deleted.');
+        [after, warned] = [event.id, false];
+        yield event;
+      }
+      if (status === 'terminated') return;
+    } catch (error) {
+      if (!(error instanceof UnreachableError)) throw error;
+      if (!warned) warn('Lost the server. Trying again until it is back.');
+      warned = true;
+      await sleep(RECONNECT_MS);
+    }
+  }
+}
+
+async function update(prefix: string, changes: object, options: JsonOption): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id } = await getSession(api, prefix);
+  report(options, await api.post<Session>(route`/v1/sessions/${id}`, changes), describeSession);
+}
+
+export function rename(prefix: string, title: string, options: JsonOption): Promise<void> {
+  return update(prefix, { title }, options);
+}
+
+export function group(prefix: string, name: string | undefined, options: JsonOption): Promise<void> {
+  return update(prefix, { group: name ?? null }, options);
+}
+
+/** For the commands that are named after their routes. */
+export async function change(prefix: string, options: JsonOption, command: Command): Promise<void> {
+  const api = ApiClient.signedIn();
+  const anyones = command.name() === 'close' && (await api.get<Me>('/v1/me')).member.role === 'admin';
+  const { id } = await getSession(api, prefix, anyones ? 'all' : 'mine');
+  report(options, await api.post<Session>(route`/v1/sessions/${id}/${command.name()}`), describeSession);
+}
+
+export async function remove(prefix: string, options: JsonOption & { yes?: boolean }): Promise<void> {
+  const api = ApiClient.signedIn();
+  const session = await getSession(api, prefix);
+  if (!options.yes && !(await confirm(`${describeSession(session)}\nDelete it for good? [y/N] `))) {
+    throw new Error('Nothing was deleted.');
+  }
+  report(options, await api.delete<DeletedSession>(route`/v1/sessions/${session.id}`), ({ id }) => `Deleted ${id}.`);
+}
+
+async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY)
+    throw new Error('Deleting cannot be undone, and there is no terminal to ask at. Add --yes.');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return /^y(es)?$/i.test((await terminal.question(printable(question))).trim());
+  } finally {
+    terminal.close();
+  }
+}

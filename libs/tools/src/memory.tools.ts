@@ -1,0 +1,158 @@
+import { Injectable } from '@nestjs/common';
+import { ListMemories, type ToolInput } from '#libs/contract';
+import {
+  DirectoryService,
+  MemoryService,
+  StoreService,
+  VersionService,
+  type ListedMemory,
+  type MemoryRef,
+  type MemoryVersion,
+} from '#libs/memory';
+import { AppError, invalid, parse } from '#libs/platform';
+import { inertLine, SearchService } from '#libs/recall';
+import { nameOfStore, Scopes, type Where } from './scopes.js';
+import { morePages, type Answer, type ToolCall } from './tool.js';
+
+/** Every answer names the project that it is about, so that a call that went astray is seen at once. */
+@Injectable()
+export class MemoryTools {
+  constructor(
+    private readonly scopes: Scopes,
+    private readonly memories: MemoryService,
+    private readonly versions: VersionService,
+    private readonly stores: StoreService,
+    private readonly directory: DirectoryService,
+    private readonly searcher: SearchService,
+  ) {}
+
+  async search(call: ToolCall, input: ToolInput<'search_memory'>): Promise<Answer> {
+    const { store, sharedStore } = await this.scopes.find(call, input);
+    const everywhere = input.all_projects || (!store && !call.context);
+    const searched = everywhere ? [] : [store, sharedStore].filter((found) => found !== undefined);
+    const storeIds = searched.map(({ id }) => id);
+    const hits = await this.searcher.searchMemories(call.actor, { text: input.query, storeIds, limit: input.limit });
+
+    const extent = everywhere ? 'every project' : searched.map(nameOfStore).join(' and ');
+    if (hits.length === 0) return `No match in ${extent}.`;
+    const names = new Map<string, string>();
+    for (const id of new Set(hits.map((hit) => hit.memory_store_id))) names.set(id, await this.nameOf(call, id));
+    const lines = hits.map(
+      (hit) =>
+        `- ${inertLine(hit.path)} (${hit.id}) in ${names.get(hit.memory_store_id)}, ` +
+        `updated ${hit.updated_at.slice(0, 10)}\n  ${inertLine(hit.snippet, 600)}`,
+    );
+    return [`Best matches in ${extent}:`, ...lines].join('\n');
+  }
+
+  /** The text is a block of its own, exactly as stored, since the agent may edit it and write it back. */
+  async read(call: ToolCall, input: ToolInput<'read_memory'>): Promise<Answer> {
+    const versionId =
+      input.version_id ?? (await this.memories.read(call.actor, await this.refOf(call, input))).versionId;
+    const version = await this.versions.read(call.actor, versionId);
+    const about = `${inertLine(version.path ?? 'A memory')} (${version.memoryId}) in ${await this.nameOf(call, version.storeId)}`;
+    if (typeof version.content !== 'string') return `${about}: ${describeVersion(version)}. It has no text.`;
+    return [
+      `${about}: ${describeVersion(version)}.\nsha256: ${version.contentSha256}\nIts text follows.\n`,
+      version.content,
+    ];
+  }
+
+  async write(call: ToolCall, input: ToolInput<'write_memory'>): Promise<Answer> {
+    const { store, session } = await this.scopes.getStore(call, input, 'write');
+    const { outcome, memory } = await this.memories
+      .write({ ...call.actor, sessionId: session?.id }, store.id, {
+        path: rooted(input.path),
+        content: input.content,
+        append: input.append,
+        expected_content_sha256: input.expected_sha256,
+        refuse_secrets: true,
+      })
+      .catch(adviseOnConflict);
+    const blind = outcome === 'modified' && !input.append && !input.expected_sha256;
+    return [
+      `${OUTCOMES[outcome]} ${inertLine(memory.path)} (${memory.id}) in ${nameOfStore(store)}.`,
+      `sha256: ${memory.contentSha256}`,
+      ...(blind
+        ? ['This replaced an earlier text. If you had not read it, see memory_history and keep what still holds.']
+        : []),
+    ].join('\n');
+  }
+
+  async list(call: ToolCall, input: ToolInput<'list_memories'>): Promise<Answer> {
+    const { store } = await this.scopes.getStore(call, input);
+    const prefix = rooted(input.folder ?? '/').replace(/\/?$/, '/');
+    const query = parse(ListMemories, { path_prefix: prefix, limit: input.limit, page: input.page });
+    const page = await this.memories.list(call.actor, store.id, query);
+    const heading = `${page.data.length > 0 ? 'Memories' : 'No memories'} under ${inertLine(prefix)} in ${nameOfStore(store)}.`;
+    return [heading, ...page.data.map(describeListed), ...morePages(page)].join('\n');
+  }
+
+  async history(call: ToolCall, input: ToolInput<'memory_history'>): Promise<Answer> {
+    const page = await this.versions.history(call.actor, await this.refOf(call, input), input);
+    const [latest] = page.data;
+    const heading =
+      latest && `Versions of ${latest.memoryId} in ${await this.nameOf(call, latest.storeId)}, newest first:`;
+    const lines = page.data.map(
+      (version) => `- ${describeVersion(version)}, at ${inertLine(version.path ?? 'a redacted path')}`,
+    );
+    return [heading, ...lines, ...morePages(page)].join('\n');
+  }
+
+  async delete(call: ToolCall, input: ToolInput<'delete_memory'>): Promise<Answer> {
+    const { session } = await this.scopes.find(call, input);
+    const author = { ...call.actor, sessionId: session?.id };
+    const memory = await this.memories.delete(author, await this.refOf(call, input), input.expected_sha256);
+    return `Deleted ${inertLine(memory.path)} (${memory.id}) from ${await this.nameOf(call, memory.storeId)}.`;
+  }
+
+  async listProjects(call: ToolCall, input: ToolInput<'list_projects'>): Promise<Answer> {
+    const page = await this.directory.listProjects(call.actor, input);
+    const lines = page.data.map(
+      ({ id, name, remote }) => `- ${inertLine(name)} (${id}), ${inertLine(remote ?? 'no remote')}`,
+    );
+    return [
+      lines.length > 0 ? 'Projects:' : 'No session has been recorded in any project yet.',
+      ...lines,
+      ...morePages(page),
+    ].join('\n');
+  }
+
+  private async refOf(call: ToolCall, input: Where & { id?: string; path?: string }): Promise<MemoryRef> {
+    const storeId = async (): Promise<string> => (await this.scopes.getStore(call, input)).store.id;
+    if (input.id) return { id: input.id, storeId: input.project || input.shared ? await storeId() : undefined };
+    if (input.path) return { path: rooted(input.path), storeId: await storeId() };
+    throw invalid([{ message: 'Name the memory by path or by id.' }]);
+  }
+
+  private async nameOf({ actor }: ToolCall, storeId: string): Promise<string> {
+    return nameOfStore(await this.stores.get(actor, storeId));
+  }
+}
+
+const OUTCOMES = { created: 'Created', modified: 'Updated', unchanged: 'Nothing to change in' };
+
+/** Models often leave out the leading slash, and it can mean nothing else. */
+function rooted(path: string): string {
+  return (path.startsWith('/') ? path : `/${path}`).normalize('NFC');
+}
+
+function adviseOnConflict(error: unknown): never {
+  if (!(error instanceof AppError) || error.code !== 'memory_precondition_failed') throw error;
+  const current = error.details.current_memory_version_id;
+  const version = typeof current === 'string' ? ` The current version is ${current}.` : '';
+  throw new AppError(error.code, {
+    message: `${error.message}${version} Read it again, merge your change in, and write that.`,
+  });
+}
+
+function describeVersion({ id, operation, member, sessionId, createdAt, redactedAt }: MemoryVersion): string {
+  const author = inertLine(member.email) + (sessionId ? `'s agent (${sessionId})` : '');
+  return `version ${id}, ${operation} by ${author} on ${createdAt.toISOString()}${redactedAt ? ', since redacted' : ''}`;
+}
+
+function describeListed(memory: ListedMemory): string {
+  if (memory.id === null) return `- ${inertLine(memory.path)}`;
+  const title = memory.title ? `: ${inertLine(memory.title)}` : '';
+  return `- ${inertLine(memory.path)} (${memory.id}${memory.pinned ? ', pinned' : ''})${title}`;
+}

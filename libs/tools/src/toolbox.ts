@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
+import { demand, type Permission } from '#libs/auth';
+import { TOOLS, type ToolInput, type ToolName } from '#libs/contract';
+import { notFound, parse } from '#libs/platform';
+import { HandoffTools } from './handoff.tools.js';
+import { MemoryTools } from './memory.tools.js';
+import type { Answer, ToolCall } from './tool.js';
+
+type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Input) => Promise<Answer>];
+
+/** Runs agents' tools. Permission and input are checked here, so that no tool can forget to. */
+@Injectable()
+export class Toolbox {
+  private readonly handlers: { [Name in ToolName]: Handler<ToolInput<Name>> };
+
+  constructor(memory: MemoryTools, handoffs: HandoffTools) {
+    this.handlers = {
+      search_memory: ['memory.read', (call, input) => memory.search(call, input)],
+      read_memory: ['memory.read', (call, input) => memory.read(call, input)],
+      write_memory: ['memory.write', (call, input) => memory.write(call, input)],
+      list_memories: ['memory.read', (call, input) => memory.list(call, input)],
+      memory_history: ['memory.read', (call, input) => memory.history(call, input)],
+      delete_memory: ['memory.write', (call, input) => memory.delete(call, input)],
+      list_projects: ['memory.read', (call, input) => memory.listProjects(call, input)],
+      create_handoff: ['handoff.use', (call, input) => handoffs.create(call, input)],
+      list_handoffs: ['handoff.read', (call, input) => handoffs.list(call, input)],
+      read_handoff: ['handoff.read', (call, input) => handoffs.read(call, input)],
+      accept_handoff: ['handoff.use', (call, input) => handoffs.accept(call, input)],
+    };
+  }
+
+  async run(call: ToolCall, name: string, input: Record<string, unknown> = {}): Promise<string[]> {
+    if (!isTool(name)) throw notFound('Tool');
+    const [permission, run] = this.handlers[name] as Handler<unknown>;
+    demand(call.actor, permission);
+    // Some models fill every argument that they do not mean to give with null.
+    const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+    return [await run(call, parse(TOOLS[name].input as z.ZodType, given))].flat();
+  }
+}
+
+function isTool(name: string): name is ToolName {
+  return Object.hasOwn(TOOLS, name);
+}

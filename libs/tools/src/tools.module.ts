@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { HandoffsModule } from '#libs/handoffs';
+import { MemoryModule } from '#libs/memory';
+import { SearchModule } from '#libs/recall';
+import { SessionsModule } from '#libs/sessions';
+import { WorkspacesModule } from '#libs/workspaces';
+import { HandoffTools } from './handoff.tools.js';
+import { MemoryTools } from './memory.tools.js';
+import { Scopes } from './scopes.js';
+import { Toolbox } from './toolbox.js';
+
+@Module({
+  imports: [HandoffsModule, MemoryModule, SearchModule, SessionsModule, WorkspacesModule],
+  providers: [HandoffTools, MemoryTools, Scopes, Toolbox],
+  exports: [Toolbox],
+})
+export class ToolsModule {}

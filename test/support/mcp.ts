@@ -1,0 +1,30 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { Caller } from './caller.js';
+
+/** The official MCP client, with each answer as one text. */
+export async function connectMcp(transport: Transport) {
+  const client = new Client({ name: 'test', version: '1.0.0' });
+  await client.connect(transport);
+  const attempt = async (name: string, input = {}) => {
+    const result = await client.callTool({ name, arguments: input });
+    const blocks = (result.content as { text: string }[]).map(({ text }) => text);
+    return { failed: result.isError === true, blocks, text: blocks.join('') };
+  };
+  const call = async (name: string, input = {}) => {
+    const { failed, text } = await attempt(name, input);
+    if (failed) throw new Error(`${name} failed: ${text}`);
+    return text;
+  };
+  return { client, attempt, call };
+}
+
+/** Over HTTP, optionally saying where it works, as `carryover mcp` does. */
+export function mcpOverHttp(caller: Caller, context?: object) {
+  const headers = {
+    authorization: `Bearer ${caller.key}`,
+    ...(context && { 'carryover-context': Buffer.from(JSON.stringify(context)).toString('base64url') }),
+  };
+  return connectMcp(new StreamableHTTPClientTransport(new URL('/mcp', caller.url), { requestInit: { headers } }));
+}
