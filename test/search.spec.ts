@@ -173,6 +173,13 @@ describe('ranking', () => {
     expect(snippet.length).toBeLessThanOrEqual(242);
   });
 
+  it('finds the passage far into a long memory, by any form of the word', async () => {
+    const { member } = await memberWith({ '/a': `${FILLER.repeat(100)}The Café was happy. ${FILLER.repeat(100)}` });
+
+    for (const q of ['happiness', 'cafes'])
+      expect((await search(member, q))[0].snippet).toContain('The Café was happy.');
+  });
+
   it('still counts a term that is too common for all its postings to be read', async () => {
     const { member, store } = await memberWith({ '/with': 'otter common', '/without': 'otter rare' });
     await world.sql(

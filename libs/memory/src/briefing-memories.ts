@@ -33,7 +33,8 @@ export class BriefingMemories {
       tx.sql<{ total: number | null }>`
         SELECT sum(memory_count - (SELECT count(*) FROM memories WHERE store_id = s.id AND expires_at <= ${now}))::int AS total
           FROM memory_stores s WHERE id = ANY(${storeIds})`,
-      // Each rank's newest few come straight from an index, so the cost does not grow with the store.
+      // Each rank's newest few come straight from an index, so the cost does not grow with the store. Their limit is a
+      // subquery: a planner that sees it, and expects few rows of a rank, reads and sorts them all.
       tx.sql<BriefingMemory>`
         SELECT m.id, m.store_id, m.path, m.title, m.tier, m.pinned, m.branch, m.size_bytes, m.updated_at, v.*
           FROM (
@@ -46,15 +47,15 @@ export class BriefingMemories {
                    LATERAL (
                      (SELECT *, 0 AS distance FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch = ${branch}
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT ${limit})
+                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
                      UNION ALL
                      (SELECT *, 1 FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch IS NULL
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT ${limit})
+                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
                      UNION ALL
                      (SELECT *, 2 FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch <> ${branch ?? ''}
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT ${limit})) m
+                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))) m
              ORDER BY place LIMIT ${limit}) m,
                LATERAL (
                  SELECT CASE WHEN size_bytes <= ${LIMITS.briefingBytes} THEN content END AS content,

@@ -39,17 +39,14 @@ const CHARACTER = /.[\p{M}ﾞﾟ\u1160-\u11ff]*/gu;
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
 
 /** Takes out case, accents and width. */
-function fold(text: string): string {
-  if (/^[ -~]*$/.test(text)) return text.slice(0, LONGEST_TERM).toLowerCase();
+export function fold(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text.toLowerCase();
   return text
-    .slice(0, LONGEST_TERM * 4)
     .normalize('NFKD')
     .toLowerCase()
     .replace(/[\u0300-\u036f\ufe00-\ufe0f]/g, '')
     .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter)
-    .normalize('NFC')
-    .slice(0, LONGEST_TERM)
-    .toWellFormed();
+    .normalize('NFC');
 }
 
 /** Documents and queries are read the same way. Places are in the text as given. */
@@ -64,7 +61,10 @@ export function tokenize(text: string): Token[] {
 }
 
 function token(kind: Token['kind'], text: string, start: number): Token {
-  return { term: fold(text), kind, start, end: start + text.length };
+  const term = fold(text.slice(0, LONGEST_TERM * 4))
+    .slice(0, LONGEST_TERM)
+    .toWellFormed();
+  return { term, kind, start, end: start + text.length };
 }
 
 function wordToken(kind: Token['kind'], text: string, start: number): Token {
