@@ -216,6 +216,16 @@ describe('workspaces and projects', () => {
     expect(await viewer.list('/v1/projects?limit=1')).toHaveLength(2);
   });
 
+  it("name a project's store as a member could have, whatever its folder is called", async () => {
+    const member = await world.newMember();
+    const project = await member.post('/v1/projects', { cwd: `/home/a\nb${'c'.repeat(2000)}` });
+    const route = `/v1/memory_stores/${project.memory_store_id}`;
+
+    const { name, description } = await member.get(route);
+
+    expect(await member.post(route, { name, description })).toMatchObject({ name: 'a b'.padEnd(255, 'c') });
+  });
+
   it.each([
     ['POST', '/archive'],
     ['DELETE', ''],
@@ -337,6 +347,33 @@ describe('the memories for a briefing', () => {
     }
     const detached = await brief([own, shared], { branch: null, limit: 50 });
     expect(detached.memories.slice(-2).map(({ path }) => path)).toEqual(['/10.md', '/1.md']);
+  });
+
+  it('are found without reading the whole store', async () => {
+    const store = await newStore({ '/a': 'text' });
+    await world.sql(
+      `INSERT INTO memories (tenant_id, id, store_id, path, version_id, content_sha256, size_bytes, tier, pinned, tags,
+                             links, branch, created_at, updated_at)
+       SELECT tenant_id, id || n, store_id, path || n, version_id, content_sha256, size_bytes, tier, pinned, tags,
+              links, (ARRAY[NULL, 'main', 'other'])[n % 3 + 1], created_at, updated_at - n * interval '1 s'
+         FROM memories, generate_series(1, 6000) n WHERE store_id = $1`,
+      store.id,
+    );
+    await world.sql('ANALYZE memories');
+
+    const rowsRead = await services.db.inTenant(store.member.about.tenantId, async (tx) => {
+      const count = async () =>
+        (
+          await tx.sql`SELECT (seq_tup_read + idx_tup_fetch)::int AS n FROM pg_stat_xact_user_tables WHERE relname = 'memories'`
+        )[0].n;
+      const before = await count();
+      const { memories } = await services.briefing.listForBriefing(tx, [store.id], { branch: 'main', limit: 50 });
+      expect(memories).toHaveLength(50);
+      return (await count()) - before;
+    });
+
+    expect(rowsRead).toBeGreaterThanOrEqual(50);
+    expect(rowsRead).toBeLessThan(300);
   });
 
   it('leave out what has expired, and the content of what could never fit', async () => {

@@ -47,15 +47,18 @@ export class BriefingMemories {
                    LATERAL (
                      (SELECT *, 0 AS distance FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch = ${branch}
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
+                         AND (expires_at IS NULL OR expires_at > ${now})
+                       ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
                      UNION ALL
                      (SELECT *, 1 FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch IS NULL
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
+                         AND (expires_at IS NULL OR expires_at > ${now})
+                       ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))
                      UNION ALL
                      (SELECT *, 2 FROM memories
                        WHERE store_id = s.id AND tier = t.tier AND pinned = p.pinned AND branch <> ${branch ?? ''}
-                         AND (expires_at > ${now}) IS NOT FALSE ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))) m
+                         AND (expires_at IS NULL OR expires_at > ${now})
+                       ORDER BY updated_at DESC LIMIT (SELECT ${limit}::int))) m
              ORDER BY place LIMIT ${limit}) m,
                LATERAL (
                  SELECT CASE WHEN size_bytes <= ${LIMITS.briefingBytes} THEN content END AS content,

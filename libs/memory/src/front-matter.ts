@@ -1,5 +1,6 @@
 import { isScalar, isSeq, parseDocument, isMap } from 'yaml';
 import { LIMITS, MemoryTier } from '#libs/contract';
+import { oneLine } from './one-line.js';
 
 /** What a memory says of itself. */
 export interface Attributes {
@@ -74,14 +75,6 @@ function textOf(node: unknown): string {
   if (!isScalar(node) || typeof node.value !== 'string') return '';
   if (node.type === 'PLAIN' && /^(?:null|~)$/i.test(node.value)) return '';
   return node.value.replaceAll('\0', ' ').toWellFormed().trim();
-}
-
-function oneLine(text: string): string {
-  return text
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-    .slice(0, LIMITS.name)
-    .toWellFormed();
 }
 
 const TIME =

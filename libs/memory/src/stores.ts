@@ -4,6 +4,7 @@ import { newId, type MemoryStoreKind, type Metadata } from '#libs/contract';
 import { AppError, Clock, notFound, type Row, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
 import type { Project } from '#libs/workspaces';
+import { oneLine } from './one-line.js';
 
 export type MemoryStore = Omit<Row.MemoryStore, 'kind' | 'metadata' | 'lastChange'> & {
   kind: MemoryStoreKind;
@@ -27,8 +28,8 @@ export class MemoryStores {
       workspaceId: project.workspaceId,
       kind: 'project',
       projectId: project.id,
-      name: project.name,
-      description: `What the team knows about ${project.remote ?? project.name}.`,
+      name: oneLine(project.name) || 'project',
+      description: `What the team knows about ${oneLine(project.remote ?? project.name)}.`,
       metadata: {},
     });
   }

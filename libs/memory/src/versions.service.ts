@@ -95,7 +95,7 @@ export class VersionService {
         },
       });
       // The same text may have been refused once before it was taken.
-      if (contentSha256) await tx.prisma.memoryConflict.deleteMany({ where: { storeId, memoryId, contentSha256 } });
+      if (contentSha256) await tx.prisma.memoryConflict.deleteMany({ where: { storeId, contentSha256 } });
       return get(tx, actor, id, storeId);
     });
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Clock, type Tx } from '#libs/platform';
 import { readQuery, type Query } from './query.js';
@@ -42,6 +43,7 @@ const K1 = 1.2;
 const B = 0.75;
 const LEADING_POSTINGS = 10_000;
 const SHORTLIST = 500;
+const LONG_TEXT = 10_000;
 
 /** The reading side of the index. */
 @Injectable()
@@ -56,8 +58,13 @@ export class Searcher {
     if (!corpus || terms.length === 0) return [];
 
     const weights = new Map(terms.map(({ term, weight }) => [term, weight]));
-    const found = await this.rank(tx, request, query, corpus, terms);
-    return found.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, query.phrases, weights) }));
+    const hits: Hit[] = [];
+    for (const { text, ...hit } of await this.rank(tx, request, query, corpus, terms)) {
+      // A page of long texts must not keep every other request waiting.
+      if (text.length > LONG_TEXT) await setImmediate();
+      hits.push({ ...hit, snippet: snippetOf(text, query.phrases, weights) });
+    }
+    return hits;
   }
 
   /**
@@ -80,8 +87,8 @@ export class Searcher {
                LATERAL (SELECT key, collection_key, updated_at,
                                ${K1 * (1 - B)}::float8 + ${(K1 * B) / corpus.averageLength}::float8 * length AS damping
                           FROM search_documents
-                         WHERE key = p.document_key AND (owner_id = ${request.memberId}) IS NOT FALSE
-                           AND (expires_at > ${this.clock.now()}) IS NOT FALSE OFFSET 0) d
+                         WHERE key = p.document_key AND (owner_id IS NULL OR owner_id = ${request.memberId})
+                           AND (expires_at IS NULL OR expires_at > ${this.clock.now()}) OFFSET 0) d
          WHERE t.leads
          GROUP BY d.key, d.collection_key, d.damping, d.updated_at
          ORDER BY count(*) FILTER (WHERE t.essential) = (SELECT count(*) FROM terms WHERE leads AND essential) DESC,

@@ -3,8 +3,7 @@ import { fold, tokenize, type Token } from './tokenizer.js';
 const LENGTH = 240;
 /** The furthest that an edge moves to fall between two words. */
 const LONGEST_WORD = 24;
-const BLOCK = 1000;
-const BLOCKS_READ = 8;
+const TOKENIZED_CHARACTERS = 10_000;
 
 type Weights = ReadonlyMap<string, number>;
 
@@ -13,13 +12,9 @@ interface Span {
   end: number;
 }
 
-interface Passage extends Span {
-  weight: number;
-}
-
 /** The stretch of `text` that best shows why it was found, on one line. `weights` has each query term's. */
 export function snippetOf(text: string, phrases: string[], weights: Weights): string {
-  const match = text.length > LENGTH ? (findPhrase(text, phrases) ?? findPassage(text, weights)) : undefined;
+  const match = text.length > LENGTH ? (findPhrase(text, phrases) ?? densest(text, weights)) : undefined;
   const { start, end } = surround(text, match ?? { start: 0, end: 0 });
   const shown = text
     .slice(start, end)
@@ -29,49 +24,48 @@ export function snippetOf(text: string, phrases: string[], weights: Weights): st
   return (/\S/.test(text.slice(0, start)) ? '…' : '') + shown + (/\S/.test(text.slice(end)) ? '…' : '');
 }
 
+const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
 function findPhrase(text: string, phrases: string[]): Span | undefined {
   for (const phrase of phrases) {
-    const match = new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'iu').exec(text);
+    const match = new RegExp(escaped(phrase), 'iu').exec(text);
     if (match) return { start: match.index, end: match.index + Math.min(match[0].length, LENGTH) };
   }
   return undefined;
 }
 
-/** Tokenizing is slow, so of a long text only the blocks that look most promising are read. */
-function findPassage(text: string, weights: Weights): Span | undefined {
-  const blocks = Array.from({ length: Math.ceil(text.length / BLOCK) }, (_, index) => {
-    const offset = index * BLOCK;
-    const block = text.slice(offset, offset + BLOCK + LENGTH);
-    return { offset, block, promise: promiseOf(fold(block), weights) };
-  });
-  let best: Passage | undefined;
-  for (const { offset, block, promise } of blocks.sort((a, b) => b.promise - a.promise).slice(0, BLOCKS_READ)) {
-    if (!beats(promise, best)) break;
-    const found = densest(block, weights);
-    if (found && beats(found.weight, best)) best = { ...found, start: offset + found.start, end: offset + found.end };
+/** Tokenizing is slow, so it is done only for pieces that look like a term, once for each, and within a budget. */
+function* findTerms(text: string, weights: Weights): Generator<Token> {
+  // A stem's last letter need not be its word's: `happi` and `happy`, `hope` and `hoping`.
+  const likely = new RegExp([...weights.keys()].map((term) => escaped(term.replace(/(?<=..)[eil]$/, ''))).join('|'));
+  const known = new Map<string, Token[]>();
+  let budget = TOKENIZED_CHARACTERS;
+  for (const { 0: piece, index } of text.matchAll(/\S{1,200}/gu)) {
+    let hits = known.get(piece);
+    if (!hits) {
+      if (!likely.test(fold(piece))) continue;
+      if ((budget -= piece.length) < 0) return;
+      hits = tokenize(piece).filter(({ term }) => weights.has(term));
+      known.set(piece, hits);
+    }
+    for (const hit of hits) yield { ...hit, start: index + hit.start, end: index + hit.end };
   }
-  return best;
 }
-
-/** The weight of the terms that a block may have. A stem's last letter need not be its word's: `happi`, `happy`. */
-function promiseOf(folded: string, weights: Weights): number {
-  const mayHave = (term: string): boolean => folded.includes(term.replace(/(?<=..)[eil]$/, ''));
-  return [...weights].reduce((sum, [term, weight]) => (mayHave(term) ? sum + weight : sum), 0);
-}
-
-/** The same weights, added in another order, may differ in their last digit. */
-const beats = (weight: number, best: Passage | undefined): boolean => weight > (best?.weight ?? 0) * (1 + 1e-9);
 
 /** The first of the spans that fit a snippet and hold the weightiest set of terms. */
-function densest(text: string, weights: Weights): Passage | undefined {
+function densest(text: string, weights: Weights): Span | undefined {
   let window: Token[] = [];
-  let best: Passage | undefined;
-  for (const hit of tokenize(text).filter(({ term }) => weights.has(term))) {
+  let best: Span | undefined;
+  let weightToBeat = 0;
+  for (const hit of findTerms(text, weights)) {
     // Of each term only the latest hit stays, which keeps the span tight and the window short.
     window = [...window.filter(({ term, start }) => term !== hit.term && hit.end - start <= LENGTH), hit];
     const weight = window.reduce((sum, { term }) => sum + (weights.get(term) ?? 0), 0);
-    const start = window[0]?.start ?? hit.start;
-    if (beats(weight, best)) best = { start, end: Math.min(hit.end, start + LENGTH), weight };
+    if (weight <= weightToBeat) continue;
+    best = { start: window[0]?.start ?? hit.start, end: hit.end };
+    // The same weights, added in another order, may differ in their last digit.
+    weightToBeat = weight * (1 + 1e-9);
+    if (window.length === weights.size) break;
   }
   return best;
 }

@@ -18,7 +18,8 @@ export function addScopeOptions(command: Command): Command {
 }
 
 export async function sharedStore(api: ApiClient): Promise<string> {
-  const [workspace] = (await api.get<Page<Workspace>>('/v1/workspaces')).data;
+  const { data } = await api.get<Page<Workspace>>('/v1/workspaces');
+  const workspace = data.find(({ is_default }) => is_default) ?? data[0];
   if (!workspace) throw new Error('You are in no workspace.');
   return workspace.memory_store_id;
 }

@@ -8,11 +8,13 @@ import { inspectInstallation, type Installation } from './installation.js';
 import { Transaction, type Tx } from './transaction.js';
 
 // Each setting is local to the transaction, so nothing outlives it on a pooled connection. Prisma misreads
-// timestamps in any zone but UTC.
+// timestamps in any zone but UTC. Compiling a query that only looks costly, as a search does, takes longer
+// than running it.
 const SET_SCOPE = {
   name: 'set_scope',
   text: `SELECT set_config('role', $1, true), set_config('app.tenant', $2, true),
-                set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true)`,
+                set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true),
+                set_config('jit', 'off', true)`,
 };
 
 /** SQLSTATEs that are the server's trouble and not the query's: connection, deadlock, resources, shutdown. */
