@@ -1,17 +1,28 @@
 #!/usr/bin/env node
-const { existsSync } = require('node:fs');
-const { join } = require('node:path');
+const { existsSync, readFileSync } = require('node:fs');
+const { Script } = require('node:vm');
 
-const inDist = (path) => join(__dirname, '..', 'dist', path);
+const dist = `${__dirname}/../dist`;
 const [command, harness] = process.argv.slice(2);
 const isHook = command === 'hook' && !process.argv.includes('--help') && !process.argv.includes('-h');
 
-if (!existsSync(inDist(isHook ? 'hook.cjs' : 'apps/cli/src/main.js'))) {
-  console.error(`carryover: this copy has not been built. Run \`npm run build\` in ${join(__dirname, '..')}.`);
+/** Runs the bundle with the code that scripts/bundle.mjs compiled. Another version of Node compiles it as usual. */
+function loadHook() {
+  const filename = `${dist}/hook.bundle`;
+  const cache = `${filename}.${process.arch}-${process.versions.v8}`;
+  const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+  const loaded = {};
+  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(loaded, require);
+  return loaded.exports;
+}
+
+if (!existsSync(isHook ? `${dist}/hook.bundle` : `${dist}/apps/cli/src/main.js`)) {
+  const checkout = require('node:path').dirname(__dirname);
+  console.error(`carryover: this copy has not been built. Run \`npm run build\` in ${checkout}.`);
   // A hook that fails can cost the person their prompt.
   process.exitCode = isHook ? 0 : 1;
 } else if (isHook) {
-  void require(inDist('hook.cjs')).runHook(harness ?? '', inDist('uploader.cjs'));
+  void loadHook().runHook(harness ?? '', `${dist}/uploader.cjs`);
 } else {
   void import('../dist/apps/cli/src/main.js').then(({ main }) => main(process.argv));
 }

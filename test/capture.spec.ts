@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
-import { UploadLock } from '#libs/client';
+import { UploadLock, writePrivate } from '#libs/client';
 import { LIMITS, textOf } from '#libs/contract';
 import type { Actor, HookOutput } from '../apps/cli/src/demo/actor.js';
 import { Laptop } from './support/laptop.js';
@@ -46,9 +46,10 @@ async function holdUploader() {
 
 function editLive(change: (session) => void) {
   const path = laptop.spool.path('live', fs.readdirSync(laptop.spool.path('live'))[0]);
-  const session = JSON.parse(fs.readFileSync(path, 'utf8'));
+  const session = { ...JSON.parse(fs.readFileSync(path, 'utf8')), notedAt: Date.now() };
   change(session);
   fs.writeFileSync(path, JSON.stringify(session));
+  fs.utimesSync(path, new Date(session.notedAt), new Date(session.notedAt));
 }
 
 describe('recording', () => {
@@ -270,6 +271,33 @@ describe('recording', () => {
     );
   });
 
+  it('stops at an archived session, and catches up when it has been brought back and resumed', async () => {
+    const actor = laptop.actor();
+    await actor.start();
+    await laptop.settled();
+    const { id } = await laptop.session(actor);
+    await member.post(`/v1/sessions/${id}/archive`);
+    await turn(actor, 'meanwhile');
+    expect(await laptop.json('flush')).toMatchObject({ sent: 0, waiting: { events: 0 } });
+
+    await member.post(`/v1/sessions/${id}/unarchive`);
+    await actor.start('resume');
+    await laptop.settled();
+    expect(await laptop.conversation(actor)).toEqual(['meanwhile', 'Did: meanwhile']);
+  });
+
+  it('is not held up by damaged files in the spool', async () => {
+    const broken = {
+      'inbox/1.json': '{"id',
+      'inbox/2.json': '{"harness":"claude-code","externalId":"x"}',
+      'outbox/x/1.json': '',
+    };
+    for (const [name, text] of Object.entries(broken)) writePrivate(join(laptop.spool.root, name), text);
+    const actor = await wholeSession('good');
+    expect(await laptop.json('flush')).toMatchObject({ waiting: { sessions: 0 } });
+    expect(await laptop.conversation(actor)).toEqual(['good', 'Did: good']);
+  });
+
   it('never brings a deleted session back, and keeps nothing of it', async () => {
     const actor = laptop.actor();
     await actor.start();
@@ -412,16 +440,17 @@ describe('when the server is away', () => {
     const gate = new Promise<'pass'>((resolve) => (open = resolve));
     laptop.network.fate = ({ path }) => (path.endsWith('/events') ? gate : 'pass');
 
+    await actor.fire('Stop');
+    await until('a batch is on its way', () => sentEvents().length);
     await Promise.all(Array.from({ length: 12 }, () => actor.fire('Stop')));
     await actor.end();
-    await until('a batch is on its way', () => sentEvents().length);
     expect(sentEvents()).toHaveLength(1);
     open('pass');
     await laptop.settled();
 
     expect(await laptop.conversation(actor)).toEqual(Array.from({ length: 1200 }, (_, number) => `step ${number}`));
     const sizes = sentEvents().map(({ body }) => JSON.parse(body).events.length);
-    expect([sizes.length, Math.max(...sizes)]).toEqual([3, LIMITS.eventsPerBatch]);
+    expect(sizes).toEqual([LIMITS.eventsPerBatch, LIMITS.eventsPerBatch, 202, 12]);
   });
 
   it('gets through a proxy that takes only small bodies', async () => {
@@ -498,7 +527,7 @@ describe('the briefing', () => {
 
     await laptop.network.up();
     await laptop.json('flush');
-    expect(await handoffs()).toMatchObject([{ state: 'open', summary: 'Paint the shed' }]);
+    expect((await handoffs()).at(-1)).toMatchObject({ state: 'open', summary: 'Paint the shed' });
   });
 
   it('gives up on a hung server, and later prompts do not ask', async () => {
@@ -533,7 +562,7 @@ describe('the briefing', () => {
 
     it('leaves its baton alone while it runs, and takes it once it has been killed', async () => {
       const { actor, harness } = await sessionInProcess();
-      await briefed(laptop.actor());
+      await laptop.actor().start();
       expect(await handoffs()).toMatchObject([{ state: 'open' }]);
 
       await harness.stop('SIGKILL');

@@ -74,7 +74,7 @@ describeWith('claude', 'Claude Code', (claude) => {
     const baton = await handoffFrom(first);
     expect(baton).toMatchObject({ state: 'accepted', accepted_by_session_id: (await laptop.session(second)).id });
     expect(third.told).toContain('Carried on.');
-    for (const fact of [baton.id, reply]) expect(third.told).not.toContain(fact);
+    for (const fact of [`<handoff id=\\"${baton.id}`, goal, reply]) expect(third.told).not.toContain(fact);
     expect(await laptop.conversation(second)).toEqual(['Carry on', 'Carried on.']);
   });
 

@@ -101,7 +101,10 @@ function write(id, role, content) {
 
 async function play(machine) {
   const prompt = 'Add discount codes to the checkout, and run the tests.';
-  const reply = 'The codes work and the tests pass. '.repeat(30);
+  const reply =
+    'Done: `src/discounts.js` maps each key to a rate, and 14 tests pass.\n- See `discountedTotalInCents()`.\n'.repeat(
+      8,
+    );
   let id;
   for (let count = 0; count < STARTS[machine.state]; count += 1) {
     id = randomUUID();

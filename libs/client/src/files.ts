@@ -17,13 +17,13 @@ function unlessMissing<Value>(action: () => Value): Value | undefined {
 }
 
 export function readIfExists(path: string): string | undefined {
-  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+  return unlessMissing(() => readFileSync(path, 'utf8'));
 }
 
 /** Undefined unless the text is a JSON object. The parser's error is not passed on, because it quotes the text. */
 export function parseObject(text: string): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(text.trimStart()); // A byte-order mark counts as space.
     return typeof value === 'object' && value && !Array.isArray(value) ? (value as Record<string, unknown>) : undefined;
   } catch {
     return undefined;

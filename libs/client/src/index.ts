@@ -6,7 +6,7 @@ export { Spool } from './capture/spool.js';
 export { readStatus } from './capture/status.js';
 export { upload } from './capture/uploader.js';
 export * from './errors.js';
-export { makePrivateFolder, parseObject, readJson, writePrivate } from './files.js';
+export { hasCode, makePrivateFolder, parseObject, readJson, writePrivate } from './files.js';
 export { git, locate } from './git.js';
 export * from './home.js';
 export * from './mcp-context.js';

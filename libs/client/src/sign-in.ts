@@ -49,8 +49,8 @@ export function readSavedSignIn(env: Env = process.env): SignIn | undefined {
   const text = readIfExists(signInPath(env));
   if (text === undefined) return undefined;
   try {
-    const { url, key, who } = JSON.parse(text) as Partial<SignIn>;
-    if (typeof url === 'string' && typeof key === 'string') return { url: serverUrl(url), key, who };
+    const { url, key, who } = JSON.parse(text.trimStart()) as Partial<SignIn>;
+    if (typeof url === 'string' && typeof key === 'string') return { url, key, who };
   } catch {
     // The parser's message would quote the file, and so the key.
   }

@@ -2,22 +2,12 @@
 import { assignments } from './assignments.js';
 import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated } from './values.js';
 
-type Detector = (text: string) => Iterable<Finding>;
-
-/** Finds the group `secret` of each match, which must end the match. */
-function detector(
-  kind: string,
-  pattern: RegExp,
-  judge: (secret: string) => Confidence | undefined = () => 'certain',
-): Detector {
-  return function* (text) {
-    for (const match of text.matchAll(pattern)) {
-      const secret = match.groups?.secret ?? '';
-      const confidence = judge(secret);
-      const end = match.index + match[0].length;
-      if (confidence) yield { start: end - secret.length, end, kind, confidence };
-    }
-  };
+interface Rule {
+  kind: string;
+  /** Every match holds one of these, in lower case. Compiling a pattern costs a hook more than looking for them. */
+  cues: string[];
+  pattern: RegExp;
+  judge(secret: string): Confidence | undefined;
 }
 
 const TOKEN_FORMATS: Record<string, string> = {
@@ -48,7 +38,11 @@ const TOKEN_KINDS = Object.keys(TOKEN_FORMATS);
 /** At the start of a word, which includes right after an escaped line end in JSON. */
 const TOKEN = new RegExp(String.raw`(?:(?<![\w-])|(?<=\\[nrt]))(?:(${Object.values(TOKEN_FORMATS).join(')|(')}))`, 'g');
 
+/** Every token holds such a run, and little prose does. */
+const TOKEN_CUE = /[\w-]{16}/;
+
 function* tokens(text: string): Iterable<Finding> {
+  if (!TOKEN_CUE.test(text)) return;
   for (const match of text.matchAll(TOKEN)) {
     const [token, ...byFormat] = match;
     const kind = TOKEN_KINDS[byFormat.indexOf(token)] ?? 'token';
@@ -61,6 +55,7 @@ const KEY_LINE = /[A-Za-z\d+/]{20}[A-Za-z\d+/=]*/g;
 
 /** A key that was cut off has no end line: its lines are masked for as long as they follow one another. */
 function* privateKeys(text: string): Iterable<Finding> {
+  if (!text.includes('PRIVATE KEY')) return;
   for (const header of text.matchAll(PRIVATE_KEY)) {
     const start = header.index + header[0].length;
     const dashes = text.indexOf('-----', start);
@@ -76,35 +71,78 @@ function* privateKeys(text: string): Iterable<Finding> {
   }
 }
 
-export const DETECTORS: Detector[] = [
-  privateKeys,
-  tokens,
-  detector(
-    'webhook address',
-    /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<secret>[\w/-]{24,})/g,
-    judgeToken,
-  ),
-  detector('password in a URL', /:\/\/[^\s/:@"'<>]{0,200}:(?<secret>[^\s/"'<>]{1,500})(?=@[\w[])/g, judgePassword),
-  detector('token in a URL', /https?:\/\/(?<secret>[\w-]{20,500})(?=@\w)/g, judgeBearer),
-  detector('signature in a URL', /[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?<secret>[\w%+/=-]{16,})/g),
-  detector(
-    'authorization header',
-    /authorization\\{0,7}["']?\]? ?[:=,] ?\\{0,7}["'`]?(?:basic|bearer|token|apikey) (?<secret>[\w.~+/=-]{4,})/gi,
-    (value) => (/^[a-z]{1,15}\.?$/.test(value) || isStandIn(value) ? undefined : 'certain'),
-  ),
-  detector('bearer token', /\bBearer (?<secret>[\w.~+/=-]{16,})/g, judgeBearer),
-  detector('cookie', /\bcookie: ?(?<secret>[\w.-]{1,100}=[^\r\n"'`\\]{8,4096})/gi, (value) =>
-    value.split(/[;=] ?/).some(looksGenerated) ? 'certain' : undefined,
-  ),
-  detector(
-    'password in a command',
-    /\b(?:curl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:|mysql(?:dump|admin)?\b[^\n|;]{0,200}? -p["']?|sshpass -p ?["']?)(?<secret>[^\s"'`\\]{4,500})/g,
-    judgePassword,
-  ),
-  detector('password', /\bpassword is:? ["'`]?(?<secret>[^\s"'`\\]{5,200}[^\s"'`\\.,;)])/gi, (value) =>
-    /\d/.test(value) && /[a-z]/i.test(value) && !/^\d+-[a-z]+$|^(?:sha|argon|base|utf|pbkdf)/i.test(value)
-      ? judgePassword(value)
-      : undefined,
-  ),
-  assignments,
+const judgeHeader = (value: string): Confidence | undefined =>
+  /^[a-z]{1,15}\.?$/.test(value) || isStandIn(value) ? undefined : 'certain';
+
+const judgeCookie = (value: string): Confidence | undefined =>
+  value.split(/[;=] ?/).some(looksGenerated) ? 'certain' : undefined;
+
+function judgeWordInProse(value: string): Confidence | undefined {
+  const mixed = /\d/.test(value) && /[a-z]/i.test(value);
+  return mixed && !/^\d+-[a-z]+$|^(?:sha|argon|base|utf|pbkdf)/i.test(value) ? judgePassword(value) : undefined;
+}
+
+/** In each pattern, the group `secret` ends the match. */
+const RULES: Rule[] = [
+  {
+    kind: 'webhook address',
+    cues: ['hooks'],
+    pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<secret>[\w/-]{24,})/g,
+    judge: judgeToken,
+  },
+  {
+    kind: 'password in a URL',
+    cues: ['@'],
+    pattern: /:\/\/[^\s/:@"'<>]{0,200}:(?<secret>[^\s/"'<>]{1,500})(?=@[\w[])/g,
+    judge: judgePassword,
+  },
+  { kind: 'token in a URL', cues: ['@'], pattern: /https?:\/\/(?<secret>[\w-]{20,500})(?=@\w)/g, judge: judgeBearer },
+  {
+    kind: 'signature in a URL',
+    cues: ['sig=', 'signature='],
+    pattern: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?<secret>[\w%+/=-]{16,})/g,
+    judge: () => 'certain',
+  },
+  {
+    kind: 'authorization header',
+    cues: ['authorization'],
+    pattern:
+      /authorization\\{0,7}["']?\]? ?[:=,] ?\\{0,7}["'`]?(?:basic|bearer|token|apikey) (?<secret>[\w.~+/=-]{4,})/gi,
+    judge: judgeHeader,
+  },
+  { kind: 'bearer token', cues: ['bearer '], pattern: /\bBearer (?<secret>[\w.~+/=-]{16,})/g, judge: judgeBearer },
+  {
+    kind: 'cookie',
+    cues: ['cookie:'],
+    pattern: /\bcookie: ?(?<secret>[\w.-]{1,100}=[^\r\n"'`\\]{8,4096})/gi,
+    judge: judgeCookie,
+  },
+  {
+    kind: 'password in a command',
+    cues: ['curl', 'mysql', 'sshpass'],
+    pattern:
+      /\b(?:curl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:|mysql(?:dump|admin)?\b[^\n|;]{0,200}? -p["']?|sshpass -p ?["']?)(?<secret>[^\s"'`\\]{4,500})/g,
+    judge: judgePassword,
+  },
+  {
+    kind: 'password',
+    cues: ['password is'],
+    pattern: /\bpassword is:? ["'`]?(?<secret>[^\s"'`\\]{5,200}[^\s"'`\\.,;)])/gi,
+    judge: judgeWordInProse,
+  },
 ];
+
+function* byRules(text: string): Iterable<Finding> {
+  const lowered = text.toLowerCase();
+  for (const { kind, cues, pattern, judge } of RULES) {
+    if (!cues.some((cue) => lowered.includes(cue))) continue;
+    for (const match of text.matchAll(pattern)) {
+      const secret = match.groups?.secret ?? '';
+      const confidence = judge(secret);
+      const end = match.index + match[0].length;
+      if (confidence) yield { start: end - secret.length, end, kind, confidence };
+    }
+  }
+}
+
+export const DETECTORS = [privateKeys, tokens, byRules, assignments];

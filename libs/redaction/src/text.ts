@@ -14,6 +14,7 @@ const LONE_RETURN = /\r(?!\n)/g;
 
 /** Makes text safe for Postgres and for a terminal. Tabs and line ends stay. */
 export function cleanText(text: string): string {
+  if (!/[\x00-\x08\x0b-\x1f\x7f-\x9f]/.test(text)) return text.toWellFormed();
   return text.toWellFormed().replace(ESCAPE_SEQUENCE, '').replace(CONTROL_CODE, '').replace(LONE_RETURN, '\n');
 }
 
@@ -42,6 +43,7 @@ const BRIEFING_EDGE = /<carryover-briefing(?: [^<>\n]{1,500}>|>(?=\r?\n|\\+[rn])
 
 /** Removes whole briefings, so that what Carryover told an agent is not recorded as something new. */
 export function stripBriefings(text: string): string {
+  if (!text.includes('</carryover-briefing>')) return text;
   let kept = '';
   let keptUpTo = 0;
   let opened: number | undefined;

@@ -1,30 +1,51 @@
-// The build bundles this file as dist/hook.cjs, which bin/carryover.js runs without the rest of the CLI.
-import { accessSync, constants } from 'node:fs';
-import { handleHook, makePrivateFolder, messageOf, parseObject, Spool } from '#libs/client';
+// The build bundles this file as dist/hook.bundle, which bin/carryover.js runs without the rest of the CLI.
+import { accessSync, constants, readSync, writeFileSync } from 'node:fs';
+import { handleHook, hasCode, makePrivateFolder, messageOf, parseObject, Spool } from '#libs/client';
 import { findRecorder } from '#libs/harnesses';
 
 /** A payload with this field tests an installed command, and is not recorded. */
 export const PROBE_FIELD = 'carryover_probe';
 
 const EMPTY_REPLY = '{}';
-const STDIN_WAIT_MS = 1000;
+const STDIN_WAIT_MS = 700;
 const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
-/** All of stdin, or what has come of it when the wait is over. */
-function readStdin(): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const finish = (): void => resolve(new TextDecoder().decode(Buffer.concat(chunks)));
-    // Timers run before input is polled, so after a stall of the machine the input gets one more turn.
-    setTimeout(() => setImmediate(finish), STDIN_WAIT_MS);
-    process.stdin.on('end', finish).on('error', reject);
-    process.stdin.on('data', (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes > MAX_PAYLOAD_BYTES) reject(new Error(`The payload is over the limit of ${MAX_PAYLOAD_BYTES} bytes.`));
-      else chunks.push(chunk);
-    });
-  });
+/** Undefined if nothing has come yet. */
+function readChunk(fd: number): Buffer | undefined {
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    return chunk.subarray(0, readSync(fd, chunk));
+  } catch (error) {
+    if (hasCode(error, 'EAGAIN')) return undefined;
+    throw error;
+  }
+}
+
+/** All of stdin, or what has come of it when the wait is over. Reading it as a stream takes 3 ms longer. */
+async function readStdin(): Promise<string> {
+  // Asking for the stream is what makes the descriptor non-blocking.
+  const { fd, isTTY } = process.stdin;
+  const giveUpAt = Date.now() + STDIN_WAIT_MS;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  while (!isTTY) {
+    const chunk = readChunk(fd);
+    if (chunk?.length === 0 || (!chunk && Date.now() > giveUpAt)) break;
+    if (chunk) chunks.push(chunk);
+    else await new Promise((resolve) => setTimeout(resolve, 1));
+    bytes += chunk?.length ?? 0;
+    if (bytes > MAX_PAYLOAD_BYTES) throw new Error(`The payload is over the limit of ${MAX_PAYLOAD_BYTES} bytes.`);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function writeLine(fd: number, line: string): void {
+  try {
+    writeFileSync(fd, `${line}\n`);
+  } catch {
+    // The harness has stopped listening.
+  }
 }
 
 async function replyTo(spool: Spool, harness: string, uploaderScript: string): Promise<string> {
@@ -51,8 +72,9 @@ export async function runHook(harness: string, uploaderScript: string): Promise<
   const spool = new Spool();
   const reply = await replyTo(spool, harness, uploaderScript).catch((error: unknown) => {
     spool.log(`hook ${harness}: ${messageOf(error)}`);
-    process.stderr.on('error', () => {}).write(`carryover hook: ${messageOf(error)}\n`);
+    writeLine(2, `carryover hook: ${messageOf(error)}`);
     return EMPTY_REPLY;
   });
-  process.stdout.on('error', () => {}).write(`${reply}\n`, () => process.exit(0));
+  writeLine(1, reply);
+  process.exit(0);
 }

@@ -7,7 +7,7 @@ import { isSameSignIn } from './account.js';
 import { type Cursor, readCursor, saveCursor } from './cursor.js';
 import { fingerprint } from './fingerprint.js';
 import { type Note, noteIds, readNote, removeNote } from './inbox.js';
-import type { UploadLock } from './lock.js';
+import { LockLostError, type UploadLock } from './lock.js';
 import { type Batch, BATCH_BYTES, bytesOf, Outbox, prepare } from './outbox.js';
 import { nameOf, type Spool } from './spool.js';
 import { recordDrop } from './status.js';
@@ -20,6 +20,8 @@ const REPLY_WAIT_MS = 500;
 const POLL_MS = 25;
 /** Longer after a killed session's last sign of life, the checkout may hold someone else's work. */
 const GIT_STATE_FRESH_MS = 10 * 60_000;
+
+const DISK_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS', 'EIO', 'EACCES', 'EMFILE', 'ENFILE'];
 
 const EVERYTHING: Bound = { offset: Infinity, time: Infinity };
 const boundAt = (note: Note): Bound => ({ offset: note.offset, time: Date.parse(note.at) });
@@ -47,6 +49,9 @@ class SessionCollector {
 
   /** Batches are on disk before the cursor moves, so a crash repeats events and loses none. */
   async collect(notes: Note[]): Promise<void> {
+    // An archived session can be brought back, so each new start of one asks the server again.
+    if (this.cursor.final === 'session_read_only' && notes.some(({ moment }) => moment === 'start'))
+      delete this.cursor.final;
     if (this.cursor.final) return;
     for (const [index, note] of notes.entries()) {
       const next = notes.find((later, laterIndex) => laterIndex > index && opensTurn(later));
@@ -107,7 +112,7 @@ class SessionCollector {
       }
     } catch (error) {
       // The position stays, so a later note reads on from it.
-      if (!hasCode(error, 'EACCES', 'ENOENT')) throw error;
+      if (!hasCode(error, 'EACCES', 'ENOENT', 'ENOTDIR')) throw error;
       this.spool.log(`A transcript could not be read: ${messageOf(error)}`);
     }
   }
@@ -177,7 +182,13 @@ export async function collect(spool: Spool, lock: UploadLock, recorders: Recorde
   }
   for (const [name, notes] of bySession) {
     const recorder = recorders(notes[0]?.harness ?? '');
-    if (recorder) await new SessionCollector(spool, lock, recorder, name).collect(notes);
+    try {
+      if (recorder) await new SessionCollector(spool, lock, recorder, name).collect(notes);
+    } catch (error) {
+      if (error instanceof LockLostError || hasCode(error, ...DISK_FAULTS)) throw error;
+      // Kept, these notes would fail again and hold back every other session. The next one reads the transcript on.
+      recordDrop(spool, `notes of ${name} could not be processed: ${messageOf(error)}`, notes.length);
+    }
     for (const note of notes) removeNote(spool, note.id);
   }
 }

@@ -13,8 +13,8 @@ export interface Cursor {
   gitState?: string;
   /** The server's id for the session, and the key that it was given to. */
   remote?: { keyId: string; id: string };
-  /** The server has deleted or finalized the session, so nothing more of it is read. */
-  final?: boolean;
+  /** The code with which the server refused the session for good. Nothing more of it is read. */
+  final?: string;
 }
 
 export const newCursor = (): Cursor => ({ positions: {}, turn: { sentEarly: [], read: [] } });

@@ -3,6 +3,7 @@ import { type HookCall, type HookReply, LIMITS, type Recorder } from '#libs/cont
 import { scrubText } from '#libs/redaction';
 import { ApiClient } from '../api.js';
 import { messageOf } from '../errors.js';
+import { sizeOf } from '../files.js';
 import { accountOf } from './account.js';
 import { fetchBriefing, type HookContext, isFinal, needsBriefing, repeatBriefing } from './briefing.js';
 import { orderedId } from './fingerprint.js';
@@ -11,10 +12,14 @@ import { endAbandoned, endLive, findLive, type LiveSession, missedBriefing, save
 import { findCaller, identify, isSameProcess } from './processes.js';
 import type { Spool } from './spool.js';
 import { isNews, readStatus, type Trouble, troubleOf } from './status.js';
+import { endsWithText } from './transcript.js';
 import { wakeUploader } from './wake.js';
 
 /** Far below any quiet period, and seldom enough that a burst of tool calls starts one uploader. */
 const PROGRESS_EVERY_MS = 5000;
+
+// oxlint-disable-next-line no-control-regex -- `\p{Cc}` takes a hook 0.3 ms to compile
+const isOneLine = (text: string): boolean => text.isWellFormed() && !/[\x00-\x1f\x7f-\x9f]/.test(text);
 
 function notice(spool: Spool, trouble: Trouble | undefined, consequence: string): HookReply {
   return trouble && isNews(spool, trouble) ? { notice: `Carryover: ${trouble.message} ${consequence}` } : {};
@@ -60,6 +65,12 @@ async function answer(context: HookContext, call: HookCall, session: LiveSession
   return call.moment === 'prompt' ? notice(spool, readStatus(spool).trouble, KEPT) : {};
 }
 
+/** A prompt reaches a transcript that exists. A reply may be late, unless its end is there already. */
+function mayBeMissed({ moment, text = '' }: HookCall, { transcript }: LiveSession): boolean {
+  if (transcript === undefined || !sizeOf(transcript)) return true;
+  return moment === 'turn_end' && !endsWithText(transcript, text);
+}
+
 async function record(context: HookContext, recorder: Recorder, call: HookCall): Promise<HookReply> {
   const { spool, uploaderScript } = context;
   const { moment } = call;
@@ -74,7 +85,7 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
     endLive(spool, session, 'ended', session.notedAt);
   } else {
     const happening: Happening = { moment, at: new Date(session.notedAt).toISOString() };
-    if (call.text) happening.text = scrubText(call.text, LIMITS.eventText);
+    if (call.text && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
     if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
     if (moment === 'prompt') {
       happening.missedBriefing = missedBriefing(session);
@@ -94,7 +105,7 @@ export async function handleHook(
   call: HookCall,
 ): Promise<HookReply> {
   const { spool } = setting;
-  if (call.externalId.length > LIMITS.name || /[\p{Cc}\p{Cs}]/u.test(call.externalId)) {
+  if (call.externalId.length > LIMITS.name || !isOneLine(call.externalId)) {
     throw new Error(`A session's id must be one line of at most ${LIMITS.name} characters.`);
   }
   let api: ApiClient;

@@ -40,7 +40,7 @@ export const noteIds = (spool: Spool): string[] =>
 
 export function readNote(spool: Spool, id: string): Note | undefined {
   const note = readJson<Note>(spool.path('inbox', `${id}.json`));
-  return typeof note?.externalId === 'string' ? { ...note, id } : undefined;
+  return typeof note?.externalId === 'string' && note.account ? { ...note, id } : undefined;
 }
 
 export function removeNote(spool: Spool, id: string): void {

@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
-import { modifiedAt, namesIn, readJson, writePrivate } from '../files.js';
+import { rmSync, utimesSync } from 'node:fs';
+import { modifiedAt, namesIn, readIfExists, readJson, writePrivate } from '../files.js';
 import { leaveNote, type Source } from './inbox.js';
 import { hasGone, type ProcessRef } from './processes.js';
 import { nameOf, type SessionRef, type Spool } from './spool.js';
@@ -18,7 +18,7 @@ export interface LiveSession extends Source {
   process: ProcessRef;
   /** Until the harness names its process, or the same one has run two hooks, it may be a short-lived wrapper. */
   processIsHarness: boolean;
-  /** When its last note was left. */
+  /** When its last note was left. Kept as the file's time, so that most hooks need not write the file. */
   notedAt: number;
   briefing?: BriefingState;
 }
@@ -27,7 +27,7 @@ const pathOf = (spool: Spool, session: SessionRef): string => spool.path('live',
 
 function read(path: string): LiveSession | undefined {
   const session = readJson<LiveSession>(path);
-  return session?.process ? session : undefined;
+  return session?.process ? { ...session, notedAt: Math.round(modifiedAt(path) ?? 0) } : undefined;
 }
 
 export const findLive = (spool: Spool, session: SessionRef): LiveSession | undefined => read(pathOf(spool, session));
@@ -36,8 +36,11 @@ export function listLive(spool: Spool): LiveSession[] {
   return namesIn(spool.path('live')).flatMap((name) => read(spool.path('live', name)) ?? []);
 }
 
-export function saveLive(spool: Spool, session: LiveSession): void {
-  writePrivate(pathOf(spool, session), JSON.stringify(session));
+export function saveLive(spool: Spool, { notedAt, ...session }: LiveSession): void {
+  const path = pathOf(spool, session);
+  const text = JSON.stringify(session);
+  if (readIfExists(path) !== text) writePrivate(path, text);
+  utimesSync(path, notedAt / 1000, notedAt / 1000);
 }
 
 export function missedBriefing({ briefing }: LiveSession): string | undefined {

@@ -34,14 +34,22 @@ function statOf(pid: number): Stat | undefined {
   return fields && { name, state: fields[0] ?? '', parent: Number(fields[1]), startTicks: fields[19] ?? '' };
 }
 
-function thisSpace(): string {
+let known: { space: string; boot?: string } | undefined;
+
+function thisSystem(): { space: string; boot?: string } {
+  if (known) return known;
   const host = readProc('sys/kernel/hostname') ?? process.getBuiltinModule('node:os').hostname();
-  return `${host} ${readProc('self/ns/pid', readlinkSync) ?? ''}`;
+  known = {
+    space: `${host} ${readProc('self/ns/pid', readlinkSync) ?? ''}`,
+    boot: readProc('sys/kernel/random/boot_id'),
+  };
+  return known;
 }
 
 export function identify(pid: number): ProcessRef {
   const stat = statOf(pid);
-  return { pid, space: thisSpace(), started: stat && `${readProc('sys/kernel/random/boot_id')} ${stat.startTicks}` };
+  const { space, boot } = thisSystem();
+  return { pid, space, started: stat && `${boot} ${stat.startTicks}` };
 }
 
 export function isSameProcess(a: ProcessRef | undefined, b: ProcessRef | undefined): boolean {
@@ -61,7 +69,7 @@ export function findCaller(): ProcessRef {
 
 /** True only when it is certain. */
 export function hasGone(ref: ProcessRef): boolean {
-  if (ref.space !== thisSpace()) return false;
+  if (ref.space !== thisSystem().space) return false;
   try {
     process.kill(ref.pid, 0);
   } catch (error) {

@@ -104,7 +104,7 @@ export class Sender {
     } catch (error) {
       if (!isFinal(error)) throw error;
       this.spool.log(`${outbox.name} is no longer recorded: ${error.message}`);
-      saveCursor(this.spool, outbox.name, { ...newCursor(), final: true });
+      saveCursor(this.spool, outbox.name, { ...newCursor(), final: error.code });
       outbox.clear();
       return false;
     }

@@ -5,6 +5,7 @@ import { parseObject, sizeOf } from '../files.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
+const TAIL_BYTES = 128 * 1024;
 const NEWLINE = 0x0a;
 
 export interface Position {
@@ -30,14 +31,19 @@ function readChunk(path: string, offset: number): Buffer {
   }
 }
 
+/** Whether one of the last records holds a string that ends as `text` does. It is quick, and parses nothing. */
+export function endsWithText(path: string, text: string): boolean {
+  const tail = readChunk(path, Math.max(0, (sizeOf(path) ?? 0) - TAIL_BYTES));
+  return tail.includes(JSON.stringify(text).slice(-100));
+}
+
 /** Holds one line at a time, however long the file is. */
 function* linesOf(path: string, from: number): Generator<Line> {
-  const decoder = new TextDecoder();
   let parts: Buffer[] = [];
   let start = from;
   let end = from;
   const take = (finished: boolean): Line => {
-    const text = end - start > MAX_LINE_BYTES ? undefined : decoder.decode(Buffer.concat(parts));
+    const text = end - start > MAX_LINE_BYTES ? undefined : Buffer.concat(parts).toString();
     parts = [];
     start = end;
     return { text, end, finished };
