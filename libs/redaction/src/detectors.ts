@@ -7,7 +7,7 @@ interface Rule {
   /** Every match holds one of these, in lower case. Compiling a pattern costs a hook more than looking for them. */
   cues: string[];
   pattern: RegExp;
-  judge(secret: string): Confidence | undefined;
+  judge: (secret: string) => Confidence | undefined;
 }
 
 const TOKEN_FORMATS: Record<string, string> = {
