@@ -1,9 +1,12 @@
-import { LIMITS, type GitState } from '#libs/contract';
+import { win32 } from 'node:path';
+import { LIMITS } from '#libs/contract';
+import { clipText } from '#libs/redaction';
 import { normalizeFolder } from '#libs/workspaces';
-import { essenceOf, isCheck, isLookup } from './commands.js';
-import { code, codeBlock, count, labelled, oneLine, someOf } from './markdown.js';
-import { closingQuestions, isFiller } from './prose.js';
-import type { Failure, WorkNotes } from './work-notes.js';
+import { isCheck, withoutPipes } from './commands.js';
+import { describeGit } from './git-text.js';
+import { code, codeBlock, count, labelled, oneLine } from './markdown.js';
+import { closingQuestions, isCourtesy, isFiller, remainingWork } from './prose.js';
+import { withQuestion, type Failure, type WorkNotes } from './work-notes.js';
 
 export interface BatonText {
   goal: string;
@@ -30,15 +33,15 @@ export function composeBaton(notes: WorkNotes, context: BatonContext): BatonText
     ...conversation(notes, goal),
     finishedTodos(notes),
     ...failures.map(describeFailure),
-    describePassed(notes),
+    describePassed(notes, context.root),
     notes.git && describeGit(notes.git),
   ];
   return {
     goal,
     summary: paragraphs.filter(Boolean).join('\n\n'),
-    nextSteps: nextSteps(notes, failures).slice(0, LIMITS.handoffItems),
-    openQuestions: openQuestions(notes),
-    filesTouched: [...new Set(notes.files.map((path) => relativeTo(context.root, path)))],
+    nextSteps: withinLimits(nextSteps(notes, failures, context.root)),
+    openQuestions: withinLimits(openQuestions(notes)),
+    filesTouched: filesOf(notes, context.root),
   };
 }
 
@@ -49,15 +52,14 @@ function goalOf(notes: WorkNotes, { received }: BatonContext): string {
 
 function conversation(notes: WorkNotes, goal: string): (string | false)[] {
   const { lastRequest, reply, report, turn } = notes;
-  const lastIsFiller = isFiller(lastRequest ?? '');
-  const between = lastIsFiller ? notes.requests : notes.requests.slice(0, -1);
-  const answering = notes.answered ? ` (in answer to: ${notes.answered})` : '';
+  const lastIsListed = notes.answered !== null || !isFiller(lastRequest ?? '');
+  const between = lastIsListed ? notes.requests.slice(0, -1) : notes.requests;
   // After "thanks" and "you're welcome", the account of the work is one turn back.
   const needsReport = report !== null && !(reply && notes.turnUsedTools) && (reply ?? '').length < report.length;
   return [
     between.length > 0 && ['**Then asked:**', ...between.map((request) => `- ${request}`)].join('\n'),
     needsReport && labelled('Reported before the last request', report),
-    lastRequest !== null && lastRequest !== goal && labelled('Last request', lastRequest + answering),
+    lastRequest !== null && lastRequest !== goal && labelled('Last request', withQuestion(lastRequest, notes.answered)),
     reply !== null && labelled(turn === 'replied' ? 'Last reply' : 'Last said, while still working', reply),
     turn !== 'replied' && describeUnfinished(notes),
   ];
@@ -88,61 +90,59 @@ function describeFailure({ command, exitCode, output, editedSince }: Failure): s
   const exit = exitCode === null ? '' : ` (exit ${exitCode})`;
   const since = editedSince ? '. Files were edited after this, and it was not run again.' : '';
   if (command.includes('\n')) return `**${label}**${exit}${since}\n${codeBlock(`$ ${command}\n${output}`.trimEnd())}`;
+  if (!isCheck(command) && output !== '' && !output.includes('\n'))
+    return labelled(label, `${code(command)}${exit}: ${output}`);
   return labelled(label, code(command) + exit + since) + (output && `\n${codeBlock(output)}`);
 }
 
-function describePassed({ passed }: WorkNotes): string | null {
+function describePassed({ passed }: WorkNotes, root: string): string | null {
   if (!passed) return null;
   const history = passed.failedBefore ? ', after failing earlier' : '';
   const since = passed.editedSince ? ' Files were edited after this, and it was not run again.' : '';
-  return labelled('Passed', `${code(essenceOf(passed.command))}${history}.${since}`);
+  return labelled('Passed', `${portable(passed.command, root)}${history}.${since}`);
 }
 
-const CHANGES = new Map(Object.entries({ '?': ' (new)', A: ' (new)', D: ' (deleted)', U: ' (conflict)' }));
-
-function describeGit(git: GitState): string {
-  const branch = git.branch ? `branch ${code(git.branch)}` : 'detached HEAD';
-  const subject = git.subject ? ` (${git.subject})` : '';
-  const head = git.commit ? `${branch} at ${code(git.commit.slice(0, 10))}${subject}.` : `${branch}.`;
-  const { uncommitted_count: changed = 0, unpushed_count: unpushed = 0 } = git;
-  if (changed === 0 && unpushed === 0) return labelled('Git', `${head} Nothing is uncommitted or unpushed.`);
-
-  const files = git.uncommitted.map((entry) => {
-    const [, status = '', path = entry] = /^([ MTADRCU?]{1,2}) (.+)$/s.exec(entry) ?? [];
-    return code(path) + (CHANGES.get(status.trim().charAt(0)) ?? '');
-  });
-  const target = git.upstream ? ` to ${code(git.upstream)}` : '';
-  const commits = someOf(git.unpushed.map(oneLine), 5, unpushed);
-  return [
-    labelled('Git', `${head} Another checkout will not have:`),
-    changed > 0 && `- ${count(changed, 'uncommitted file')}: ${someOf(files, 12, changed)}`,
-    unpushed > 0 && `- ${count(unpushed, 'commit')} not pushed${target}: ${commits}`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+/** The reply that still stands: a "thanks" and its answer change nothing. */
+function standingReply({ lastRequest, turnUsedTools, report, reply, turn }: WorkNotes): string {
+  if (isCourtesy(lastRequest ?? '') && !turnUsedTools) return report ?? '';
+  return (turn === 'replied' && reply) || '';
 }
 
-function nextSteps(notes: WorkNotes, failures: Failure[]): string[] {
+function nextSteps(notes: WorkNotes, failures: Failure[], root: string): string[] {
   const todos = (status: string): string[] =>
     notes.todos.filter((todo) => todo.status === status).map(({ text }) => text);
-  const broken = failures.filter(({ command }) => isCheck(command) && !isLookup(command));
-  const steps = [
-    ...todos('in_progress').map((text) => `${text} (started)`),
-    ...broken.map(({ command, editedSince }) =>
+  const checks = failures
+    .filter(({ command }) => isCheck(command))
+    .map(({ command, editedSince }) =>
       editedSince
-        ? `Run ${code(essenceOf(command))} again, to see whether the last edits fixed it.`
-        : `Get ${code(essenceOf(command))} to pass.`,
-    ),
-    ...todos('pending'),
-  ];
+        ? `Run ${portable(command, root)} again, to see whether the last edits fixed it.`
+        : `Get ${portable(command, root)} to pass.`,
+    );
+  const [started, pending] = [todos('in_progress'), todos('pending')];
+  const said = started.length + pending.length === 0 ? remainingWork(standingReply(notes)) : [];
+  const steps = [...started.map((text) => `${text} (started)`), ...checks, ...pending, ...said];
   if (notes.turn === 'interrupted') return ['Ask how to go on: the last turn was stopped on purpose.', ...steps];
   return steps.length === 0 && notes.turn === 'working' ? ['Finish the last request.'] : steps;
 }
 
-function openQuestions({ turn, reply, openCalls }: WorkNotes): string[] {
-  const asked = openCalls.flatMap(({ action }) => (action.kind === 'ask' ? action.questions : []));
-  const closing = turn === 'replied' ? closingQuestions(reply ?? '') : [];
-  return [...asked, ...closing].filter(({ length }) => length <= LIMITS.handoffItem).slice(0, LIMITS.handoffItems);
+function openQuestions(notes: WorkNotes): string[] {
+  const asked = notes.openCalls.flatMap(({ action }) => (action.kind === 'ask' ? action.questions : []));
+  return [...asked, ...closingQuestions(standingReply(notes))];
+}
+
+function withinLimits(items: string[]): string[] {
+  return items.slice(0, LIMITS.handoffItems).map((item) => oneLine(clipText(item, LIMITS.handoffItem)));
+}
+
+/** The command as it can be run from the top of any checkout. */
+function portable(command: string, root: string): string {
+  return code(withoutPipes(command).replace(`cd ${root} && `, '').replaceAll(` ${root}/`, ' '));
+}
+
+/** Those outside the checkout, such as scratch files, come last. */
+function filesOf({ files }: WorkNotes, root: string): string[] {
+  const paths = [...new Set(files.map((path) => relativeTo(root, path)))];
+  return paths.toSorted((a, b) => Number(win32.isAbsolute(a)) - Number(win32.isAbsolute(b)));
 }
 
 function relativeTo(root: string, path: string): string {

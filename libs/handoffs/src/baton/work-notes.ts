@@ -2,7 +2,7 @@ import { LIMITS, textOf, type GitState, type NewEvent } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { essenceOf, isCheck, outcomeOf } from './commands.js';
 import { oneLine } from './markdown.js';
-import { closingQuestions, isFiller } from './prose.js';
+import { closingQuestions, isCourtesy, isFiller } from './prose.js';
 import { actionOf, type Action, type Todo } from './tool-calls.js';
 
 export interface Failure {
@@ -26,16 +26,16 @@ interface OpenCall {
 export interface WorkNotes {
   /** The first request that said something. */
   goal: string | null;
-  /** The latest of the other requests that did, oldest first. */
+  /** The latest of the later requests that said or decided something, oldest first. */
   requests: string[];
   lastRequest: string | null;
-  /** The question to which the last request, if only a "yes", was the answer. */
+  /** The agent's question, if the last request was a short answer to one. */
   answered: string | null;
   /** The agent's last words in this turn, and whether it went on working after them. */
   reply: string | null;
   turn: 'working' | 'replied' | 'interrupted';
   turnUsedTools: boolean;
-  /** The reply to the latest earlier turn in which work was done. */
+  /** The most telling reply of the earlier turns. */
   report: string | null;
   /** Whether it has changed a file or run a command. */
   worked: boolean;
@@ -75,7 +75,7 @@ export interface LoggedEvent {
   event: NewEvent;
 }
 
-const LENGTH = { request: 1200, reply: 2400, command: 400, line: 300 };
+const LENGTH = { request: 1200, answer: 100, reply: 2400, command: 400, line: 300 };
 const KEPT = { requests: 4, openCalls: 32, failures: 8, gitItems: 20 };
 
 const line = (text: string): string => oneLine(clipText(text, LENGTH.line));
@@ -128,16 +128,30 @@ function apply(notes: WorkNotes, { id, event }: LoggedEvent): void {
   }
 }
 
+/** "Only the total" means nothing without the question before it. */
+export function withQuestion(request: string, question: string | null): string {
+  return question ? `${request} (in answer to: ${question})` : request;
+}
+
 function noteRequest(notes: WorkNotes, text: string): void {
   if (text === '') return;
   const request = clipText(text, LENGTH.request);
-  const filler = isFiller(request);
-  if (!filler && notes.goal === null) notes.goal = request;
-  else if (!filler) notes.requests = [...notes.requests, line(request)].slice(-KEPT.requests);
-  if (notes.reply && (notes.turnUsedTools || notes.report === null)) notes.report = notes.reply;
-  notes.answered = (filler && closingQuestions(notes.reply ?? '').at(-1)) || null;
+  const mayAnswer = notes.goal !== null && request.length <= LENGTH.answer && !isCourtesy(request);
+  const question = mayAnswer ? closingQuestions(notes.reply ?? '').at(-1) : undefined;
+  notes.answered = question ? line(question) : null;
+  if (notes.goal === null) notes.goal = isFiller(request) ? null : request;
+  else if (question || !isFiller(request)) {
+    notes.requests = [...notes.requests, withQuestion(line(request), notes.answered)].slice(-KEPT.requests);
+  }
+  if (isReport(notes)) notes.report = notes.reply;
   Object.assign(notes, { lastRequest: request, reply: null, turn: 'working', turnUsedTools: false });
   notes.openCalls = notes.openCalls.filter(({ action }) => action.kind !== 'ask');
+}
+
+/** Whether the turn that is ending gave an account of work done or, failing that, the fullest answer so far. */
+function isReport({ reply, report, turnUsedTools, lastRequest }: WorkNotes): boolean {
+  if (reply === null) return false;
+  return turnUsedTools || (!isFiller(lastRequest ?? '') && reply.length > (report ?? '').length);
 }
 
 function noteReply(notes: WorkNotes, text: string): void {
