@@ -461,6 +461,29 @@ describe('delivery at the start of a session', () => {
     expect((await Agent.start(member)).attachment.handoff.id).toBe(written.id);
   });
 
+  it('finds it behind any number of handoffs for other places', async () => {
+    const member = await world.newMember();
+    const source = await Agent.finished(member);
+    await Promise.all(
+      Array.from({ length: 101 }, (_, index) => leave(member, checkout({ branch: `branch-${index}` }))),
+    );
+
+    const { handoff, briefing } = (await Agent.start(member)).attachment;
+
+    expect(handoff.from_session_id).toBe(source.id);
+    expect(briefing).toContain('There are more: see `list_handoffs`.');
+  });
+
+  it('delivers the baton of a machine whose clock is a year behind', async () => {
+    const member = await world.newMember();
+    const at = new Date(world.clock.now().getTime() - 365 * DAY).toISOString();
+    const source = await Agent.start(member, { at });
+    await source.send(say('Fix the clock', { processed_at: at }));
+    await source.close({ at });
+
+    expect((await Agent.start(member)).attachment.handoff.from_session_id).toBe(source.id);
+  });
+
   it('goes by the path outside git, but hands no chat in a parent folder to a repository', async () => {
     const member = await world.newMember();
     const source = await Agent.finished(member, 'Sort my notes', { cwd: '/home/dev', git: null });

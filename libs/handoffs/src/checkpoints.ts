@@ -65,7 +65,7 @@ export class Checkpoints {
 
   private async refresh(tx: Tx, handoff: Handoff, at: Date | undefined): Promise<void> {
     const asOf = at && at > handoff.asOf ? at : handoff.asOf;
-    const refreshed = { ...handoff, asOf, expiresAt: this.handoffs.expiryFrom(asOf) };
+    const refreshed = { ...handoff, asOf, expiresAt: at ? this.handoffs.newExpiry() : handoff.expiresAt };
     await this.checkpoints.refresh(tx, refreshed);
     await this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed);
   }

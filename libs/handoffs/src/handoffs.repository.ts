@@ -29,8 +29,9 @@ export class HandoffsRepository {
     return tx.lock('handoffScope', memberId);
   }
 
-  expiryFrom(time: Date): Date {
-    return after(time, this.config.handoffTtlMs);
+  /** By the server's clock: a client whose own is far behind must not leave handoffs that have already expired. */
+  newExpiry(): Date {
+    return after(this.clock.now(), this.config.handoffTtlMs);
   }
 
   async create(tx: Tx, values: NewHandoff): Promise<Handoff> {
@@ -41,7 +42,7 @@ export class HandoffsRepository {
         tenantId: tx.tenantId,
         id: newId('handoff'),
         state: 'open',
-        expiresAt: this.expiryFrom(values.asOf),
+        expiresAt: this.newExpiry(),
         createdAt: now,
         updatedAt: now,
       },
@@ -91,8 +92,12 @@ export class HandoffsRepository {
     return toPage(rows as Handoff[]);
   }
 
-  /** Open handoffs that may concern this session, in the order of delivery: on purpose first, then the newest. */
+  /**
+   * Open handoffs that may concern this session, in the order of delivery: on purpose first, then the newest.
+   * Those of its own folder and branch lead, so that no number of others can push them past the limit.
+   */
   listCandidates(tx: Tx, receiver: Session, quietSince: Date): Promise<Candidate[]> {
+    const folder = normalizeFolder(receiver.cwd);
     return tx.sql<Candidate>`
       SELECT h.*, coalesce(s.state = 'open' AND s.archived_at IS NULL AND s.last_active_at > ${quietSince}, false) AS source_active
         FROM handoffs h LEFT JOIN sessions s ON s.id = h.from_session_id
@@ -100,10 +105,13 @@ export class HandoffsRepository {
          AND (h.to_member_id = ${receiver.ownerId} OR h.to_member_id IS NULL)
          AND h.from_session_id IS DISTINCT FROM ${receiver.id}
          AND (h.project_id = ${receiver.projectId}
-              OR starts_with(${normalizeFolder(receiver.cwd)}, h.folder)
+              OR starts_with(${folder}, h.folder)
               OR (h.project_id IS NULL AND h.folder IS NULL)
               OR h.to_member_id <> h.from_member_id)
-       ORDER BY h.origin = 'checkpoint', h.to_member_id IS NULL, h.as_of DESC, h.created_at DESC
+       ORDER BY ((h.project_id = ${receiver.projectId} AND starts_with(${receiver.subpath}, h.subpath)
+                  OR starts_with(${folder}, h.folder))
+                 AND (h.any_branch OR h.branch IS NOT DISTINCT FROM ${receiver.branch})) IS NOT TRUE,
+                h.origin = 'checkpoint', h.to_member_id IS NULL, h.as_of DESC, h.created_at DESC
        LIMIT ${CANDIDATES}`;
   }
 

@@ -95,7 +95,7 @@ export class HandoffsService {
         toHarness,
         declinedByMemberId: null,
         declineReason: null,
-        expiresAt: this.handoffs.expiryFrom(this.clock.now()),
+        expiresAt: this.handoffs.newExpiry(),
       };
     });
   }

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { ApiClient, route, UnreachableError } from '#libs/client';
+import { ApiClient, ApiError, route, UnreachableError } from '#libs/client';
 import type { DeletedSession, Me, Session, SessionEvent } from '#libs/contract';
 import { getByPrefix } from '../lookup.js';
 import { take } from '../options.js';
@@ -85,7 +85,8 @@ async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<Sessio
       }
       if (status === 'terminated') return;
     } catch (error) {
-      if (!(error instanceof UnreachableError)) throw error;
+      const away = error instanceof UnreachableError || (error instanceof ApiError && error.status >= 500);
+      if (!away) throw error;
       if (!warned) warn('Lost the server. Trying again until it is back.');
       warned = true;
       await sleep(RECONNECT_MS);

@@ -9,7 +9,7 @@ export const LOCKS = [
   'migrations',
   // A session's state and log, also before its row exists.
   'session',
-  // The handoffs of one project.
+  // One member's automatic handoffs.
   'handoffScope',
   // Which paths of a store are taken, and whether it takes writes. Shared by writes that claim no path.
   'storePaths',
