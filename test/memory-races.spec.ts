@@ -76,18 +76,20 @@ describe('racing writes', () => {
     expect(await store.conflicts()).toMatchObject([{ reason: 'path_taken', path: second, content: 'second' }]);
   });
 
-  it('refuse a create below a path that a rename is taking', async () => {
+  it('refuse a rename or a create below a path that a rename is taking', async () => {
     const store = await newStore();
     const memory = await store.write('/old', 'text');
+    const other = await store.write('/other', 'text');
 
     const replies = await (
       await holdCounter(store)
     ).race(
       () => store.tryUpdate(memory, { path: '/new' }),
+      () => store.tryUpdate(other, { path: '/new/other' }),
       () => store.tryCreate('/new/below', ''),
     );
 
-    expect(statuses(replies)).toEqual([200, 409]);
+    expect(statuses(replies)).toEqual([200, 409, 409]);
   });
 
   it.each([

@@ -181,14 +181,14 @@ describe('ranking', () => {
   });
 
   it('still counts a term that is too common for all its postings to be read', async () => {
-    const { member, store } = await memberWith({ '/with': 'otter common', '/without': 'otter rare' });
+    const { member, store } = await memberWith({ '/1': 'otter common', '/2': 'otter rare' });
     await world.sql(
       `WITH c AS (UPDATE search_collections SET document_count = document_count + 20000 WHERE id = $1 RETURNING *)
        INSERT INTO search_postings SELECT tenant_id, key, -n, 1, 'common' FROM c, generate_series(1, 10000) n`,
       store.id,
     );
 
-    expect(await paths(member, 'common otter')).toEqual(['/with', '/without']);
+    expect(await paths(member, 'common otter')).toEqual(['/1', '/2']);
   });
 });
 
