@@ -13,13 +13,14 @@ export interface InputOptions {
 export async function readInput(file: string, options: InputOptions): Promise<string> {
   const name = file === '-' ? 'Standard input' : file;
   const bytes = await readBytes(file, name);
-  const { getBOMEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
-  const encoding = getBOMEncoding(bytes) ?? options.encoding;
+  const { getBOMEncoding, normalizeEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
+  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(options.encoding);
+  if (!encoding) throw new Error(`"${options.encoding}" is not an encoding. Give one such as windows-1252.`);
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' && !options.append });
   try {
     return decoder.decode(bytes);
   } catch {
-    throw new Error(`${name} is not ${decoder.encoding} text. Name its encoding, as in --encoding windows-1252.`);
+    throw new Error(`${name} is not ${encoding} text. Name its encoding, as in --encoding windows-1252.`);
   }
 }
 
