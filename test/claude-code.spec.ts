@@ -134,6 +134,22 @@ describeWith('claude', 'Claude Code', (claude) => {
     expect(await laptop.conversation(first)).toEqual(['Paint the shed', 'One wall is left.', 'Finish it']);
   });
 
+  it('calls an MCP tool with no further permission, as the session that it is in after /clear', async () => {
+    const leave = { use: 'mcp__carryover__create_handoff', input: { summary: 'Mow the lawn' } };
+    const first = await run(['Hello', '/clear', 'Leave a note'], [{ say: 'Hi.' }, leave, { say: 'Left it.' }]);
+    await laptop.settled();
+
+    const [afterClear, before] = await laptop.member.list('/v1/sessions');
+    expect([before.external_id, afterClear.title]).toEqual([first.id, 'Leave a note']);
+    expect(await laptop.member.list('/v1/handoffs')).toContainEqual(
+      expect.objectContaining({
+        summary: 'Mow the lawn',
+        from_session_id: afterClear.id,
+        project_id: afterClear.project_id,
+      }),
+    );
+  });
+
   const task = (subject: string) => ({ use: 'TaskCreate', input: { subject, description: subject } });
   const todo = (content: string, status: string) => ({ content, status, activeForm: content });
   it.each([

@@ -37,7 +37,7 @@ async function connect(harness: string, options: JsonOption): Promise<void> {
 export function registerConnect(program: Command): void {
   program
     .command('connect')
-    .summary("install Carryover's hooks and MCP server in a coding agent")
+    .summary("Install Carryover's hooks and MCP server in a coding agent.")
     .description(
       "Add Carryover's hooks, its MCP server and that server's permission to your settings for a coding agent. " +
         'Everything else in those files stays as it is. Run it again after moving Carryover or Node.',

@@ -72,7 +72,7 @@ async function demo(options: DemoOptions): Promise<void> {
     print(`\nHandoff ${delivery.handoff.id} was delivered. No language model wrote it.`);
     print(
       options.keep
-        ? 'See both sessions with `carryover sessions list`.'
+        ? 'See both sessions with `carryover sessions`.'
         : 'The demo deletes its two sessions; --keep keeps them.',
     );
     print('To have this for your own work: carryover connect claude-code');
@@ -89,13 +89,13 @@ async function demo(options: DemoOptions): Promise<void> {
 export function registerDemo(program: Command): void {
   program
     .command('demo')
-    .summary('watch one session hand off to the next')
+    .summary('Watch one session hand off to the next.')
     .description(
       'Play two scripted sessions through the real hook, in a temporary repository, and show the handoff arrive. ' +
         'It needs a server and git, but no agent and no model.',
     )
     .option('--keep', 'leave the two sessions and the handoff on the server')
     .option('--json', 'print JSON')
-    .addHelpText('after', examples('carryover demo', 'carryover demo --keep && carryover sessions list'))
+    .addHelpText('after', examples('carryover demo', 'carryover demo --keep && carryover sessions'))
     .action(demo);
 }

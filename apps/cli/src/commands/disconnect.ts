@@ -17,7 +17,7 @@ function disconnect(harness: string, options: JsonOption): void {
 export function registerDisconnect(program: Command): void {
   program
     .command('disconnect')
-    .summary('take Carryover out of a coding agent')
+    .summary('Take Carryover out of a coding agent.')
     .description('Remove what `connect` added, and nothing else. Recorded sessions and the spool stay.')
     .addArgument(harnessArgument())
     .option('--json', 'print JSON')

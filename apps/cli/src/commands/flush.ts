@@ -38,7 +38,7 @@ async function flushSpool(options: FlushOptions): Promise<void> {
 export function registerFlush(program: Command): void {
   program
     .command('flush')
-    .summary('send the spool now')
+    .summary('Send the spool now.')
     .description(
       'Send what the hooks have recorded on this machine. Exits 0 once the spool is empty, and 1 if some of it must wait.',
     )

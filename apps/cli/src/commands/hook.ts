@@ -6,7 +6,7 @@ import { examples } from '../help.js';
 export function registerHook(program: Command): void {
   program
     .command('hook')
-    .summary("what a coding agent's hooks run")
+    .summary("What a coding agent's hooks run.")
     .description(
       "Read one hook's payload from stdin, note it in the spool, and print the reply. `connect` installs this " +
         'command. It always exits 0, and writes its troubles to capture.log in CARRYOVER_HOME.',

@@ -44,7 +44,7 @@ async function login(givenUrl: string | undefined, options: LoginOptions): Promi
 export function registerLogin(program: Command): void {
   program
     .command('login')
-    .summary('sign this machine in to a server')
+    .summary('Sign this machine in to a server.')
     .description('Check an API key with the server and save it, for the other commands, the hooks and MCP.')
     .argument('[url]', `the server (default: the last one, or ${DEFAULT_URL})`)
     .requiredOption('--key <key>', 'an API key; "-" reads it from stdin, which keeps it out of the shell\'s history')
