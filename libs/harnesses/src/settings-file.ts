@@ -93,6 +93,13 @@ export class SettingsFile {
     else this.blank = this.receipt.blank;
   }
 
+  /** Without comments or trailing commas, which this editor takes and some harnesses do not. */
+  get isStrictJson(): boolean {
+    const errors: ParseError[] = [];
+    parseTree(this.json.text, errors, { disallowComments: true });
+    return errors.length === 0;
+  }
+
   get changed(): boolean {
     return this.json.text !== (this.original?.trim() ? this.original : '{}\n');
   }

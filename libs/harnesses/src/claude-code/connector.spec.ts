@@ -165,8 +165,11 @@ describe('connecting Claude Code', () => {
     expect(fs.readFileSync(state).equals(Buffer.from(content))).toBe(true);
   });
 
-  it('says when hooks are switched off', () => {
-    fs.writeFileSync(settings, '{"disableAllHooks": true}');
-    expect(connect().warnings).toEqual([expect.stringContaining('no hook runs')]);
-  });
+  it.each(['{"disableAllHooks": true}', '// mine\n{}', '{"model": "opus",}'])(
+    'says that no hook runs with %j',
+    (text) => {
+      fs.writeFileSync(settings, text);
+      expect(connect().warnings).toEqual([expect.stringContaining('no hook runs')]);
+    },
+  );
 });

@@ -66,6 +66,9 @@ function installServer(state: SettingsFile, { node, script, env }: Launcher): st
 }
 
 function whyHooksWouldNotRun(settings: SettingsFile): string[] {
+  if (!settings.isStrictJson) {
+    return [`${settings.path} has comments or trailing commas, so Claude Code ignores it and no hook runs.`];
+  }
   if (settings.json.get(['disableAllHooks']) === true)
     return [`"disableAllHooks" is set in ${settings.path}, so no hook runs.`];
   return [];
