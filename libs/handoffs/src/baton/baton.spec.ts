@@ -115,6 +115,13 @@ describe('a baton', () => {
     expect(baton.nextSteps).toEqual(['Finish the last request.']);
   });
 
+  it('does not pass off a turn that the model failed as finished', () => {
+    const baton = batonOf(say('Upgrade the driver'), reply('On it.'), edit('a.js'), { type: 'carryover.turn_ended' });
+
+    expect(baton.summary).toContain('the last turn ended without a reply');
+    expect(baton.nextSteps).toEqual(['Finish the last request.']);
+  });
+
   it('does not urge on with what the person stopped', () => {
     expect(batonOf(say('Drop the tables'), { type: 'user.interrupt' }).nextSteps).toEqual([
       expect.stringMatching(/^Ask how/),

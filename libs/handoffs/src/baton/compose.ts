@@ -61,12 +61,17 @@ function conversation(notes: WorkNotes, goal: string): (string | false)[] {
     needsReport && labelled('Reported before the last request', report),
     lastRequest !== null && lastRequest !== goal && labelled('Last request', withQuestion(lastRequest, notes.answered)),
     reply !== null && labelled(turn === 'replied' ? 'Last reply' : 'Last said, while still working', reply),
-    turn !== 'replied' && describeUnfinished(notes),
+    turn !== 'replied' && describeUnfinished(UNFINISHED[turn], notes),
   ];
 }
 
-function describeUnfinished({ turn, openCalls }: WorkNotes): string {
-  const cause = turn === 'interrupted' ? 'the person interrupted the last turn' : 'the last turn had not ended';
+const UNFINISHED = {
+  working: 'the last turn had not ended',
+  interrupted: 'the person interrupted the last turn',
+  unanswered: 'the last turn ended without a reply, as it does when the model fails',
+};
+
+function describeUnfinished(cause: string, { openCalls }: WorkNotes): string {
   const action = openCalls.at(-1)?.action;
   const running = action?.kind === 'run' ? ` ${code(action.command)} was started, and its outcome is unknown.` : '';
   return labelled('Unfinished', `${cause}.${running}`);
@@ -122,7 +127,7 @@ function nextSteps(notes: WorkNotes, failures: Failure[], root: string): string[
   const said = started.length + pending.length === 0 ? remainingWork(standingReply(notes)) : [];
   const steps = [...started.map((text) => `${text} (started)`), ...checks, ...pending, ...said];
   if (notes.turn === 'interrupted') return ['Ask how to go on: the last turn was stopped on purpose.', ...steps];
-  return steps.length === 0 && notes.turn === 'working' ? ['Finish the last request.'] : steps;
+  return steps.length === 0 && notes.turn !== 'replied' ? ['Finish the last request.'] : steps;
 }
 
 function openQuestions(notes: WorkNotes): string[] {

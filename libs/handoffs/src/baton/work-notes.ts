@@ -33,7 +33,7 @@ export interface WorkNotes {
   answered: string | null;
   /** The agent's last words in this turn, and whether it went on working after them. */
   reply: string | null;
-  turn: 'working' | 'replied' | 'interrupted';
+  turn: 'working' | 'replied' | 'interrupted' | 'unanswered';
   turnUsedTools: boolean;
   /** The most telling reply of the earlier turns. */
   report: string | null;
@@ -100,7 +100,7 @@ function apply(notes: WorkNotes, { id, event }: LoggedEvent): void {
       if (fromMainAgent) notes.turn = 'interrupted';
       break;
     case 'carryover.turn_ended':
-      if (notes.turn === 'working') notes.turn = 'replied';
+      if (notes.turn === 'working') notes.turn = 'unanswered';
       break;
     case 'agent.tool_use':
     case 'agent.custom_tool_use':
