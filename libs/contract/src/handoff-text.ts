@@ -1,5 +1,5 @@
-import { describeAge } from './age.js';
 import type { Handoff } from './handoffs.js';
+import { describeAge } from './wording.js';
 
 // A handoff reads the same in a briefing, in a tool's answer and in a terminal.
 

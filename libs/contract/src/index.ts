@@ -1,4 +1,3 @@
-export * from './age.js';
 export * from './common.js';
 export * from './errors.js';
 export * from './events.js';
@@ -13,3 +12,4 @@ export * from './search.js';
 export * from './sessions.js';
 export type * from './capture.js';
 export * from './tools.js';
+export * from './wording.js';

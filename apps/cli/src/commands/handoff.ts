@@ -1,9 +1,7 @@
 import { Option, type Command } from 'commander';
 import { examples } from '../help.js';
-import { lazily } from '../lazily.js';
 import { limitOption } from '../options.js';
-
-const action = lazily(() => import('../handoffs/actions.js'));
+import * as actions from '../handoffs/actions.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -33,8 +31,8 @@ export function registerHandoff(program: Command): void {
     .option('--sent', 'only those that you or your sessions left')
     .option('--project <project>', "only a project's, by id, name or remote")
     .addOption(limitOption('how many handoffs', 20))
-    .action(action('list'));
-  command('show <handoff>', 'Print a handoff, without taking it.').action(action('show'));
+    .action(actions.list);
+  command('show <handoff>', 'Print a handoff, without taking it.').action(actions.show);
   command(
     'create <summary>',
     'Leave a handoff for the next session in this folder and branch. With -, read standard input.',
@@ -46,17 +44,17 @@ export function registerHandoff(program: Command): void {
     .option('--harness <harness>', 'the one harness that it is for')
     .option('--from <session>', 'the session that it comes from, whose folder and branch it then waits in')
     .option('--encoding <name>', 'of standard input, where that has no byte-order mark', 'utf-8')
-    .action(action('create'));
+    .action(actions.create);
   command('accept <handoff>', 'Take a handoff for one of your sessions. Exits 1 if it cannot be had.')
     .requiredOption('--session <session>', 'the session that takes it')
-    .action(action('accept'));
+    .action(actions.accept);
   command('pass <handoff>', 'Pass a handoff on.')
     .addOption(new Option('--to <email>', 'to one person').conflicts('anyone'))
     .option('--anyone', 'to anyone in the workspace')
     .option('--harness <harness>', 'and only to this harness')
-    .action(action('pass'));
+    .action(actions.pass);
   command('decline <handoff>', 'Send a handoff that is for you back to its sender.')
     .option('--reason <text>', 'why')
-    .action(action('decline'));
-  command('cancel <handoff>', 'Withdraw a handoff that you left.').action(action('cancel'));
+    .action(actions.decline);
+  command('cancel <handoff>', 'Withdraw a handoff that you left.').action(actions.cancel);
 }

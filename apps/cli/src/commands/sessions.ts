@@ -1,9 +1,7 @@
 import { Option, type Command } from 'commander';
 import { examples } from '../help.js';
-import { lazily } from '../lazily.js';
 import { limitOption } from '../options.js';
-
-const action = lazily(() => import('../sessions/actions.js'));
+import * as actions from '../sessions/actions.js';
 
 export function registerSessions(program: Command): void {
   const sessions = program
@@ -32,23 +30,23 @@ export function registerSessions(program: Command): void {
     .option('--archived', 'archived ones too')
     .option('--all', "every member's (for admins)")
     .addOption(limitOption('how many sessions', 20))
-    .action(action('list'));
+    .action(actions.list);
   command('show <session>', 'Print a session and its conversation.')
     .option('--full', 'print tool input and output whole')
     .option('-f, --follow', 'go on printing as it happens; with --json, one event a line')
-    .action(action('show'));
-  command('rename <session> <title>', 'Give a session a title.').action(action('rename'));
+    .action(actions.show);
+  command('rename <session> <title>', 'Give a session a title.').action(actions.rename);
   command('group <session> [group]', 'Put a session in a group or, with none named, take it out.').action(
-    action('group'),
+    actions.group,
   );
   command(
     'close <session>',
     "Close a session, so that the next one gets its handoff. An admin may close anyone's.",
-  ).action(action('change'));
-  command('finalize <session>', 'End a session for good: nothing more is recorded in it.').action(action('change'));
-  command('archive <session>', 'Hide a session from lists, and make it read-only.').action(action('change'));
-  command('unarchive <session>', 'Bring an archived session back.').action(action('change'));
+  ).action(actions.change);
+  command('finalize <session>', 'End a session for good: nothing more is recorded in it.').action(actions.change);
+  command('archive <session>', 'Hide a session from lists, and make it read-only.').action(actions.change);
+  command('unarchive <session>', 'Bring an archived session back.').action(actions.change);
   command('delete <session>', 'Delete a session, its conversation and its automatic handoffs. This cannot be undone.')
     .option('-y, --yes', 'do not ask')
-    .action(action('remove'));
+    .action(actions.remove);
 }

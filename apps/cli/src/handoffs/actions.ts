@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ApiClient, locate, route } from '#libs/client';
-import type { Claim, Handoff, Session } from '#libs/contract';
-import { readInput } from '../memory/input.js';
+import { LIMITS, type Claim, type Handoff, type Session } from '#libs/contract';
+import { readInput } from '../input.js';
 import { getByPrefix } from '../lookup.js';
 import { take } from '../options.js';
 import { print, printJson, report, type JsonOption } from '../output.js';
@@ -47,11 +47,16 @@ export async function show(prefix: string, options: JsonOption): Promise<void> {
   report(options, await getByPrefix<Handoff>(ApiClient.signedIn(), 'handoff', prefix), describeWhole);
 }
 
+async function readSummary(encoding: string): Promise<string> {
+  const text = await readInput('-', { encoding, limit: `${LIMITS.handoffSummary} characters for a summary` });
+  return text.replaceAll('\r\n', '\n').trim();
+}
+
 export async function create(summary: string, options: CreateOptions): Promise<void> {
   const api = ApiClient.signedIn();
   const source = options.from === undefined ? undefined : await getByPrefix<Session>(api, 'session', options.from);
   const handoff = await api.post<Handoff>('/v1/handoffs', {
-    summary: summary === '-' ? await readInput('-', options) : summary,
+    summary: summary === '-' ? await readSummary(options.encoding) : summary,
     next_steps: options.next,
     open_questions: options.question,
     files_touched: options.file,

@@ -1,18 +1,19 @@
 import { writeFile } from 'node:fs/promises';
 import { ApiClient, route } from '#libs/client';
-import type {
-  DeletedMemory,
-  Memory,
-  MemoryConflict,
-  MemoryStore,
-  MemoryVersion,
-  Page,
-  WrittenMemory,
+import {
+  LIMITS,
+  type DeletedMemory,
+  type Memory,
+  type MemoryConflict,
+  type MemoryStore,
+  type MemoryVersion,
+  type Page,
+  type WrittenMemory,
 } from '#libs/contract';
+import { readInput } from '../input.js';
 import { take } from '../options.js';
 import { report, warn, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
-import { readInput, type InputOptions } from './input.js';
 import { ensureStore, findStore, getStore, type ScopeOptions } from './scope.js';
 
 type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
@@ -63,12 +64,22 @@ export async function readMemory(target: string, options: Options<{ output?: str
   report(options, read, () => (options.output ? `Saved ${options.output}.` : content.replace(/^\ufeff|\r?\n$/g, '')));
 }
 
-type WriteOptions = Options<InputOptions & { ifMatch?: string; allowSecrets?: boolean; allowEmpty?: boolean }>;
+type WriteOptions = Options<{
+  encoding: string;
+  append?: boolean;
+  ifMatch?: string;
+  allowSecrets?: boolean;
+  allowEmpty?: boolean;
+}>;
 
 export async function writeMemory(path: string, file: string, options: WriteOptions): Promise<void> {
   const api = ApiClient.signedIn();
   if (file === '-' && process.stdin.isTTY) warn('Type the text, then press Ctrl-D.');
-  const content = await readInput(file, options);
+  const content = await readInput(file, {
+    encoding: options.encoding,
+    limit: `${LIMITS.memoryBytes} bytes for a memory`,
+    exact: !options.append,
+  });
   // Most often the command before the pipe has failed.
   if (!content && !options.allowEmpty) throw new Error('The text is empty. If that is meant, add --allow-empty.');
   const base = storeRoute(await ensureStore(api, options));

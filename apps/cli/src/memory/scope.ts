@@ -2,7 +2,7 @@
 import { Option, type Command } from 'commander';
 import { ApiError, locate, type ApiClient } from '#libs/client';
 import type { Page, Project, Workspace } from '#libs/contract';
-import { take } from '../options.js';
+import { projectNamed } from '../projects.js';
 
 export interface ScopeOptions {
   project?: string;
@@ -22,15 +22,6 @@ export async function sharedStore(api: ApiClient): Promise<string> {
   const workspace = data.find(({ is_default }) => is_default) ?? data[0];
   if (!workspace) throw new Error('You are in no workspace.');
   return workspace.memory_store_id;
-}
-
-export async function projectNamed(api: ApiClient, name: string): Promise<Project> {
-  const matches = await take(api.list<Project>('/v1/projects', { project: name }));
-  const [project] = matches;
-  if (!project) throw new Error(`There is no project "${name}". \`carryover memory stores\` lists them.`);
-  if (matches.length === 1) return project;
-  const choices = matches.map(({ id, remote }) => `${id} (${remote ?? 'no remote'})`).join(', ');
-  throw new Error(`Several projects are named "${name}". Use an id or a remote: ${choices}.`);
 }
 
 async function projectHere(api: ApiClient): Promise<Project | undefined> {

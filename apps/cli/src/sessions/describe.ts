@@ -1,6 +1,6 @@
-import { textOf, type Content, type Session, type SessionEvent } from '#libs/contract';
+import { plural, textOf, type Content, type Session, type SessionEvent } from '#libs/contract';
 import { clipText } from '#libs/redaction';
-import { age, plural } from '../format.js';
+import { age } from '../format.js';
 import { shortId } from '../lookup.js';
 import { table } from '../output.js';
 

@@ -1,10 +1,10 @@
 import { win32 } from 'node:path';
-import { LIMITS } from '#libs/contract';
+import { LIMITS, plural } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { normalizeFolder } from '#libs/workspaces';
 import { isCheck, withoutPipes } from './commands.js';
 import { describeGit } from './git-text.js';
-import { code, codeBlock, count, labelled, oneLine } from './markdown.js';
+import { code, codeBlock, labelled, oneLine } from './markdown.js';
 import { closingQuestions, isCourtesy, isFiller, remainingWork } from './prose.js';
 import { withQuestion, type Failure, type WorkNotes } from './work-notes.js';
 
@@ -79,7 +79,7 @@ function describeUnfinished(cause: string, { openCalls }: WorkNotes): string {
 
 function finishedTodos({ todos }: WorkNotes): string | false {
   const done = todos.filter(({ status }) => status === 'done').map(({ text }) => `- ${text}`);
-  const label = `**Done (${done.length} of ${count(todos.length, 'to-do')}):**`;
+  const label = `**Done (${done.length} of ${plural(todos.length, 'to-do')}):**`;
   return done.length > 0 && [label, ...done.slice(-8)].join('\n');
 }
 

@@ -1,5 +1,5 @@
-import type { GitState } from '#libs/contract';
-import { code, count, labelled, oneLine, someOf } from './markdown.js';
+import { plural, type GitState } from '#libs/contract';
+import { code, labelled, oneLine, someOf } from './markdown.js';
 
 const CHANGES = new Map(Object.entries({ '?': ' (new)', A: ' (new)', D: ' (deleted)', U: ' (conflict)' }));
 
@@ -19,8 +19,8 @@ export function describeGit(git: GitState): string {
   const commits = someOf(git.unpushed.map(oneLine), 5, unpushed);
   return [
     labelled('Git', `${head} Another checkout will not have:`),
-    changed > 0 && `- ${count(changed, 'uncommitted file')}: ${someOf(files, 12, changed)}`,
-    unpushed > 0 && `- ${count(unpushed, 'commit')} not pushed${target}: ${commits}`,
+    changed > 0 && `- ${plural(changed, 'uncommitted file')}: ${someOf(files, 12, changed)}`,
+    unpushed > 0 && `- ${plural(unpushed, 'commit')} not pushed${target}: ${commits}`,
   ]
     .filter(Boolean)
     .join('\n');

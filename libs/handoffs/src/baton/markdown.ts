@@ -25,10 +25,6 @@ export function labelled(label: string, text: string): string {
   return [`**${label}:**`, ...text.split('\n').map((line) => `> ${line}`.trimEnd())].join('\n');
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 /** The first few of `total` items, and how many more there are. */
 export function someOf(items: string[], shown: number, total = items.length): string {
   const listed = items.slice(0, shown);

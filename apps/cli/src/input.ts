@@ -1,22 +1,26 @@
 import { createReadStream } from 'node:fs';
 import { messageOf } from '#libs/client';
 
-/** Far more than any memory, so that the server names the limit, and little enough to stop at an endless input. */
+/** Far more than any memory or summary, so that the server names the limit, and little enough to stop at an endless input. */
 const MOST_BYTES = 1024 * 1024;
 
 export interface InputOptions {
   encoding: string;
-  append?: boolean;
+  /** The server's limit on this text, in words. */
+  limit: string;
+  /** Whether UTF-8 keeps every byte, a byte-order mark included. */
+  exact?: boolean;
 }
 
-/** The text of a file or, for `-`, of standard input. UTF-8 that is saved whole keeps every byte, a BOM included. */
+/** The text of a file or, for `-`, of standard input. */
 export async function readInput(file: string, options: InputOptions): Promise<string> {
   const name = file === '-' ? 'Standard input' : file;
-  const bytes = await readBytes(file, name);
+  const bytes = await readBytes(file);
+  if (bytes.length > MOST_BYTES) throw new Error(`${name} is over the limit of ${options.limit}.`);
   const { getBOMEncoding, normalizeEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
   const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(options.encoding);
   if (!encoding) throw new Error(`"${options.encoding}" is not an encoding. Give one such as windows-1252.`);
-  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' && !options.append });
+  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' && options.exact });
   try {
     return decoder.decode(bytes);
   } catch {
@@ -24,7 +28,7 @@ export async function readInput(file: string, options: InputOptions): Promise<st
   }
 }
 
-async function readBytes(file: string, name: string): Promise<Buffer> {
+async function readBytes(file: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
   try {
@@ -36,7 +40,5 @@ async function readBytes(file: string, name: string): Promise<Buffer> {
   } catch (cause) {
     throw new Error(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
   }
-  if (length <= MOST_BYTES) return Buffer.concat(chunks);
-  const { LIMITS } = await import('#libs/contract');
-  throw new Error(`${name} is over the limit of ${LIMITS.memoryBytes} bytes for a memory.`);
+  return Buffer.concat(chunks);
 }

@@ -1,0 +1,16 @@
+const UNITS: [name: string, seconds: number][] = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+];
+
+/** As in `1 memory` and `2 memories`. */
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+/** An age as people and agents are told it: "just now", "1 minute ago", "3 days ago". */
+export function describeAge(seconds: number): string {
+  const unit = UNITS.find(([, length]) => seconds >= length);
+  return unit ? `${plural(Math.floor(seconds / unit[1]), unit[0])} ago` : 'just now';
+}
