@@ -150,6 +150,19 @@ describeWith('claude', 'Claude Code', (claude) => {
     );
   });
 
+  it('reaches the tools over Streamable HTTP too', async () => {
+    const headers = { Authorization: `Bearer ${laptop.member.key}` };
+    const servers = JSON.stringify({ mcpServers: { remote: { type: 'http', url: `${world.url}/mcp`, headers } } });
+    const write = {
+      use: 'mcp__remote__write_memory',
+      input: { project: 'shop', path: '/shed.md', content: 'It is green.' },
+    };
+
+    await run('Note the colour', [write, { say: 'Noted.' }], { args: ['mcp__remote', '--mcp-config', servers] });
+
+    expect((await run('Which colour?')).told).toContain('It is green.');
+  });
+
   const task = (subject: string) => ({ use: 'TaskCreate', input: { subject, description: subject } });
   const todo = (content: string, status: string) => ({ content, status, activeForm: content });
   it.each([
