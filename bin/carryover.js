@@ -1,6 +1,8 @@
 #!/usr/bin/env node
-const { existsSync, readFileSync } = require('node:fs');
-const { Script } = require('node:vm');
+// Quicker than `require`, and enough for the hook, which uses only built-ins.
+const builtin = process.getBuiltinModule ?? require;
+const { existsSync, readFileSync } = builtin('node:fs');
+const { Script } = builtin('node:vm');
 
 const dist = `${__dirname}/../dist`;
 const [command, harness] = process.argv.slice(2);
@@ -12,12 +14,12 @@ function loadHook() {
   const cache = `${filename}.${process.arch}-${process.versions.v8}`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const loaded = {};
-  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(loaded, require);
+  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(loaded, builtin);
   return loaded.exports;
 }
 
 if (!existsSync(isHook ? `${dist}/hook.bundle` : `${dist}/apps/cli/src/main.js`)) {
-  const checkout = require('node:path').dirname(__dirname);
+  const checkout = builtin('node:path').dirname(__dirname);
   console.error(`carryover: this copy has not been built. Run \`npm run build\` in ${checkout}.`);
   // A hook that fails can cost the person their prompt.
   process.exitCode = isHook ? 0 : 1;

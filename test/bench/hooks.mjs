@@ -11,9 +11,9 @@ import { fileURLToPath } from 'node:url';
 
 const MAX_RATIO = 1.5;
 const MAX_WAIT_MS = 2000;
-const TURNS = 25;
+const TURNS = 50;
 /** Sessions that are timed from their start. Against a hung server each takes seconds. */
-const STARTS = { up: 15, down: 15, hung: 3 };
+const STARTS = { up: 50, down: 10, hung: 3 };
 
 const BIN = fileURLToPath(new URL('../../bin/carryover.js', import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'carryover-bench-'));
@@ -130,15 +130,17 @@ async function play(machine) {
 
 function rowsOf({ state, samples }) {
   return [...samples].map(([kind, pairs]) => {
-    const ratio = median(pairs.map(({ hook, baseline }) => hook / baseline));
+    const typical = median(pairs.map(({ hook }) => hook));
+    const baseline = median(pairs.map((pair) => pair.baseline));
+    const ratio = typical / baseline;
     const longest = Math.max(...pairs.map(({ hook }) => hook));
     const briefs = kind === 'start' || (kind === 'first prompt' && state !== 'up');
     return {
       server: state,
       hook: kind,
       runs: pairs.length,
-      'node -e 0, ms': Math.round(median(pairs.map(({ baseline }) => baseline))),
-      'median, ms': Math.round(median(pairs.map(({ hook }) => hook))),
+      'node -e 0, ms': Math.round(baseline),
+      'median, ms': Math.round(typical),
       'longest, ms': Math.round(longest),
       ratio: Number(ratio.toFixed(2)),
       target: briefs ? `within ${MAX_WAIT_MS} ms` : `ratio ${MAX_RATIO}`,

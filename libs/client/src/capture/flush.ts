@@ -50,8 +50,7 @@ async function waitForLock(spool: Spool): Promise<UploadLock> {
 export async function flush(spool: Spool, recorders: Recorders): Promise<Outcome> {
   const lock = await waitForLock(spool);
   endAbandoned(spool);
-  for (const session of listLive(spool))
-    leaveNote(spool, session, { moment: 'progress', at: new Date().toISOString() });
+  for (const session of listLive(spool)) leaveNote(spool, session, { moment: 'progress', at: Date.now() });
   return upload(spool, lock, recorders);
 }
 

@@ -84,7 +84,7 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
   if (moment === 'end') {
     endLive(spool, session, 'ended', session.notedAt);
   } else {
-    const happening: Happening = { moment, at: new Date(session.notedAt).toISOString() };
+    const happening: Happening = { moment, at: session.notedAt };
     if (call.text && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
     if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
     if (moment === 'prompt') {

@@ -14,7 +14,8 @@ export interface Source extends SessionRef {
 
 export interface Happening {
   moment: Moment;
-  at: string;
+  /** In milliseconds since 1970: spelling a date makes Node load its time zones, which a hook can do without. */
+  at: number;
   /** Redacted. */
   text?: string;
   missedBriefing?: string;
@@ -22,8 +23,9 @@ export interface Happening {
 }
 
 /** What a hook leaves for the uploader. */
-export interface Note extends Source, Happening {
+export interface Note extends Source, Omit<Happening, 'at'> {
   id: string;
+  at: string;
   /** How long the transcript was, which places the note among its records. */
   offset: number;
 }
@@ -31,7 +33,7 @@ export interface Note extends Source, Happening {
 export function leaveNote(spool: Spool, source: Source, happening: Happening): void {
   const { harness, externalId, account, cwd, transcript } = source;
   const offset = sizeOf(transcript) ?? 0;
-  const note: Note = { id: orderedId(), harness, externalId, account, cwd, transcript, offset, ...happening };
+  const note = { id: orderedId(), harness, externalId, account, cwd, transcript, offset, ...happening };
   writePrivate(spool.path('inbox', `${note.id}.json`), JSON.stringify(note));
 }
 
@@ -39,8 +41,9 @@ export const noteIds = (spool: Spool): string[] =>
   namesIn(spool.path('inbox')).flatMap((name) => (/^\d.*\.json$/.test(name) ? [name.replace(/\.json$/, '')] : []));
 
 export function readNote(spool: Spool, id: string): Note | undefined {
-  const note = readJson<Note>(spool.path('inbox', `${id}.json`));
-  return typeof note?.externalId === 'string' && note.account ? { ...note, id } : undefined;
+  const note = readJson<Omit<Note, 'at'> & Happening>(spool.path('inbox', `${id}.json`));
+  if (typeof note?.externalId !== 'string' || !note.account || !Number.isFinite(note.at)) return undefined;
+  return { ...note, id, at: new Date(note.at).toISOString() };
 }
 
 export function removeNote(spool: Spool, id: string): void {

@@ -48,8 +48,7 @@ export function missedBriefing({ briefing }: LiveSession): string | undefined {
 }
 
 export function endLive(spool: Spool, session: LiveSession, reason: 'ended' | 'process_gone', at: number): void {
-  const when = new Date(at).toISOString();
-  leaveNote(spool, session, { moment: 'end', at: when, reason, missedBriefing: missedBriefing(session) });
+  leaveNote(spool, session, { moment: 'end', at, reason, missedBriefing: missedBriefing(session) });
   rmSync(pathOf(spool, session), { force: true });
 }
 
