@@ -1,6 +1,8 @@
 import type { Launcher } from './connector.js';
 
-const quote = (word: string): string => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+/** One word of a POSIX command line. */
+export const quote = (word: string): string =>
+  /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** A POSIX command line for `carryover ARGS`. */
 export function commandLine({ node, script, env }: Launcher, ...args: string[]): string {

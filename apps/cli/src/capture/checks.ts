@@ -9,10 +9,11 @@ import {
   requireSignIn,
   Spool,
 } from '#libs/client';
-import type { Me } from '#libs/contract';
+import { plural, type Me } from '#libs/contract';
 import { type Connector, CONNECTORS } from '#libs/harnesses';
 import { probeHook, thisMachine } from './installation.js';
-import { ago, count, describeBacklog, HELD_BACK, secondsSince } from './wording.js';
+import { age, secondsSince } from '../format.js';
+import { describeBacklog, HELD_BACK } from './wording.js';
 
 const TIMEOUT_MS = 5000;
 /** An uploader needs moments. What has waited longer than this is stuck. */
@@ -95,7 +96,7 @@ function checkDelivery(spool: Spool): Finding {
   const { lastDeliveryAt: at = null } = readStatus(spool);
   return {
     status: 'ok',
-    detail: at ? `The last was ${ago(at)}.` : 'Nothing has been sent from here yet.',
+    detail: at ? `The last was ${age(at)}.` : 'Nothing has been sent from here yet.',
     last_at: at,
   };
 }
@@ -103,7 +104,7 @@ function checkDelivery(spool: Spool): Finding {
 function checkDrops(spool: Spool): Finding {
   const { dropped } = readStatus(spool);
   if (!dropped) return { status: 'ok', detail: 'Nothing has been dropped.', count: 0 };
-  const detail = `${count(dropped.count, 'record')}, the last ${ago(dropped.lastAt)}: ${dropped.lastCause}. See ${spool.logPath}.`;
+  const detail = `${plural(dropped.count, 'record')}, the last ${age(dropped.lastAt)}: ${dropped.lastCause}. See ${spool.logPath}.`;
   return { status: 'warning', detail, count: dropped.count };
 }
 

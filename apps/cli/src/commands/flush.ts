@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { flush, readBacklog, requireSignIn, settleLeftovers, Spool } from '#libs/client';
+import { plural } from '#libs/contract';
 import { findRecorder } from '#libs/harnesses';
-import { count, describeBacklog, HELD_BACK } from '../capture/wording.js';
+import { describeBacklog, HELD_BACK } from '../capture/wording.js';
 import { examples } from '../help.js';
 import { type JsonOption, report } from '../output.js';
 
@@ -27,8 +28,8 @@ async function flushSpool(options: FlushOptions): Promise<void> {
   const waiting = { sessions: left.sessions, events: left.events, oldest_at: left.oldestAt, cause };
   report(options, { sent, discarded, waiting }, () =>
     [
-      `Sent ${count(sent, 'event')}.`,
-      ...(discarded > 0 ? [`Discarded ${count(discarded, 'event')}.`] : []),
+      `Sent ${plural(sent, 'event')}.`,
+      ...(discarded > 0 ? [`Discarded ${plural(discarded, 'event')}.`] : []),
       ...(cause ? [] : ['The spool is empty.']),
     ].join(' '),
   );

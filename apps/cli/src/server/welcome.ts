@@ -1,9 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { findOnPath } from '#libs/cluster';
+import { quote } from '#libs/harnesses';
 import { BIN } from '../package.js';
 import type { Site, Standing } from './first-start.js';
-
-const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** What runs this installation's CLI, on this data folder, when typed in another terminal. */
 function invocation({ env, home }: Pick<Site, 'env' | 'home'>): string {
