@@ -99,6 +99,23 @@ describe('accepting a handoff', () => {
     expect([(await winner.read()).state, (await loser.read()).state]).toEqual(['open', 'closed']);
   });
 
+  it("lets two sessions that took each other's handoffs be deleted at once", async () => {
+    const agents = await Promise.all((await team()).slice(0, 2).map((member) => Agent.working(member)));
+    const left = await Promise.all(agents.map(({ member, id }) => leave(member, { from_session_id: id })));
+    await Promise.all(agents.map((agent, index) => agent.accept(left[1 - index])));
+
+    const gate = await world.hold('SELECT FROM handoffs WHERE id IN ($1, $2) FOR SHARE', left[0].id, left[1].id);
+    const answers = await gate.race(
+      ...agents.map(
+        ({ member, path }) =>
+          () =>
+            member.request('DELETE', path),
+      ),
+    );
+
+    expect(answers.map(({ status }) => status)).toEqual([200, 200]);
+  });
+
   it('leaves it open when the receiver is finalized', async () => {
     const member = await world.newMember();
     const [handoff, receiver] = [await leave(member), await Agent.start(member)];
@@ -280,6 +297,46 @@ describe('checkpoints', () => {
     expect(await Promise.all(spared.map(stateOf))).toEqual(['open', 'open', 'open']);
   });
 
+  it.each(['ended', 'process_gone'])(
+    'does not let a window that was left open, and is now %s, displace later work',
+    async (reason) => {
+      const member = await world.newMember();
+      const forgotten = await Agent.working(member, 'Explain the readme');
+      await world.pass(HOUR, member);
+      const later = await Agent.finished(member, 'Migrate the database');
+
+      await forgotten.close({ reason });
+
+      expect(await forgotten.baton()).toMatchObject({ state: 'expired', age_seconds: expect.closeTo(3600, -2) });
+      expect((await Agent.start(member)).attachment.handoff.from_session_id).toBe(later.id);
+    },
+  );
+
+  it('keeps the baton of a session just left, although one beside it has worked since', async () => {
+    const member = await world.newMember();
+    const [left, running] = [await Agent.working(member), await Agent.working(member, 'Something else')];
+
+    await left.close();
+    await running.send({ type: 'carryover.git_state' });
+
+    expect((await Agent.start(member)).attachment.handoff.from_session_id).toBe(left.id);
+  });
+
+  it('changes no baton when an old session is resumed on another branch and left at once', async () => {
+    const member = await world.newMember();
+    const old = await Agent.finished(member);
+    const feature = await Agent.finished(member, 'A feature', checkout({ branch: 'feat' }));
+
+    await old.attach({ claim: true, ...checkout({ branch: 'feat' }) });
+    await old.send({ type: 'carryover.git_state', branch: 'feat' });
+    await old.close();
+
+    expect([await old.baton(), await feature.baton()]).toMatchObject([
+      { state: 'open', branch: 'main' },
+      { state: 'open', branch: 'feat' },
+    ]);
+  });
+
   it('does not let work replayed from a spool displace a newer baton', async () => {
     const member = await world.newMember();
     const recent = await Agent.finished(member, "Today's work");
@@ -304,21 +361,41 @@ describe('checkpoints', () => {
     expect(await agent.batons()).toEqual([]);
   });
 
-  it('leaves exactly one when the end fails and is sent again', async () => {
-    const member = await world.newMember();
-    const source = await Agent.working(member);
+  /** Makes every write of the session's baton fail, until the returned function is called. */
+  async function breakBatonOf(source: Agent) {
     await world.sql(`
       CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'disk on fire'; END $$;
-      CREATE TRIGGER refuse BEFORE UPDATE ON handoffs FOR EACH ROW
+      CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON handoffs FOR EACH ROW
         WHEN (NEW.from_session_id = '${source.id}') EXECUTE FUNCTION refuse()`);
+    return () => world.sql('DROP FUNCTION refuse CASCADE');
+  }
 
-    expect((await member.request('POST', `${source.path}/close`)).status).toBe(500);
-    expect((await source.read()).state).toBe('open');
-    await world.sql('DROP FUNCTION refuse CASCADE');
+  it('stores a turn with its baton or not at all, and leaves exactly one when all is sent again', async () => {
+    const source = await Agent.start(await world.newMember());
+    const repair = await breakBatonOf(source);
+
+    await expect(source.turn('Add a discount helper')).rejects.toThrow('gave 500');
+    expect(await source.events()).toEqual([]);
+    await repair();
+    await source.turn('Add a discount helper');
     await source.close();
     await source.close();
 
     expect(await source.batons()).toMatchObject([{ state: 'open' }]);
+  });
+
+  it('ends a session and settles its baton in one transaction', async () => {
+    const member = await world.newMember();
+    const source = await Agent.working(member);
+    await Agent.finished(member, 'Newer work');
+    const repair = await breakBatonOf(source);
+
+    await expect(source.close()).rejects.toThrow('gave 500');
+    expect((await source.read()).state).toBe('open');
+    await repair();
+    await source.close();
+
+    expect(await source.batons()).toMatchObject([{ state: 'expired' }]);
   });
 
   it('writes no second one for a straggling event, but does for new work', async () => {
@@ -336,7 +413,11 @@ describe('checkpoints', () => {
   it('follows the session to the branch that it switched to', async () => {
     const member = await world.newMember();
     const source = await Agent.working(member);
+    await source.send(say('Use a branch'), { type: 'carryover.turn_ended' });
+    await source.send({ type: 'carryover.turn_started' });
     await source.send({ type: 'carryover.git_state', branch: 'discounts' });
+    await source.send({ type: 'carryover.turn_ended' });
+    await source.send({ type: 'carryover.git_state', branch: 'switched-to-by-hand' });
     await source.close();
 
     expect((await Agent.start(member)).attachment.handoff).toBeNull();
@@ -356,7 +437,7 @@ describe('checkpoints', () => {
 
     expect(await second.baton()).toMatchObject({
       title: 'Move sessions from Redis to Postgres',
-      summary: expect.stringContaining(`This continues the handoff ${second.attachment.handoff.id}.`),
+      summary: expect.stringContaining(`This session was given the handoff ${second.attachment.handoff.id}.`),
       files_touched: ['src/store.ts'],
     });
   });
@@ -431,7 +512,7 @@ describe('delivery at the start of a session', () => {
 
   it("finds it from another machine's clone and from a subfolder, but not from a parent or a sibling", async () => {
     const member = await world.newMember();
-    const source = await Agent.finished(member, 'Fix the API', checkout({ dir: '/api' }));
+    const source = await Agent.finished(member, 'Fix the API', checkout({ dir: '/Api' }));
     const clone = (dir: string) => ({
       cwd: `C:\\dev\\Shop${dir}`,
       git: { remote: 'https://git.example/acme/shop', root: 'c:/dev/shop', branch: 'main' },
@@ -503,6 +584,15 @@ describe('delivery at the start of a session', () => {
       byPath.id,
     );
     expect((await Agent.start(colleague, checkout({ root: '/opt/shop' }))).attachment.handoff.id).toBe(byProject.id);
+  });
+
+  it("does not give it to another project that lies at the same path on a colleague's machine", async () => {
+    const [sender, colleague] = await team();
+    await Agent.start(sender, checkout({ root: '/workspace' }));
+    await leave(sender, { cwd: '/workspace' });
+
+    const billing = { cwd: '/workspace', git: { remote: 'git@git.example:acme/billing', root: '/workspace' } };
+    expect((await Agent.start(colleague, billing)).attachment.handoff).toBeNull();
   });
 
   it("only lists one that names no place, or a colleague's for me in another project", async () => {
@@ -583,6 +673,47 @@ describe('no handoff is used up unseen', () => {
       { accepted_by_session_id: holder.id },
     ]);
     expect((await current(member, handoff)).accepted_by_session_id).toBe(holder.id);
+  });
+
+  it('a receiver that wakes is told so too when it has been passed on, but not yet taken', async () => {
+    const { member, receiver, handoff } = await delivered();
+    await receiver.close();
+    await act(member, handoff, 'pass', { to_user: (await world.newMember({ beside: member })).about.id });
+
+    expect((await receiver.attach()).briefing).toContain(`The handoff ${handoff.id} is no longer this session's`);
+  });
+
+  it('a receiver does not take it again from a source that has woken, or for another branch', async () => {
+    const [woken, moved] = [await delivered(), await delivered()];
+    for (const { receiver } of [woken, moved]) await receiver.close();
+    await woken.source.turn('Back again');
+
+    await woken.receiver.turn('Go on');
+    await moved.receiver.attach(checkout({ branch: 'other' }));
+
+    expect([await stateOf(woken.source), await stateOf(moved.source)]).toEqual(['open', 'open']);
+  });
+
+  it('the history that a resumed session uploads is no prompt', async () => {
+    const { member, receiver, handoff } = await delivered({ at: world.clock.now().toISOString() });
+    const old = { processed_at: new Date(world.clock.now().getTime() - 7 * DAY).toISOString() };
+
+    await receiver.send(say('A week-old request', old), reply('And its answer', old));
+    await receiver.close();
+
+    expect((await current(member, handoff)).state).toBe('open');
+  });
+
+  it.each([
+    ['a later briefing', (agent: Agent) => agent.attach({ briefing_id: 'try-2' })],
+    ['an accept', (agent: Agent) => agent.accept(agent.attachment.handoff)],
+  ])('a receiver that has seen it in %s keeps it, although an earlier briefing was missed', async (_, see) => {
+    const { member, receiver, handoff } = await delivered({ briefing_id: 'try-1' });
+
+    await see(receiver);
+    await receiver.send({ type: 'carryover.briefing_missed', briefing_id: 'try-1' });
+
+    expect((await current(member, handoff)).accepted_by_session_id).toBe(receiver.id);
   });
 
   it('a prompt that is being stored as the quiet period ends keeps it', async () => {

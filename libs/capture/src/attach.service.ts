@@ -84,9 +84,7 @@ export class AttachService {
       { type: 'resume', at },
     );
     if (stale) return;
-    await this.deliveries.deliver(tx, session, {
-      reopened: effects.includes('opened'),
-      briefingId: request.briefing_id,
-    });
+    const start = { briefingId: request.briefing_id ?? null, startedAt: at ?? null };
+    await this.deliveries.deliver(tx, session, start, effects.includes('opened'));
   }
 }

@@ -14,6 +14,7 @@ import {
   toEventResource,
   type Session,
 } from '#libs/sessions';
+import { branchOf } from '#libs/workspaces';
 import { isPrompt, readEvents, type Accepted } from './intake.js';
 
 /** An event that the log did not have before. */
@@ -35,8 +36,8 @@ export class RecordService {
     private readonly clock: Clock,
   ) {}
 
-  record(actor: Actor, sessionId: string, sent: unknown[]): Promise<SentEvents> {
-    const { accepted, rejected } = readEvents(sent);
+  async record(actor: Actor, sessionId: string, sent: unknown[]): Promise<SentEvents> {
+    const { accepted, rejected } = await readEvents(sent);
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const session = await this.sessions.lockOwned(tx, actor, sessionId);
       if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
@@ -64,23 +65,32 @@ export class RecordService {
   private async follow(tx: Tx, current: Session, fresh: Fresh[]): Promise<void> {
     const logged = fresh.flatMap(({ id, known }) => (known ? [{ id, event: known }] : []));
     const events = logged.map(({ event }) => event);
-    const lastPrompt = fresh.findLast(({ type, known }) => type === 'carryover.turn_started' || isPrompt(known));
-    const lastWork = fresh.findLast(({ type, known }) => type.startsWith('agent.') || isPrompt(known));
-    const latest = lastPrompt ?? lastWork;
+    const prompt = latest(fresh, ({ type, known }) => type === 'carryover.turn_started' || isPrompt(known));
+    const work = latest(fresh, ({ type, known }) => type.startsWith('agent.') || isPrompt(known));
+    const turnEnd = latest(fresh, ({ type }) => type === 'carryover.turn_ended');
+    const news = prompt ?? work;
 
     const { session } = await this.transitions.apply(tx, withFactsOf(events, current), {
       type: 'record',
-      news: lastPrompt ? 'prompt' : lastWork ? 'work' : 'none',
-      at: latest?.processedAt ? latest.at : undefined,
+      news: prompt ? 'prompt' : work ? 'work' : 'none',
+      at: news?.processedAt ? news.at : undefined,
     });
-    for (const event of events) {
-      if (event.type === 'carryover.briefing_missed')
-        await this.deliveries.briefingMissed(tx, session, event.briefing_id);
+    for (const event of events.filter((known) => known.type === 'carryover.briefing_missed')) {
+      await this.deliveries.signal(tx, session, { type: 'briefing_missed', briefingId: event.briefing_id });
     }
-    // The prompt itself may have arrived just before the briefing that it asked for.
-    if (lastPrompt || (lastWork && session.promptCount > 0)) await this.deliveries.prompted(tx, session);
-    await this.checkpoints.advance(tx, session, logged, lastWork?.at);
+    // Work counts too, since its prompt may have arrived just before the briefing that it asked for.
+    const signOfLife = latest([prompt, session.promptCount > 0 ? work : undefined]);
+    if (signOfLife) await this.deliveries.signal(tx, session, { type: 'prompt', at: signOfLife.at });
+
+    const at = latest([prompt, work, turnEnd])?.at;
+    await this.checkpoints.advance(tx, session, logged, at && { at, hasWork: work !== undefined });
   }
+}
+
+/** By their own times, which need not be in the order of the log. */
+function latest(events: (Fresh | undefined)[], matches: (event: Fresh) => boolean = () => true): Fresh | undefined {
+  const matching = events.filter((event) => event !== undefined).filter(matches);
+  return matching.toSorted((a, b) => a.at.getTime() - b.at.getTime()).at(-1);
 }
 
 function withFactsOf(events: NewEvent[], session: Session): Session {
@@ -91,6 +101,6 @@ function withFactsOf(events: NewEvent[], session: Session): Session {
     ...session,
     promptCount: session.promptCount + prompts.length,
     promptTitle: session.promptTitle ?? titles.find(Boolean) ?? null,
-    branch: branch === undefined ? session.branch : branch?.slice(0, LIMITS.name).toWellFormed() || null,
+    branch: branch === undefined ? session.branch : branchOf(branch?.slice(0, LIMITS.name).toWellFormed()),
   };
 }

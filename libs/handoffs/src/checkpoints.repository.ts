@@ -63,11 +63,12 @@ export class CheckpointsRepository {
   }
 
   /** The newest open checkpoint of the same owner in the same directory, which may be `handoff` itself. */
-  async getNewestBeside(tx: Tx, handoff: Handoff): Promise<Handoff> {
+  async getNewestBeside(tx: Tx, handoff: Handoff, { ofLiveSessions }: { ofLiveSessions: boolean }): Promise<Handoff> {
     const { workspaceId, toMemberId, projectId, subpath, branch } = handoff;
+    const source = ofLiveSessions ? undefined : { isNot: { state: 'open', archivedAt: null } };
     return (await tx.prisma.handoff.findFirstOrThrow({
-      where: { workspaceId, toMemberId, projectId, subpath, branch, state: 'open', origin: 'checkpoint' },
-      orderBy: { asOf: 'desc' },
+      where: { workspaceId, toMemberId, projectId, subpath, branch, source, state: 'open', origin: 'checkpoint' },
+      orderBy: [{ asOf: 'desc' }, { createdAt: 'desc' }],
     })) as Handoff;
   }
 }

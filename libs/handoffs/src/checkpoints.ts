@@ -1,17 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import type { Tx } from '#libs/platform';
 import { isLive, lifecycleOf, type Session } from '#libs/sessions';
-import { composeBaton } from './baton/compose.js';
+import { composeBaton, type BatonText } from './baton/compose.js';
 import { advance, type LoggedEvent } from './baton/work-notes.js';
 import { CheckpointsRepository } from './checkpoints.repository.js';
 import type { Handoff } from './handoff.js';
 import { HandoffsRepository } from './handoffs.repository.js';
-import { isHeld, ReceiptsRepository } from './receipts.repository.js';
-import { spotOfSession } from './spot.js';
+import { isHeld } from './receipt.machine.js';
+import { ReceiptsRepository } from './receipts.repository.js';
+import { spotOfSession, type Spot } from './spot.js';
+
+/** What a batch of events shows of a turn. */
+export interface Activity {
+  /** Its latest time. */
+  at: Date;
+  /** False if it only marks the start or end of one. */
+  hasWork: boolean;
+}
 
 /**
  * Keeps a session's automatic baton up to date in the transaction that stores its events. So there is a baton
- * however the session ends, and none can be lost between an end and a later write.
+ * however the session ends, and none can be lost between an end and a later write. Only work makes a baton newer:
+ * closing a window that was left open must not displace what was done since.
  */
 @Injectable()
 export class Checkpoints {
@@ -21,27 +31,43 @@ export class Checkpoints {
     private readonly receipts: ReceiptsRepository,
   ) {}
 
-  /** `workedAt` is the time of the last of the events in which the person or the agent did something. */
-  async advance(tx: Tx, session: Session, events: LoggedEvent[], workedAt: Date | undefined): Promise<void> {
+  async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
     const notes = advance(await this.checkpoints.getNotes(tx, session.id), events);
     await this.checkpoints.saveNotes(tx, session.id, notes);
     if (session.promptCount === 0) return;
 
-    const received = (await this.receipts.list(tx, session.id)).find(isHeld);
-    const baton = {
-      ...composeBaton(notes, { root: session.gitRoot ?? session.cwd, received }),
-      ...spotOfSession(session),
-    };
+    const received = (await this.receipts.list(tx, session.id)).find(({ receipt }) => isHeld(receipt))?.handoff;
+    const text = composeBaton(notes, { root: session.gitRoot ?? session.cwd, received });
+    const baton = { ...text, ...spotOfSession(session) };
     await this.handoffs.lockScope(tx, session.ownerId);
     const open = await this.checkpoints.lockOpen(tx, session.id);
-    if (open) return this.refresh(tx, { ...open, ...baton }, workedAt);
+    if (!open) return activity?.hasWork ? this.create(tx, session, baton, activity.at) : undefined;
 
+    // A branch that the person switches to between turns is not where this work is.
+    const merelyMoved = !activity && notes.betweenTurns && session.branch !== open.branch;
+    if (!merelyMoved) await this.refresh(tx, { ...open, ...baton }, activity);
+  }
+
+  /** Of the ended sessions in a directory, only the one with the latest work keeps its baton. */
+  async sessionEnded(tx: Tx, session: Session): Promise<void> {
+    await this.handoffs.lockScope(tx, session.ownerId);
+    const open = await this.checkpoints.lockOpen(tx, session.id);
+    if (!open) return;
+    // Someone who has just left a session may be about to go on with it, so one that merely runs beside it is no rival.
+    const newest = await this.checkpoints.getNewestBeside(tx, open, {
+      ofLiveSessions: session.closeReason === 'quiet',
+    });
+    await this.checkpoints.expireOlder(tx, session.ownerId, newest);
+  }
+
+  private async create(tx: Tx, session: Session, baton: BatonText & Spot, asOf: Date): Promise<void> {
     // Once the baton is taken, only new work earns another: a straggling event must not hand the same work out twice.
-    if (!workedAt || (!isLive(lifecycleOf(session)) && (await this.checkpoints.hasLeftAny(tx, session.id)))) return;
+    const straggles = !isLive(lifecycleOf(session)) || (session.reportedAt !== null && asOf < session.reportedAt);
+    if (straggles && (await this.checkpoints.hasLeftAny(tx, session.id))) return;
     const created = await this.handoffs.create(tx, {
       ...baton,
+      asOf,
       origin: 'checkpoint',
-      asOf: workedAt,
       workspaceId: session.workspaceId,
       fromMemberId: session.ownerId,
       fromSessionId: session.id,
@@ -52,20 +78,10 @@ export class Checkpoints {
     await this.checkpoints.expireOlder(tx, session.ownerId, created);
   }
 
-  /** `endedAt` is given where someone ended the session on purpose: theirs is then the work to go on with. */
-  async sessionEnded(tx: Tx, session: Session, endedAt: Date | undefined): Promise<void> {
-    await this.handoffs.lockScope(tx, session.ownerId);
-    const open = await this.checkpoints.lockOpen(tx, session.id);
-    if (!open) return;
-    await this.refresh(tx, open, endedAt);
-    if (session.closeReason === 'quiet') {
-      await this.checkpoints.expireOlder(tx, session.ownerId, await this.checkpoints.getNewestBeside(tx, open));
-    }
-  }
-
-  private async refresh(tx: Tx, handoff: Handoff, at: Date | undefined): Promise<void> {
-    const asOf = at && at > handoff.asOf ? at : handoff.asOf;
-    const refreshed = { ...handoff, asOf, expiresAt: at ? this.handoffs.newExpiry() : handoff.expiresAt };
+  private async refresh(tx: Tx, handoff: Handoff, activity: Activity | undefined): Promise<void> {
+    if (!activity) return this.checkpoints.refresh(tx, handoff);
+    const asOf = activity.at > handoff.asOf ? activity.at : handoff.asOf;
+    const refreshed = { ...handoff, asOf, expiresAt: this.handoffs.newExpiry() };
     await this.checkpoints.refresh(tx, refreshed);
     await this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed);
   }

@@ -60,6 +60,18 @@ export class HandoffsRepository {
     return (await tx.prisma.handoff.update({ where, data: { ...changes, updatedAt: this.clock.now() } })) as Handoff;
   }
 
+  async find(tx: Tx, id: string): Promise<Handoff | undefined> {
+    const [handoff] = await tx.sql<Handoff>`SELECT * FROM handoffs WHERE id = ${id}`;
+    return handoff;
+  }
+
+  /** In one order, or two sessions that took each other's handoffs could not be deleted at once. */
+  async lockAllOf(tx: Tx, sessionId: string): Promise<void> {
+    await tx.sql`
+      SELECT FROM handoffs WHERE from_session_id = ${sessionId} OR accepted_by_session_id = ${sessionId}
+       ORDER BY id FOR UPDATE`;
+  }
+
   async lock(tx: Tx, id: string): Promise<Handoff | undefined> {
     const [handoff] = await tx.sql<Handoff>`SELECT * FROM handoffs WHERE id = ${id} FOR NO KEY UPDATE`;
     return handoff;

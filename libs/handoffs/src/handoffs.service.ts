@@ -9,7 +9,7 @@ import type {
   Page,
   PassHandoff,
 } from '#libs/contract';
-import { AppError, Clock, Database, mapPage, notFound, type Tx } from '#libs/platform';
+import { AppError, Clock, Database, invalid, mapPage, notFound, type Tx } from '#libs/platform';
 import { clipText, scrub, scrubText } from '#libs/redaction';
 import { SessionsRepository, SessionTransitions, type Session } from '#libs/sessions';
 import { normalizeFolder, placeOf, Projects } from '#libs/workspaces';
@@ -37,6 +37,7 @@ export class HandoffsService {
   create(actor: Actor, request: CreateHandoff): Promise<HandoffResource> {
     const { summary, next_steps: nextSteps, open_questions: openQuestions, files_touched: filesTouched } = request;
     const text = scrub({ summary, nextSteps, openQuestions, filesTouched });
+    if (text.summary.trim() === '') throw invalid([{ path: ['summary'], message: 'must not be empty' }]);
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const sourceId = request.from_session_id;
       const source = sourceId ? await this.sessions.lockOwned(tx, actor, sourceId) : undefined;
@@ -74,7 +75,7 @@ export class HandoffsService {
   accept(actor: Actor, id: string, receiverId: string): Promise<Claim> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const receiver = await this.sessions.lockOwned(tx, actor, receiverId);
-      const claimed = await this.deliveries.claim(tx, receiver, id, receiver.promptCount > 0 ? 'kept' : 'provisional');
+      const claimed = await this.deliveries.accept(tx, receiver, id);
       // After the claim, so that losing never reopens a session that had ended.
       if (claimed) await this.transitions.apply(tx, receiver, { type: 'resume' });
       const handoff = claimed ?? (await this.handoffs.getVisible(tx, actor, id));
@@ -175,7 +176,7 @@ export class HandoffsService {
     // Only a path: the sender's earlier sessions there tell which project it is, so that other machines find it too.
     const earlier = await this.sessions.findLatestIn(tx, actor, cwd);
     const project = earlier && { projectId: earlier.projectId, subpath: earlier.subpath };
-    return { ...NOWHERE, ...project, cwd, folder: normalizeFolder(cwd) };
+    return { ...NOWHERE, ...project, cwd, folder: earlier?.hasRemote ? null : normalizeFolder(cwd) };
   }
 }
 

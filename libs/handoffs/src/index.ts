@@ -1,5 +1,5 @@
 export type { LoggedEvent } from './baton/work-notes.js';
-export { Checkpoints } from './checkpoints.js';
+export { Checkpoints, type Activity } from './checkpoints.js';
 export { Deliveries } from './deliveries.js';
 export { HandoffsModule } from './handoffs.module.js';
 export { HandoffsService } from './handoffs.service.js';

@@ -27,7 +27,7 @@ export class CheckQuietJob implements JobHandler {
       if (silenceMs >= this.config.closeQuietAfterMs) {
         await this.lifecycle.apply(tx, session, { type: 'close', reason: 'quiet' });
       } else if (silenceMs >= this.config.quietPeriodMs) {
-        await this.deliveries.giveBackUnprompted(tx, session);
+        await this.deliveries.signal(tx, session, { type: 'left' });
         await this.transitions.watchForQuiet(tx, session, this.config.closeQuietAfterMs);
       } else {
         await this.transitions.watchForQuiet(tx, session);

@@ -62,9 +62,8 @@ export class LifecycleService {
   async apply(tx: Tx, current: Session, command: Command): Promise<SessionResource> {
     const { session, effects } = await this.transitions.apply(tx, current, command);
     if (effects.includes('ended')) {
-      const endedOnPurpose = command.type === 'close' && command.reason === 'ended';
-      await this.deliveries.giveBackUnprompted(tx, session);
-      await this.checkpoints.sessionEnded(tx, session, endedOnPurpose ? (command.at ?? this.clock.now()) : undefined);
+      await this.deliveries.signal(tx, session, { type: 'left' });
+      await this.checkpoints.sessionEnded(tx, session);
     }
     // Read again, for the events that all this has added.
     return this.resources.describe((await this.sessions.find(tx, session.id)) ?? session);

@@ -53,7 +53,8 @@ CREATE TABLE handoff_receipts (
   handoff_id  text NOT NULL,
   state       text NOT NULL CHECK (state IN ('provisional', 'kept', 'given_back', 'lost', 'unseen')),
   briefing_id text,
-  received_at timestamptz(3) NOT NULL,
+  started_at  timestamptz(3),
+  updated_at  timestamptz(3) NOT NULL,
   PRIMARY KEY (tenant_id, session_id, handoff_id),
   FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE,
   FOREIGN KEY (tenant_id, handoff_id) REFERENCES handoffs ON DELETE CASCADE

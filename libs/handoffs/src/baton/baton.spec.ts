@@ -201,6 +201,22 @@ describe('a failing command', () => {
     expect(summaryOf(fails('npm test', 'boom'), passes('npm test -- cart'))).toContain('**Failing:** `npm test`');
   });
 
+  it.each([
+    ['cd api && npm test', 'cd web && npm test', ''],
+    ['make test', 'make', ''],
+    ['npm test', 'npm test', 'Command running in background with ID: b1'],
+    ['npm test', 'npm test 2>&1 | head -3', 'PASS a.test.js'],
+    ['npm test', 'npm test || true', ''],
+  ])('such as `%s` is still failing after `%s` exits 0', (failing, later, output) => {
+    expect(summaryOf(fails(failing, 'boom'), passes(later, output))).toContain(`**Failing:** \`${failing}\``);
+  });
+
+  it('has passed when it is run again in the same folder, spelled another way', () => {
+    expect(
+      summaryOf(fails('cd ./api/ && npm test', 'boom'), passes('cd "/home/dev/shop/api" && npm test')),
+    ).not.toContain('Failing');
+  });
+
   it('is seen through a pipe that hides its exit code', () => {
     expect(summaryOf(passes('npm test 2>&1 | tail -3', 'Tests: 2 failed, 7 passed'))).toContain(
       '**Failing:** `npm test 2>&1 | tail -3`',

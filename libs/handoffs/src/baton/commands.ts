@@ -14,6 +14,10 @@ const NEVER_A_CHECK = /^(?:git|gh|mkdir|rm|mv|cp|cd|echo|sed|touch|chmod)\s/;
 const REPORTED_FAILURE =
   /\b[1-9]\d{0,5} (?:failed|failing|errors?)\b|^(?:FAIL|FAILED|not ok|--- FAIL:|npm (?:ERR!|error))\s|^(?:#|ℹ) fail [1-9]|\berror(?: TS\d+|\[E\d+\]):/m;
 
+const REPORTED_SUCCESS = /\b\d{1,6} (?:passed|passing)\b|^(?:#|ℹ) fail 0$|^OK\b|^All checks passed/m;
+
+const BACKGROUND = /^Command (?:running in|was moved to the) background/;
+
 /** A harness reports these as errors, but the command never ran. */
 const REFUSED =
   /^(?:<tool_use_error>|The user doesn't want to|Permission to use|This command requires approval|\[Request interrupted)|requested permissions? to/;
@@ -27,9 +31,29 @@ export function withoutPipes(command: string): string {
     .trim();
 }
 
-/** What two runs of the same thing have in common. */
-export function essenceOf(command: string): string {
-  return withoutPipes(command).replace(/^cd (?:"[^"]*"|\S+) ?(?:&&|;) ?/, '');
+const CHANGE_FOLDER = /^cd ("[^"]*"|\S+) ?(?:&&|;) ?/;
+
+function essenceOf(command: string): string {
+  return withoutPipes(command).replace(CHANGE_FOLDER, '');
+}
+
+/** A shell stays in its folder, so a command that names none may well have run where the other did. */
+function inSameFolder(one: string, other: string): boolean {
+  const [a, b] = [one, other].map((command) =>
+    CHANGE_FOLDER.exec(withoutPipes(command))?.[1]?.replace(/^"?(?:\.\/)?|\/?"?$/g, ''),
+  );
+  return !a || !b || `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
+}
+
+export function isSameRun(one: string, other: string): boolean {
+  return essenceOf(one) === essenceOf(other) && inSameFolder(one, other);
+}
+
+/** As `npm test` includes `npm test -- cart.test.js`. Not so `make`, whose arguments name other work. */
+export function includesRun(whole: string, part: string): boolean {
+  const [suite, narrowed] = [essenceOf(whole), essenceOf(part)];
+  const narrows = /(?:test|spec|jest|mocha)$/.test(suite) && narrowed.startsWith(`${suite} `) && !/&&|;/.test(narrowed);
+  return isSameRun(whole, part) || (narrows && inSameFolder(whole, part));
 }
 
 function isLookup(command: string): boolean {
@@ -43,15 +67,25 @@ export function isCheck(command: string): boolean {
     .some((step) => CHECK.test(step) && !LOOKUP.test(step) && !NEVER_A_CHECK.test(step));
 }
 
-export type Outcome = { ran: false } | { ran: true; failed: boolean; exitCode: number | null; output: string };
+export type Outcome =
+  { verdict: 'passed' | 'unknown' } | { verdict: 'failed'; exitCode: number | null; output: string };
 
 export function outcomeOf(command: string, result: string, isError: boolean): Outcome {
   const [exitLine = '', exitCode] = /^(?:Error: )?Exit code:? (\d{1,10})\n?/i.exec(result) ?? [];
-  if (isError && !exitCode && REFUSED.test(result)) return { ran: false };
   const output = result.slice(exitLine.length);
-  const foundNothing = isLookup(command) && output.trim() === '';
-  // A pipe, as in `npm test | tail`, exits with the status of its last command.
-  const hidden = command.includes('|') && isCheck(command) && REPORTED_FAILURE.test(output);
-  const failed = (isError && !foundNothing) || hidden;
-  return { ran: true, failed, exitCode: exitCode ? Number(exitCode) : null, output: failed ? excerptOf(output) : '' };
+  const failed = (): Outcome => ({
+    verdict: 'failed',
+    exitCode: exitCode ? Number(exitCode) : null,
+    output: excerptOf(output),
+  });
+
+  if (isError) {
+    const foundNothing = isLookup(command) && output.trim() === '';
+    return foundNothing || (!exitCode && REFUSED.test(result)) ? { verdict: 'unknown' } : failed();
+  }
+  if (BACKGROUND.test(result)) return { verdict: 'unknown' };
+  // After `npm test | tail` or `npm test || true`, the exit code is the last command's. Only the output can tell.
+  const hidden = isCheck(command) && !isCheck(command.split(/[|;]/).at(-1) ?? '');
+  if (hidden && REPORTED_FAILURE.test(output)) return failed();
+  return { verdict: hidden && !REPORTED_SUCCESS.test(output) ? 'unknown' : 'passed' };
 }

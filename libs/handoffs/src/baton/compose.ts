@@ -29,7 +29,7 @@ export function composeBaton(notes: WorkNotes, context: BatonContext): BatonText
   const failures = failuresWorthTelling(notes);
   const paragraphs = [
     labelled('Goal', goal),
-    context.received && `This continues the handoff ${context.received.id}.`,
+    context.received && `This session was given the handoff ${context.received.id}.`,
     ...conversation(notes, goal),
     finishedTodos(notes),
     ...failures.map(describeFailure),

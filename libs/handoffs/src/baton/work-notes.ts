@@ -1,6 +1,6 @@
 import { LIMITS, textOf, type GitState, type NewEvent } from '#libs/contract';
 import { clipText } from '#libs/redaction';
-import { essenceOf, isCheck, outcomeOf } from './commands.js';
+import { includesRun, isCheck, isSameRun, outcomeOf } from './commands.js';
 import { oneLine } from './markdown.js';
 import { closingQuestions, isCourtesy, isFiller } from './prose.js';
 import { actionOf, type Action, type Todo } from './tool-calls.js';
@@ -35,6 +35,8 @@ export interface WorkNotes {
   reply: string | null;
   turn: 'working' | 'replied' | 'interrupted' | 'unanswered';
   turnUsedTools: boolean;
+  /** The harness has said that the turn is over, and no prompt has followed. */
+  betweenTurns: boolean;
   /** The most telling reply of the earlier turns. */
   report: string | null;
   /** Whether it has changed a file or run a command. */
@@ -58,6 +60,7 @@ export function emptyNotes(): WorkNotes {
     reply: null,
     turn: 'working',
     turnUsedTools: false,
+    betweenTurns: false,
     report: null,
     worked: false,
     openCalls: [],
@@ -99,7 +102,11 @@ function apply(notes: WorkNotes, { id, event }: LoggedEvent): void {
     case 'user.interrupt':
       if (fromMainAgent) notes.turn = 'interrupted';
       break;
+    case 'carryover.turn_started':
+      notes.betweenTurns = false;
+      break;
     case 'carryover.turn_ended':
+      notes.betweenTurns = true;
       if (notes.turn === 'working') notes.turn = 'unanswered';
       break;
     case 'agent.tool_use':
@@ -144,7 +151,13 @@ function noteRequest(notes: WorkNotes, text: string): void {
     notes.requests = [...notes.requests, withQuestion(line(request), notes.answered)].slice(-KEPT.requests);
   }
   if (isReport(notes)) notes.report = notes.reply;
-  Object.assign(notes, { lastRequest: request, reply: null, turn: 'working', turnUsedTools: false });
+  Object.assign(notes, {
+    lastRequest: request,
+    reply: null,
+    turn: 'working',
+    turnUsedTools: false,
+    betweenTurns: false,
+  });
   notes.openCalls = notes.openCalls.filter(({ action }) => action.kind !== 'ask');
 }
 
@@ -215,20 +228,14 @@ function noteResult(notes: WorkNotes, name: string | undefined, text: string, is
 
 function noteRun(notes: WorkNotes, command: string, text: string, isError: boolean): void {
   const outcome = outcomeOf(command, text, isError);
-  if (!outcome.ran) return;
-  const essence = essenceOf(command);
-  // When all of `npm test` passes, so has `npm test -- cart.test.js`.
-  const covered = (other: string): boolean =>
-    other === essence ||
-    (!outcome.failed && isCheck(command) && other.startsWith(`${essence} `) && !/&&|;/.test(other));
-  const others = notes.failures.filter((failure) => !covered(essenceOf(failure.command)));
-  const failedBefore = others.length < notes.failures.length;
-
-  if (outcome.failed) {
+  if (outcome.verdict === 'failed') {
     const failure = { command, exitCode: outcome.exitCode, output: outcome.output, editedSince: false };
+    const others = notes.failures.filter((other) => !isSameRun(command, other.command));
     notes.failures = [...others, failure].slice(-KEPT.failures);
-    if (notes.passed && essenceOf(notes.passed.command) === essence) notes.passed = null;
-  } else {
+    if (notes.passed && includesRun(notes.passed.command, command)) notes.passed = null;
+  } else if (outcome.verdict === 'passed') {
+    const others = notes.failures.filter((other) => !includesRun(command, other.command));
+    const failedBefore = others.length < notes.failures.length;
     notes.failures = others;
     if (failedBefore || isCheck(command)) notes.passed = { command, failedBefore, editedSince: false };
   }

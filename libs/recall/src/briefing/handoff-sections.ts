@@ -30,7 +30,7 @@ export function heldSection(handoff: Handoff): string {
 export function lostSection({ id, state, accepted_by_user: holder, accepted_by_session_id: session }: Handoff): string {
   const fate = holder
     ? `${inertLine(holder.email, 100)} has taken it${session ? ` in the session ${session}` : ''}`
-    : `it is now ${state}`;
+    : `it is now ${state === 'open' ? 'waiting for another session' : state}`;
   return (
     `## The handoff ${id} is no longer this session's\n` +
     `It went back because no prompt came, and ${fate}. Tell the user before you do any of its work.`
