@@ -44,6 +44,7 @@ describe('the tool list', () => {
     const { member, mcp } = await inSession();
 
     expect((await member.request('GET', '/mcp')).status).toBe(405);
+    expect((await member.request('POST', '/mcp', [])).message).toContain('one JSON-RPC message');
     expect(await mcp.attempt('constructor')).toMatchObject({
       failed: true,
       text: expect.stringContaining('Tool not found'),
@@ -103,6 +104,9 @@ describe('memory tools', () => {
     });
 
     expect(answer).toMatchObject({ failed: true, text: expect.stringContaining('line 3') });
+    expect(
+      (await mcp.attempt('write_memory', { path: `/ghp_${secret}${'a1'.repeat(10)}.md`, content: '' })).text,
+    ).toContain('the path');
     expect(answer.text + (await world.dump())).not.toContain(secret);
   });
 

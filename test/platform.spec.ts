@@ -263,6 +263,7 @@ describe('a request', () => {
     ['too many values', `[${'0,'.repeat(300_000)}0]`, 400, 'The body is over the limit of 200000 values.'],
     ['too many bytes', Buffer.alloc(LIMITS.bodyBytes + 1, ' '), 413, 'The body is over the limit of 8388608 bytes.'],
     ['a long text', { summary: 'x'.repeat(16_001) }, 400, 'summary: is longer than the limit of 16000 characters'],
+    ['only a control code', { summary: '\x07' }, 400, 'summary: must not be empty'],
     ['a lone surrogate', '{"summary":"\\ud83d"}', 400, 'summary: must not contain a lone surrogate'],
   ])('with %s is refused, and told why', async (_, body, status, message) => {
     expect(await (await world.newMember()).request('POST', '/v1/handoffs', body)).toMatchObject({ status, message });
@@ -294,6 +295,30 @@ describe('a request', () => {
       expect(status).toBe(413);
     },
   );
+
+  it('with a cursor from before the calendar, or a flood of metadata, is refused', async () => {
+    const { member, path } = await Agent.start(await world.newMember());
+    const page = Buffer.from('["0000-01-01T00:00:00Z","x"]').toString('base64url');
+    const metadata = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [index, 7]));
+
+    expect((await member.request('GET', `/v1/sessions?page=${page}`)).message).toMatch(/^page: /);
+    expect((await member.request('POST', path, { metadata })).message).toBe(
+      'metadata: has more than the limit of 16 pairs',
+    );
+  });
+
+  it('whose statement is cancelled gets a 503, through Prisma as through SQL', async () => {
+    const { member, path } = await Agent.start(await world.newMember());
+    const gate = await world.hold('LOCK sessions');
+    const underWay = [member.request('GET', '/v1/sessions'), member.request('GET', path)];
+    await gate.untilBlocked(2);
+
+    await world.sql(
+      `SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'`,
+    );
+
+    expect(await Promise.all(underWay).finally(() => gate.release())).toMatchObject([{ status: 503 }, { status: 503 }]);
+  });
 
   it('that meets a bug gets fixed words, while the log gets the cause', async () => {
     const member = await world.newMember();

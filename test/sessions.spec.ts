@@ -3,6 +3,7 @@ import { describe, expect, it } from '@jest/globals';
 import { ApiClient } from '#libs/client';
 import { LIMITS } from '#libs/contract';
 import { Agent, checkout, reply, say, tool } from './support/agent.js';
+import { Caller } from './support/caller.js';
 import { until } from './support/until.js';
 import { HOUR, useWorld, type Member } from './support/world.js';
 
@@ -172,6 +173,16 @@ describe('the event log', () => {
     expect(second.data[0]).toEqual(first.data[1]);
     expect(textsOf(await agent.events())).toEqual(['one', 'two', 'three']);
     expect(await agent.read()).toMatchObject({ event_count: 3, prompt_count: 3, title: 'one' });
+  });
+
+  it('does not answer a small batch of repeats with a huge body', async () => {
+    const agent = await newAgent();
+    await agent.send(reply('word '.repeat(12_000), { key: 'k' }));
+
+    const answer = await agent.send(Array.from({ length: 500 }, () => reply('', { key: 'k' })));
+
+    expect(answer.data.map(({ seq }) => seq)).toEqual(Array(500).fill(1));
+    expect(JSON.stringify(answer).length).toBeLessThan(LIMITS.bodyBytes * 1.1);
   });
 
   it('has no gaps or repeats when writers race on two servers and one is rolled back', async () => {
@@ -373,6 +384,18 @@ describe('the stream', () => {
     expect(textsOf(await stream.take(1))).toEqual(['unannounced']);
   });
 
+  it('ends, with nothing more sent, once its key is revoked', async () => {
+    const agent = await newAgent();
+    const { tenant, email, keyId } = agent.member.about;
+    const stream = await follow(agent);
+    const { key } = await world.admin.createKey({ tenant, user: email });
+
+    await world.admin.revokeKey(tenant, keyId);
+    await new Caller(world.url, key).post(`${agent.path}/events`, { events: [say('after')] });
+
+    expect(await stream.ended).toEqual([]);
+  });
+
   it('ends when the session is deleted, archived, or the server stops', async () => {
     const member = await world.newMember();
     const server = await world.startServer();
@@ -568,6 +591,9 @@ describe('the official SDK', () => {
   it('is told by name what is not served', async () => {
     const { beta } = sdkOf(await world.newMember());
 
+    await expect(beta.sessions.resources.list('sesn_x')).rejects.toThrow("does not support a session's resources");
+    await expect(beta.environments.retrieve('env_x')).rejects.toThrow('does not support environments');
+    expect((await new Caller(world.url).request('POST', '/v1/sessions', {})).status).toBe(401);
     await expect(beta.agents.list()).rejects.toThrow('does not support agents');
     await expect(beta.sessions.create({ agent: 'a', environment_id: 'e' })).rejects.toThrow(
       'does not support hosted sessions',

@@ -8,6 +8,7 @@ import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { SearchModule } from '#libs/recall';
 import { SessionsModule } from '#libs/sessions';
+import { UnservedController } from './unserved.controller.js';
 
 /** Every module that has routes. Capture goes before sessions, or `attach` would be taken for a session's id. */
 @Module({
@@ -22,5 +23,6 @@ import { SessionsModule } from '#libs/sessions';
     HandoffsModule,
     McpModule,
   ],
+  controllers: [UnservedController],
 })
 export class ApiModule {}

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { newId, type Role } from '#libs/contract';
-import { Clock, Database, notFound, sha256, type Row, type Tx } from '#libs/platform';
+import { AppError, Clock, Database, notFound, sha256, type Row, type Tx } from '#libs/platform';
 import { isAtLeast, type Actor } from './actor.js';
 
 export type Principal = Omit<Actor, 'workspaceId'>;
@@ -27,6 +27,12 @@ export class ApiKeys {
     if (!found) return undefined;
     const { keyRole, memberRole, ...principal } = found;
     return { ...principal, role: isAtLeast(memberRole, keyRole) ? keyRole : memberRole };
+  }
+
+  /** For work that outlasts the request at which the key was checked. */
+  async demandValid(tx: Tx, id: string): Promise<void> {
+    const valid = await tx.sql`SELECT FROM api_keys WHERE id = ${id} AND revoked_at IS NULL`;
+    if (valid.length === 0) throw new AppError('auth_required');
   }
 
   async create(tx: Tx, memberId: string, role: Role): Promise<{ key: ApiKey; secret: string }> {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { LIMITS, NewEvent, OtherAgentEvent, textOf, type RejectedEvent } from '#libs/contract';
 import { AppError, invalid, sha256 } from '#libs/platform';
 import { scrub, scrubText } from '#libs/redaction';
@@ -13,11 +14,19 @@ export interface Accepted {
   known?: NewEvent;
 }
 
+const TIME_SLICE_MS = 10;
+
 /** Checks, cleans and redacts each event alone, so that a bad one costs only itself. */
-export function readEvents(sent: unknown[]): { accepted: Accepted[]; rejected: RejectedEvent[] } {
+export async function readEvents(sent: unknown[]): Promise<{ accepted: Accepted[]; rejected: RejectedEvent[] }> {
   const accepted: Accepted[] = [];
   const rejected: RejectedEvent[] = [];
+  let sliceStart = performance.now();
   for (const [index, raw] of sent.entries()) {
+    // Redacting megabytes takes a while, and other requests must not wait for all of it.
+    if (performance.now() - sliceStart > TIME_SLICE_MS) {
+      await setImmediate();
+      sliceStart = performance.now();
+    }
     try {
       accepted.push(readEvent(raw));
     } catch (error) {
@@ -38,7 +47,7 @@ const KNOWN_TYPES = new Set<unknown>(NewEvent.options.flatMap((option) => [...op
 
 function readEvent(raw: unknown): Accepted {
   if (typeof raw !== 'object' || raw === null || Array.isArray(raw)) throw invalid([{ message: 'must be an object' }]);
-  if (isDeeperThan(raw, LIMITS.eventDepth)) throw overLimit(`${LIMITS.eventDepth} levels of nesting`);
+  if (sizeOnceCut(raw) > LIMITS.eventBytes) throw overLimit(`${LIMITS.eventBytes} bytes`);
 
   // An event's `id` is ours to give. The client's is kept, since its results may name their call by it.
   const { id, ...sent } = raw as Record<string, unknown>;
@@ -63,9 +72,13 @@ function distinctNames(event: Record<string, unknown>): Record<string, string> {
   return Object.fromEntries(names);
 }
 
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
+/** Never more than its size as JSON, and cheap to find, so that a hopeless event is rejected before it is redacted. */
+function sizeOnceCut(value: unknown, depth = 1): number {
+  if (typeof value === 'string') return Math.min(value.length, LIMITS.eventText) + 2;
+  if (typeof value !== 'object' || value === null) return 1;
+  if (depth > LIMITS.eventDepth) throw overLimit(`${LIMITS.eventDepth} levels of nesting`);
+  const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
+  return parts.reduce<number>((size, part) => size + sizeOnceCut(part, depth + 1) + 1, 1);
 }
 
 function overLimit(limit: string): AppError {

@@ -44,16 +44,24 @@ export function repeated<Item extends z.ZodType>(item: Item) {
   return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
 }
 
-const MetadataKey = text(LIMITS.metadataKey).min(1);
-export const Metadata = z
-  .record(MetadataKey, text(LIMITS.metadataValue))
-  .refine((pairs) => Object.keys(pairs).length <= LIMITS.metadataPairs, {
-    error: `has more than the limit of ${LIMITS.metadataPairs} pairs`,
-  });
+/** As in `list`, the count is checked first. */
+function pairs<Value extends z.ZodType>(value: Value, max: number) {
+  return z.preprocess(
+    (given, context) => {
+      const tooMany = typeof given === 'object' && given !== null && Object.keys(given).length > max;
+      if (tooMany)
+        context.addIssue({ code: 'custom', message: `has more than the limit of ${LIMITS.metadataPairs} pairs` });
+      return given;
+    },
+    z.record(text(LIMITS.metadataKey).min(1), value),
+  );
+}
+
+export const Metadata = pairs(text(LIMITS.metadataValue), LIMITS.metadataPairs);
 export type Metadata = z.infer<typeof Metadata>;
 
-/** `null` drops a key. */
-export const MetadataPatch = z.record(MetadataKey, text(LIMITS.metadataValue).nullable());
+/** `null` drops a key, so a patch may drop every pair and add as many. */
+export const MetadataPatch = pairs(text(LIMITS.metadataValue).nullable(), 2 * LIMITS.metadataPairs);
 export type MetadataPatch = z.infer<typeof MetadataPatch>;
 
 /** The fields that every list takes. Spread them into its query schema. */

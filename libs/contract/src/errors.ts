@@ -18,7 +18,7 @@ export const ERRORS = {
   not_supported: invalid('Carryover does not serve this part of the API.'),
   project_required: invalid('Name the project: Carryover does not guess it.'),
   secret_detected: invalid('The text holds a secret, so it was not saved.'),
-  memory_store_archived: invalid('The memory store is archived, so it cannot be changed.'),
+  memory_store_archived: invalid('The memory store is archived, so it can be neither resumed nor added to.'),
   body_too_large: { status: 413, type: 'request_too_large', message: 'The body is too large.' },
 
   auth_required: { status: 401, type: 'authentication_error', message: 'A valid API key is required.' },

@@ -9,7 +9,7 @@ const Block = z
 /** Content blocks. A bare string stands for one text block. */
 const Content = z.preprocess(
   (value) => (typeof value === 'string' ? [{ type: 'text', text: value }] : value),
-  z.array(Block),
+  list(Block, LIMITS.eventBlocks),
 );
 export type Content = z.infer<typeof Content>;
 

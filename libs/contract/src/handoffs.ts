@@ -46,7 +46,7 @@ const Items = list(text(LIMITS.handoffItem), LIMITS.handoffItems);
 const Recipient = label().describe("A member's email or id.");
 
 export const CreateHandoff = z.strictObject({
-  summary: text(LIMITS.handoffSummary).refine((value) => value.trim() !== '', 'must not be empty'),
+  summary: text(LIMITS.handoffSummary),
   next_steps: Items.default([]),
   open_questions: Items.default([]),
   files_touched: list(text(LIMITS.handoffItem), LIMITS.handoffFiles).default([]),

@@ -7,6 +7,7 @@ export const LIMITS = {
   eventsPerBatch: 500,
   eventBytes: 256 * 1024,
   eventDepth: 32,
+  eventBlocks: 1000,
   /** A longer string in an event is not refused: it keeps its head and tail. */
   eventText: 64 * 1024,
 

@@ -14,6 +14,8 @@ export class McpController {
   @Requires('workspace.read')
   @Operation('The Model Context Protocol, over Streamable HTTP. Each tool asks for its own permission')
   serve(@Caller() actor: Actor, @Req() request: Request, @Res() response: Response): Promise<void> {
+    // The protocol has dropped batches, and one that cancels its own request would never be answered.
+    if (Array.isArray(request.body)) throw invalid([{ message: 'Send one JSON-RPC message in each request.' }]);
     return this.mcp.serve({ actor, context: contextOf(request) }, request, response);
   }
 

@@ -8,9 +8,9 @@ import {
   type UpdateMemory,
   type WrittenMemory,
 } from '#libs/contract';
-import { AppError, Database, notFound, sha256, type Tx } from '#libs/platform';
+import { AppError, Database, notFound, parse, sha256, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
-import { checked, checkedContent, checkedPath } from './checks.js';
+import { checkedContent, checkedPath } from './checks.js';
 import { Conflicts, type Write } from './conflicts.js';
 import { MemoriesRepository, type ListedMemory, type Memory } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
@@ -68,8 +68,8 @@ export class MemoryService {
 
   /** Creates the memory at a path, or replaces or adds to the one that is there. */
   async write(author: Author, storeId: string, request: WriteMemory): Promise<Written> {
-    const { path, content, append, expected_content_sha256: expectedSha256 } = checked(WriteMemory, request);
-    if (request.refuse_secrets) refuseSecrets(content);
+    const { path, content, append, expected_content_sha256: expectedSha256 } = parse(WriteMemory, request);
+    if (request.refuse_secrets) refuseSecrets(path, content);
     return this.inStore(author, storeId, 'exclusive', async (tx) => {
       const current = await this.memories.findByPath(tx, storeId, path);
       return this.apply(tx, author, { storeId, path, content, append, expectedSha256 }, current);

@@ -27,7 +27,10 @@ export function pathConflict(other: MemoryHead, conflictId?: string): AppError {
 }
 
 /** Names the kind and the line, and never the secret. */
-export function refuseSecrets(content: string): void {
+export function refuseSecrets(path: string, content: string): void {
+  if (findSecrets(path).length > 0) {
+    throw new AppError('secret_detected', { message: 'Nothing was saved, because the path holds a secret.' });
+  }
   const secrets = findSecrets(content).slice(0, SECRETS_SHOWN);
   if (secrets.length === 0) return;
   const places = secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(', ');

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Id, type CreatedAtFilters, type Page } from '#libs/contract';
+import { Id, Timestamp, type CreatedAtFilters, type Page } from '#libs/contract';
 import { AppError } from './errors.js';
 
 // Lists page by key, never by offset: a row written between two pages must not make the second skip another.
@@ -39,7 +39,7 @@ export function timeRange(filters: CreatedAtFilters): Record<'gt' | 'gte' | 'lt'
   };
 }
 
-const CreationKey = z.tuple([z.iso.datetime().transform((time) => new Date(time)), Id]);
+const CreationKey = z.tuple([Timestamp.transform((time) => new Date(time)), Id]);
 
 interface CreationQuery extends CreatedAtFilters {
   limit: number;

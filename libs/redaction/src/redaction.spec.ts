@@ -222,6 +222,16 @@ describe('scrubbing a value', () => {
     expect(scrubText(`${'. '.repeat(10)}${token}${' .'.repeat(200)}`, 100)).not.toContain('ghp_');
   });
 
+  it('shows no part of a secret in a huge text, wherever near its ends it lies', () => {
+    const key = [pem('BEGIN'), ...Array(40).fill(KEY_LINES[1]), pem('END')].join('\n');
+    const filler = (length: number) => 'some words\n'.repeat(length / 11);
+    for (const distance of [0, 400, 16_000, 31_000, 32_000, 33_000]) {
+      const scrubbed = scrubText(`${filler(distance)}${key}\n${filler(200_000)}${key}\n${filler(distance)}end`, 1000);
+      expect(scrubbed).not.toContain('q7Zk');
+      expect(scrubbed.endsWith('end')).toBe(true);
+    }
+  });
+
   it('cuts off nesting that would overflow the stack', () => {
     expect(scrub(JSON.parse('['.repeat(3000) + ']'.repeat(3000)), { maxDepth: 2 })).toEqual([['[nested too deeply]']]);
   });

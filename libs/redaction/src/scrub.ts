@@ -14,9 +14,24 @@ const DEFAULT_MAX_DEPTH = 256;
 const TOO_DEEP = '[nested too deeply]';
 const MAX_PASSES = 4;
 
+/** Longer than any secret, a private key included. */
+const MARGIN = 16_384;
+
+/**
+ * Blanks the middle that clipping would drop anyway, so that the cost follows `maxText` and not the text. Each end is
+ * scrubbed with a margin that is then thrown away, along with any secret that the cut went through.
+ */
+function withoutMiddle(text: string, maxText: number): string {
+  const window = Math.ceil(maxText / 2) + 2 * MARGIN;
+  if (text.length <= 2 * window) return text;
+  const head = scrubText(text.slice(0, window)).slice(0, -MARGIN);
+  const tail = scrubText(text.slice(-window)).slice(MARGIN);
+  return clipText(head + ' '.repeat(Math.max(0, text.length - head.length - tail.length)) + tail, maxText);
+}
+
 /** Redacts before it clips, because half a secret is no longer recognised. */
 export function scrubText(text: string, maxText = Infinity): string {
-  let current = text;
+  let current = withoutMiddle(text, maxText);
   // Taking text out joins what stood around it, which may then read as a secret or a briefing.
   for (let pass = 0; pass < MAX_PASSES; pass += 1) {
     const next = clipText(redactText(stripBriefings(cleanText(current))), maxText);

@@ -6,6 +6,8 @@ import { eventId, type EventDraft, type StoredEvent } from './event.js';
 /** Fields by which a result names its call. */
 export const CALL_REFERENCES = ['tool_use_id', 'mcp_tool_use_id', 'custom_tool_use_id'];
 
+const NO_FIELDS = '{}';
+
 export interface Appended {
   event: StoredEvent;
   /** False if an event with its key was there already. */
@@ -32,10 +34,14 @@ export class EventLog {
     const newKeys = new Set(drafts.map(({ key }, index) => key ?? index).filter((key) => !byKey.has(key)));
     let seq = await this.reserve(tx, sessionId, newKeys.size);
     const receivedAt = this.clock.now();
+    let repeatedBytes = 0;
 
     const appended = drafts.map(({ type, key = null, processedAt = receivedAt, fields }): Appended => {
       const earlier = byKey.get(key);
-      if (earlier) return { event: earlier, fresh: false };
+      if (earlier) {
+        repeatedBytes += earlier.payload.length;
+        return { event: repeatedBytes > LIMITS.bodyBytes ? { ...earlier, payload: NO_FIELDS } : earlier, fresh: false };
+      }
       const payload = JSON.stringify(withCallIds(fields, byKey));
       const event = { sessionId, seq: ++seq, type, key, payload, processedAt, receivedAt };
       if (key !== null) byKey.set(key, event);
@@ -68,14 +74,16 @@ export class EventLog {
     return { events: await tx.prisma.sessionEvent.findMany({ where, orderBy }), more: sizes.length > fitting.length };
   }
 
-  /** The stored events that these drafts repeat or refer to. */
+  /** The stored events that these drafts repeat or refer to, with no more payload than a request could have sent. */
   private async findByKeys(tx: Tx, sessionId: string, drafts: EventDraft[]): Promise<Map<unknown, StoredEvent>> {
     const keys = drafts
       .flatMap(({ key, fields }) => [key, ...CALL_REFERENCES.map((name) => fields[name])])
       .filter((key) => typeof key === 'string');
     if (keys.length === 0) return new Map();
     const events = await tx.sql<StoredEvent>`
-      SELECT * FROM session_events WHERE session_id = ${sessionId} AND key = ANY (${keys})`;
+      SELECT session_id, seq, type, key, processed_at, received_at,
+             CASE WHEN sum(bytes) OVER (ORDER BY seq) <= ${LIMITS.bodyBytes} THEN payload ELSE ${NO_FIELDS} END AS payload
+        FROM session_events WHERE session_id = ${sessionId} AND key = ANY (${keys})`;
     return new Map(events.map((event) => [event.key, event]));
   }
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { ApiKeys, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
 import { Clock, Database, Notifier } from '#libs/platform';
 import { EventLog } from './event-log.js';
@@ -15,7 +15,7 @@ const PAGE = 200;
 const PING_MS = 15_000;
 
 interface Stream {
-  tenantId: string;
+  actor: Actor;
   sessionId: string;
   query: StreamEvents;
   /** The last event that has been sent or filtered out. */
@@ -30,6 +30,7 @@ export class EventStreams implements OnModuleDestroy {
 
   constructor(
     private readonly db: Database,
+    private readonly keys: ApiKeys,
     private readonly sessions: SessionsRepository,
     private readonly log: EventLog,
     private readonly notifier: Notifier,
@@ -43,6 +44,8 @@ export class EventStreams implements OnModuleDestroy {
 
   async serve(actor: Actor, sessionId: string, query: StreamEvents, response: ServerResponse): Promise<void> {
     const closing = new AbortController();
+    // A reader that left while its key was being checked has already fired the event below.
+    if (response.closed) return;
     response.once('close', () => closing.abort());
     const session = await this.db.inTenant(actor.tenantId, (tx) => this.sessions.getOwned(tx, actor, sessionId));
     const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
@@ -50,7 +53,7 @@ export class EventStreams implements OnModuleDestroy {
     this.open.add(closing);
     try {
       const writer = new SseWriter(response, closing.signal);
-      await this.follow({ tenantId: actor.tenantId, sessionId, query, cursor, writer }, closing.signal);
+      await this.follow({ actor, sessionId, query, cursor, writer }, closing.signal);
     } finally {
       this.open.delete(closing);
       response.end();
@@ -60,7 +63,7 @@ export class EventStreams implements OnModuleDestroy {
   private async follow(stream: Stream, closed: AbortSignal): Promise<void> {
     while (!closed.aborted) {
       // Watching starts before the read, or a change between the two would go unnoticed.
-      const watch = this.notifier.watch(stream.tenantId, stream.sessionId, closed);
+      const watch = this.notifier.watch(stream.actor.tenantId, stream.sessionId, closed);
       try {
         const status = await this.sendPage(stream);
         if (status === 'over') return;
@@ -72,8 +75,9 @@ export class EventStreams implements OnModuleDestroy {
   }
 
   private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
-    const { tenantId, sessionId, query, cursor, writer } = stream;
-    const page = await this.db.inTenant(tenantId, async (tx) => {
+    const { actor, sessionId, query, cursor, writer } = stream;
+    const page = await this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.keys.demandValid(tx, actor.apiKeyId);
       const session = await this.sessions.find(tx, sessionId);
       if (!session) return undefined;
       if (session.eventCount === cursor) return { session, events: [], more: false };

@@ -11,7 +11,7 @@ export type Lifecycle = Readonly<{
   reportedAt: Date | null;
 }>;
 
-/** `at` is by the harness's clock, and so is only ever compared with `reportedAt`. Without it, a command is current. */
+/** `at` is by the harness's clock, so it is never compared with ours. Without it, a command is current. */
 export type Command =
   | { type: 'resume'; at?: Date }
   | { type: 'close'; reason: CloseReason; at?: Date }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
 import { EventLog } from './event-log.js';
 import { EventStreams } from './event-streams.js';
 import { SessionTransitions } from './session-transitions.js';
@@ -7,6 +8,7 @@ import { SessionsRepository } from './sessions.repository.js';
 import { SessionsService } from './sessions.service.js';
 
 @Module({
+  imports: [AuthModule],
   controllers: [SessionsController],
   providers: [EventLog, EventStreams, SessionsRepository, SessionsService, SessionTransitions],
   exports: [EventLog, SessionsRepository, SessionsService, SessionTransitions],

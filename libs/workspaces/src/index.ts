@@ -1,4 +1,4 @@
-export { normalizeFolder, placeOf, type Place } from './place.js';
+export { branchOf, normalizeFolder, placeOf, type Place } from './place.js';
 export { Projects, type Project } from './projects.js';
 export { Workspaces, type Workspace } from './workspaces.js';
 export { WorkspacesModule } from './workspaces.module.js';

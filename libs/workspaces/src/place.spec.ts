@@ -7,12 +7,21 @@ describe('a remote', () => {
     'git.example:/acme/shop',
     'https://git.example/acme/shop',
     'https://Git.Example/Acme/Shop.git/\r\n',
-    'https://ci:p@ss/word@git.example:8443/acme/shop.git',
+    'https://ci:p@ss@git.example:8443/acme/shop.git',
+    'https://ci:pass/word@git.example/acme/shop.git',
     'https://git.example/acme/shop.git?token=abc',
     'ssh://git@git.example:2222/acme/shop.git',
+    'gcrypt::https://ci:password@git.example/acme/shop.git',
     'git+ssh://git.example//acme/shop',
   ])('spelled %j is the same repository', (remote) => {
     expect(normalizeRemote(remote)).toBe('git.example/acme/shop');
+  });
+
+  it('keeps its host when its path has an @', () => {
+    expect(['https://one.example/@team/shop.git', 'https://two.example:8443/@team/shop'].map(normalizeRemote)).toEqual([
+      'one.example/@team/shop',
+      'two.example/@team/shop',
+    ]);
   });
 
   it.each(['', '/srv/git/shop.git', '../shop', 'file:///srv/git/shop', 'C:\\repos\\shop', 'c:/repos/shop'])(

@@ -7,10 +7,9 @@ export interface Place {
   remote: string | null;
   /** The top of the main checkout or, outside git, the working directory. */
   home: string;
-  inRepository: boolean;
   /** The working directory. Like `home` and `subpath` it ends in a slash, so a prefix is always a parent. */
   folder: string;
-  /** The working directory from the top of its checkout: `/` or `/api/`. */
+  /** The working directory from the top of its checkout: `/` or `/api/`. In lower case, as Windows has it. */
   subpath: string;
   branch: string | null;
 }
@@ -22,11 +21,15 @@ export function placeOf({ cwd, git }: Location): Place {
   return {
     remote,
     home: git?.main_root ? normalizeFolder(git.main_root) : root,
-    inRepository: Boolean(remote ?? git?.root),
     folder,
-    subpath: folder.startsWith(root) ? folder.slice(root.length - 1) : '/',
-    branch: git?.branch && git.branch !== 'HEAD' ? git.branch : null,
+    subpath: folder.startsWith(root) ? folder.slice(root.length - 1).toLowerCase() : '/',
+    branch: branchOf(git?.branch),
   };
+}
+
+/** Git calls a detached HEAD by that name. */
+export function branchOf(name: string | null | undefined): string | null {
+  return name && name !== 'HEAD' ? name : null;
 }
 
 const DRIVE = /^(?:\/\/\?\/)?([a-z]):(?:\/|$)|^\/(?:cygdrive\/)?([a-z])\//i;
@@ -39,12 +42,14 @@ export function normalizeFolder(path: string): string {
   return posix.normalize(`/${drive[1] ?? drive[2]}/${slashed.slice(drive[0].length)}`).toLowerCase();
 }
 
-const URL_FORM = /^(?!file:)[a-z][a-z\d+.-]*:\/\/(?:.*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/(.+)$/i;
+// The second kind of credentials is a password with a slash in it, which people paste unescaped.
+const URL_FORM =
+  /^(?!file:)[a-z][a-z\d+.-]*:\/\/(?:[^/]*@|[^/:@]+:(?!\d*\/)[^@]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/(.+)$/i;
 const SCP_FORM = /^(?:[^/]*@)?([^/\\:]{2,}):(?!\/\/)(.+)$/;
 
 /** Drops scheme, credentials, port, `.git` and case, which differ between two clones of one repository. */
 export function normalizeRemote(remote: string): string | null {
-  const address = remote.trim();
+  const address = remote.trim().replace(/^[\w-]+::/, '');
   const [, host, path] = URL_FORM.exec(address) ?? SCP_FORM.exec(address) ?? [];
   if (!host || !path) return null;
   const segments = (path.split(/[?#]/)[0] ?? '').split('/').filter(Boolean);

@@ -5,6 +5,7 @@ import { AppError } from '../errors.js';
 import { Log } from '../log.js';
 import { connectionOptions, withConnection } from './connection.js';
 import { inspectInstallation, type Installation } from './installation.js';
+import { sqlStateOf } from './sql-state.js';
 import { Transaction, type Tx } from './transaction.js';
 
 // Each setting is local to the transaction, so nothing outlives it on a pooled connection. Prisma misreads
@@ -92,6 +93,6 @@ async function abandon(connection: pg.PoolClient, error: unknown): Promise<unkno
     () => true,
   );
   connection.release(broken);
-  const unavailable = broken || (error instanceof pg.DatabaseError && UNAVAILABLE.test(error.code ?? ''));
+  const unavailable = broken || UNAVAILABLE.test(sqlStateOf(error) ?? '');
   return unavailable ? new AppError('dependency_unavailable', { cause: error }) : error;
 }

@@ -1,7 +1,7 @@
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { Response } from 'express';
 import { ERRORS, type ErrorResponse } from '#libs/contract';
-import { AppError, notSupported } from '../errors.js';
+import { AppError } from '../errors.js';
 import { Log } from '../log.js';
 import { requestIdOf } from './request-context.js';
 
@@ -12,7 +12,7 @@ export class ErrorFilter implements ExceptionFilter {
 
   catch(thrown: unknown, host: ArgumentsHost): void {
     const response = host.switchToHttp().getResponse<Response>();
-    const error = thrown instanceof HttpException ? fromRouter(thrown, response.req.path) : AppError.from(thrown);
+    const error = thrown instanceof HttpException ? fromRouter(thrown) : AppError.from(thrown);
     const { status, type } = ERRORS[error.code];
     if (status >= 500) this.log.error('request failed', { error });
     if (response.headersSent) {
@@ -30,18 +30,7 @@ export class ErrorFilter implements ExceptionFilter {
   }
 }
 
-/** Parts of the Managed Agents API that we lack. A client that asks for one is told so, by name. */
-const UNSERVED: [path: RegExp, name: string][] = [
-  [/^\/v1\/(agents|environments|skills|vaults|deployments|deployment_runs|dreams|files)(?:\/|$)/, '$1'],
-  [/^\/v1\/sessions\/[^/]+\/(resources|threads|fork)(?:\/|$)/, "a session's $1"],
-  [/^\/v1\/sessions$/, 'hosted sessions. Record one with POST /v1/sessions/attach'],
-];
-
-function fromRouter(cause: HttpException, path: string): AppError {
-  for (const [pattern, name] of UNSERVED) {
-    const match = pattern.exec(path);
-    if (match) return notSupported(match[0].replace(pattern, name));
-  }
+function fromRouter(cause: HttpException): AppError {
   if (cause.getStatus() === 404) return new AppError('not_found', { message: 'No such route. See /openapi.json.' });
   if (cause.getStatus() === 400) return new AppError('invalid_request', { message: 'The URL is not valid.' });
   return AppError.from(cause);
