@@ -398,6 +398,19 @@ describe('checkpoints', () => {
     expect(await source.batons()).toMatchObject([{ state: 'expired' }]);
   });
 
+  it('keeps only the newer of two sessions in one directory that end at once', async () => {
+    const member = await world.newMember();
+    const [older, newer] = [await Agent.working(member), await Agent.working(member, 'Newer work')];
+    const gate = await world.holdLock(member, 'handoffScope', member.about.id);
+
+    await gate.race(
+      () => newer.close(),
+      () => older.close(),
+    );
+
+    expect([(await older.baton()).state, (await newer.baton()).state]).toEqual(['expired', 'open']);
+  });
+
   it('writes no second one for a straggling event, but does for new work', async () => {
     const member = await world.newMember();
     const source = await Agent.finished(member);

@@ -232,6 +232,16 @@ describe('scrubbing a value', () => {
     }
   });
 
+  it('shows no part of a secret that the skipping of a huge middle cuts through', () => {
+    // Each key shrinks to a mask, which brings what lies far from the start into view.
+    const keys = `${[pem('BEGIN'), ...Array(100).fill(KEY_LINES[1]), pem('END')].join('\n')}\n`.repeat(5);
+    const tokens = `${made('ghp_', 36)} `.repeat(40);
+    for (let shift = 0; shift < 41; shift += 4) {
+      const text = `${' '.repeat(shift)}${keys}${tokens}${'x '.repeat(1e5)}${tokens}\n${keys}${' '.repeat(shift)}`;
+      expect(scrubText(text, 2000)).not.toMatch(/q7Zk|Lm9X|Rt8B/);
+    }
+  });
+
   it('cuts off nesting that would overflow the stack', () => {
     expect(scrub(JSON.parse('['.repeat(3000) + ']'.repeat(3000)), { maxDepth: 2 })).toEqual([['[nested too deeply]']]);
   });
