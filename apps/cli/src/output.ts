@@ -5,6 +5,26 @@ const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
+let outlivesOutput = false;
+
+/** For a command that has something to clean up: it runs to its end, though nobody reads what it prints. */
+export function outliveOutput(): void {
+  outlivesOutput = true;
+}
+
+/** A reader that has had enough, as `head` has, ends the command quietly and changes no exit code. */
+function onOutputError(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE') {
+    warn(`carryover: Cannot write the output: ${error.message}`);
+    process.exitCode = 1;
+  }
+  // A server has a listener of its own, since it must stop Postgres first.
+  if (!outlivesOutput && process.stdout.listenerCount('error') === 1) process.exit();
+}
+
+process.stdout.on('error', onOutputError);
+process.stderr.on('error', () => undefined);
+
 export function printable(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(UNPRINTABLE, escaped);
 }

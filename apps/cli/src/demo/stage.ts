@@ -4,6 +4,7 @@ import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Env, flush, git, saveSignIn, type SignIn, Spool } from '#libs/client';
 import { findRecorder } from '#libs/harnesses';
+import { outliveOutput } from '../output.js';
 import { BIN } from '../package.js';
 import { Actor, type HookOutput } from './actor.js';
 
@@ -25,6 +26,7 @@ export class Stage {
   private readonly env: Env;
 
   constructor(signIn: SignIn) {
+    outliveOutput();
     this.env = { ...process.env, CARRYOVER_HOME: join(this.folder, 'home') };
     saveSignIn(signIn, this.env);
     mkdirSync(this.repository);
