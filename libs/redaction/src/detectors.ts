@@ -1,5 +1,6 @@
 // Every pattern here starts at a fixed word or is bounded, so that finding secrets takes time linear in the text.
 import { assignments } from './assignments.js';
+import { pairs } from './pairs.js';
 import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated } from './values.js';
 
 interface Rule {
@@ -125,6 +126,26 @@ const RULES: Rule[] = [
     judge: judgePassword,
   },
   {
+    kind: 'password in a command',
+    cues: [' login ', 'redis-cli'],
+    pattern:
+      /\b(?:(?:docker|podman|registry|az) login\b[^\n|;&]{0,200}? -p|redis-cli\b[^\n|;&]{0,200}? -a) ["']?(?<secret>[^\s"'`\\]{4,500})/g,
+    judge: judgePassword,
+  },
+  {
+    kind: 'password in SQL',
+    cues: ["password '", 'identified '],
+    pattern:
+      /\b(?:(?:create|alter) (?:role|user) [^;']{1,200}?\bpassword|identified (?:with \w{1,40} )?by) '(?<secret>[^'\n]{4,500})/gi,
+    judge: judgePassword,
+  },
+  {
+    kind: 'password in a .netrc',
+    cues: ['machine '],
+    pattern: /\bmachine \S{1,200}\s{1,20}login \S{1,200}\s{1,20}password (?<secret>[^\s"'`\\]{4,500})/g,
+    judge: judgePassword,
+  },
+  {
     kind: 'password',
     cues: ['password is'],
     pattern: /\bpassword is:? ["'`]?(?<secret>[^\s"'`\\]{5,200}[^\s"'`\\.,;)])/gi,
@@ -145,4 +166,4 @@ function* byRules(text: string): Iterable<Finding> {
   }
 }
 
-export const DETECTORS = [privateKeys, tokens, byRules, assignments];
+export const DETECTORS = [privateKeys, tokens, byRules, assignments, pairs];

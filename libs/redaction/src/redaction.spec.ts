@@ -39,6 +39,22 @@ const SECRETS = [
   ['//registry.example/:_authToken=§', made('', 20)],
   ['Cookie: §', `sid=${made('', 24)}; theme=dark`],
   ['the staging password is §.', 'hunter22'],
+  ['my API key is §.', made('', 20)],
+  ['<server><password>§</password></server>', 'hunter22'],
+  ['<add key="ApiKey" value="§"/>', made('', 20)],
+  ['- name: DB_PASSWORD\n  value: §\n', 'hunter22'],
+  ['{"name": "DB_PASSWORD", "value": "§"}', 'hunter22'],
+  [String.raw`"{\"name\":\"DB_PASSWORD\",\n\"value\":\"§\"}"`, 'hunter22'],
+  ["define('DB_PASSWORD', '§');", 'hunter22'],
+  ['os.getenv("API_KEY", "§")', made('', 20)],
+  ['ENV API_KEY §', made('', 20)],
+  ['set -x API_TOKEN §', made('', 20)],
+  ['aws configure set aws_secret_access_key §', made('wJ/', 37)],
+  ["CREATE ROLE shop LOGIN PASSWORD '§';", 'hunter22'],
+  ["CREATE USER 'shop'@'%' IDENTIFIED BY '§';", 'hunter22'],
+  ['docker login -u shop -p § registry.example', 'hunter22'],
+  ['redis-cli -h cache -a § ping', 'hunter22'],
+  ['machine git.example\n  login shop\n  password §\n', 'hunter22'],
   ['use § for now', made('sk-ant-api03-', 40)],
   ['use § for now', made('sk-proj-', 40)],
   ['(§)', made('ghp_', 36)],
@@ -57,6 +73,12 @@ const SECRETS = [
 
 const ORDINARY = [
   'const token = await getToken();',
+  '<password>${env.DB_PASSWORD}</password> <key>CFBundleName</key> <token>identifier</token>',
+  '- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password',
+  '<input name="password" value="" /> <input name="password" value={form.password} />',
+  'Set password rules first. The token is short-lived-and-signed.',
+  "CREATE ROLE shop LOGIN PASSWORD 'A_PASSWORD'; docker login -p $TOKEN",
+  'docker login registry.example && docker run -p 8080:80 shop',
   'const password = req.body.password;',
   'password = os.environ["DB_PASSWORD"]',
   'SECRET_KEY=os.environ.get("SECRET_KEY")',
@@ -99,7 +121,7 @@ describe('redaction', () => {
 
   it.each(SECRETS)('finds the secret in %j, and none once it is masked', (around, secret) => {
     expect(findSecrets(`# Notes\r\n\r\n${around.replace('§', secret)}`)).toEqual([
-      { line: 3, kind: expect.any(String) },
+      { line: 2 + around.split('§')[0].split('\n').length, kind: expect.any(String) },
     ]);
     expect(findSecrets(around.replace('§', MASK))).toEqual([]);
   });
@@ -131,6 +153,10 @@ describe('redaction', () => {
       '\x9b ',
       'curl ',
       'password: a',
+      '<token>',
+      'key: a ',
+      'create role ',
+      'docker login ',
     ];
     // Time that grew with the square of the length would run into hours here.
     for (const unit of [...units, pem('BEGIN'), '<carryover-briefing>\n', '<carryover-briefing ']) {
