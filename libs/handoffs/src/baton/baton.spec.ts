@@ -217,6 +217,43 @@ describe('a failing command', () => {
     ).not.toContain('Failing');
   });
 
+  it.each([
+    ['npm test', 'npm run test'],
+    ['npm test', 'CI=1 timeout 120 npm test'],
+    ['npm test', 'npm run build && npm test'],
+    ['npm test', '# Once more\ncd /home/dev/shop\nnpm test'],
+    ['npx jest', 'jest'],
+  ])('such as `%s` has passed once %j has', (failing, later) => {
+    expect(summaryOf(fails(failing, 'boom'), passes(later))).not.toContain('Failing');
+  });
+
+  it.each([
+    ['node --test', 'node --test'],
+    ['./run_tests.sh', './run_tests.sh'],
+    ['npm run test-unit', 'npm run test-unit'],
+    ['bash -c "npm test"', 'bash -c "npm test"'],
+    ['cd api\nnpm test \\\n  --silent', 'cd api; npm test --silent'],
+    ["cat > a.js <<'END'\nlet a;\nEND\nnpm test", 'npm test'],
+  ])('such as %j is a check to get passing', (command, told) => {
+    expect(batonOf(say('x'), fails(command, 'boom'), reply('No luck.')).nextSteps).toEqual([
+      `Get \`${told}\` to pass.`,
+    ]);
+  });
+
+  it.each([
+    'npm install -D jest',
+    'pip install pytest',
+    'npx tsc --version',
+    'git commit -m "Round; make test pass"',
+    'python3 - <<END\nimport a; check = 1\nEND',
+  ])('is not followed by a pass when %j, which checks nothing, exits 0', (command) => {
+    expect(summaryOf(passes(command, '3 passed'))).toBe(summaryOf());
+  });
+
+  it('is not a test run in whose output grep found no failure', () => {
+    expect(summaryOf(fails('npm test 2>&1 | grep -E "FAIL|Error"'))).toBe(summaryOf());
+  });
+
   it('is seen through a pipe that hides its exit code', () => {
     expect(summaryOf(passes('npm test 2>&1 | tail -3', 'Tests: 2 failed, 7 passed'))).toContain(
       '**Failing:** `npm test 2>&1 | tail -3`',
