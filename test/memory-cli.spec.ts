@@ -123,6 +123,7 @@ describe('carryover memory', () => {
   it.each([
     ['--allow-empty', ''],
     ['--encoding', Buffer.from([0xe9, 0x20])],
+    ['--encoding utf-16le', Buffer.from('No mark', 'utf16le')],
     ['limit of 102400 bytes', 'x'.repeat(2_000_000)],
     ['line 2', `first\nghp_${'a1B2c3'.repeat(6)}`],
   ])('saves nothing of bad input, and says "%s"', async (cause, input) => {
@@ -132,6 +133,12 @@ describe('carryover memory', () => {
 
     expect(result).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(cause) });
     expect(await store.files()).toEqual({});
+  });
+
+  it('says how to give the text, when it was given in place of a file', async () => {
+    const { code, stderr } = await machineOf(await world.newMember()).run('memory', 'write', 'a', 'Use pnpm');
+
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/no file "Use pnpm".*pipe it in/)]);
   });
 });
 

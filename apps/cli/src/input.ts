@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { messageOf } from '#libs/client';
+import { hasCode, messageOf } from '#libs/client';
+import { warn } from './output.js';
 
 /** Far more than any memory or summary, so that the server names the limit, and little enough to stop at an endless input. */
 const MOST_BYTES = 1024 * 1024;
@@ -15,17 +16,21 @@ export interface InputOptions {
 /** The text of a file or, for `-`, of standard input. */
 export async function readInput(file: string, options: InputOptions): Promise<string> {
   const name = file === '-' ? 'Standard input' : file;
+  if (file === '-' && process.stdin.isTTY) warn('Type the text, then press Ctrl-D.');
   const bytes = await readBytes(file);
   if (bytes.length > MOST_BYTES) throw new Error(`${name} is over the limit of ${options.limit}.`);
   const { getBOMEncoding, normalizeEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
   const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(options.encoding);
   if (!encoding) throw new Error(`"${options.encoding}" is not an encoding. Give one such as windows-1252.`);
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' && options.exact });
+  let text: string;
   try {
-    return decoder.decode(bytes);
+    text = decoder.decode(bytes);
   } catch {
     throw new Error(`${name} is not ${encoding} text. Name its encoding, as in --encoding windows-1252.`);
   }
+  if (text.includes('\0')) throw new Error(`${name} holds a NUL byte. If it is UTF-16 text, add --encoding utf-16le.`);
+  return text;
 }
 
 async function readBytes(file: string): Promise<Buffer> {
@@ -38,6 +43,8 @@ async function readBytes(file: string): Promise<Buffer> {
       if (length > MOST_BYTES) break;
     }
   } catch (cause) {
+    if (hasCode(cause, 'ENOENT'))
+      throw new Error(`There is no file "${file}". To give the text itself, pipe it in.`, { cause });
     throw new Error(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
   }
   return Buffer.concat(chunks);

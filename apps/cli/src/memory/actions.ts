@@ -12,7 +12,7 @@ import {
 } from '#libs/contract';
 import { readInput } from '../input.js';
 import { take } from '../options.js';
-import { report, warn, type JsonOption } from '../output.js';
+import { report, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
 import { ensureStore, findStore, getStore, type ScopeOptions } from './scope.js';
 
@@ -74,7 +74,6 @@ type WriteOptions = Options<{
 
 export async function writeMemory(path: string, file: string, options: WriteOptions): Promise<void> {
   const api = ApiClient.signedIn();
-  if (file === '-' && process.stdin.isTTY) warn('Type the text, then press Ctrl-D.');
   const content = await readInput(file, {
     encoding: options.encoding,
     limit: `${LIMITS.memoryBytes} bytes for a memory`,
