@@ -126,6 +126,13 @@ describe('carryover handoff', () => {
     expect((await mine.run('handoff', 'cancel', short(handoff))).stderr).toContain('already accepted');
   });
 
+  it('does not say that there are none when a filter hides them', async () => {
+    const member = await world.newMember();
+    await member.post('/v1/handoffs', { summary: 'Refunds' });
+
+    expect((await machineOf(member).run('handoff', '--state', 'expired')).stdout).toBe('No handoffs match.\n');
+  });
+
   it('exits 1 when another session has it, and says which', async () => {
     const member = await world.newMember();
     const handoff = await member.post('/v1/handoffs', { summary: 'Refunds' });

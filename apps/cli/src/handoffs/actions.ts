@@ -40,7 +40,7 @@ export async function list({ state, inbox, sent, project, limit, json }: ListOpt
   };
   const data = await take(api.list<Handoff>('/v1/handoffs', query), limit);
   if (json) printJson({ data });
-  else print(describeList(data, await projectNames(api, data)));
+  else print(describeList(data, await projectNames(api, data), Boolean(state || inbox || sent || project)));
 }
 
 export async function show(prefix: string, options: JsonOption): Promise<void> {

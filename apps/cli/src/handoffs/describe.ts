@@ -2,7 +2,8 @@ import { describeAge, describeHandoff, describeOrigin, describeStanding, type Ha
 import { shortId } from '../lookup.js';
 import { table } from '../output.js';
 
-export function describeList(handoffs: Handoff[], projects: Map<string, string>): string {
+export function describeList(handoffs: Handoff[], projects: Map<string, string>, filtered: boolean): string {
+  if (handoffs.length === 0 && filtered) return 'No handoffs match.';
   if (handoffs.length === 0)
     return 'No handoffs. A recorded session leaves one, and so does `carryover handoff create`.';
   const rows = handoffs.map((handoff) => [
