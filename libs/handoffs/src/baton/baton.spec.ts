@@ -107,6 +107,15 @@ describe('a baton', () => {
     expect(summary).toContain('**Reported before the last request:** By tenant');
   });
 
+  it('points back to the handoff that it was given, only if its session did nothing', () => {
+    const context = { root: '/home/dev/shop', received: { id: 'hndf_1', goal: 'Shard the orders' } };
+    const after = (...events) => composeBaton(advance(emptyNotes(), logged(events)), context).summary;
+
+    expect(after(say('hi'), reply('Hello!'))).toContain('hndf_1. It did no work, so read that handoff');
+    expect(after(say('continue'), edit('a.js'))).toContain('hndf_1.\n');
+    expect(after(say('Explain the cart'), reply('It sums.'))).toContain('hndf_1.\n');
+  });
+
   it('says what was running when a session was cut off', () => {
     const baton = batonOf(say('Upgrade the driver'), reply('I will migrate first.'), passes('npm run migrate')[0]);
 

@@ -29,7 +29,7 @@ export function composeBaton(notes: WorkNotes, context: BatonContext): BatonText
   const failures = failuresWorthTelling(notes);
   const paragraphs = [
     labelled('Goal', goal),
-    context.received && `This session was given the handoff ${context.received.id}.`,
+    context.received && describeReceived(notes, context.received.id),
     ...conversation(notes, goal),
     finishedTodos(notes),
     ...failures.map(describeFailure),
@@ -48,6 +48,12 @@ export function composeBaton(notes: WorkNotes, context: BatonContext): BatonText
 /** A session that was only told to "continue", and did, is still working towards the goal that it was handed. */
 function goalOf(notes: WorkNotes, { received }: BatonContext): string {
   return notes.goal ?? (notes.worked ? received?.goal : undefined) ?? notes.lastRequest ?? 'Not stated in words.';
+}
+
+/** After only a "hi" or "where were we?", the handoff that the session used up is still the account of the work. */
+function describeReceived({ goal, worked }: WorkNotes, id: string): string {
+  const given = `This session was given the handoff ${id}.`;
+  return goal === null && !worked ? `${given} It did no work, so read that handoff for where things stand.` : given;
 }
 
 function conversation(notes: WorkNotes, goal: string): (string | false)[] {
