@@ -1,5 +1,5 @@
 import { HINT, isVariableName, kindOfName, type NameKind } from './names.js';
-import { type Confidence, type Finding, isCode, isStandIn, judgeLiteral } from './values.js';
+import { type Confidence, type Finding, isCode, isStandIn, judgeLiteral, judgePhrase } from './values.js';
 
 /** Starts at the telling word and reads the name's start backwards, which is far quicker than trying every name. */
 const NAME = new RegExp(String.raw`(?:${HINT.source})[\w-]{0,60}(?<=([\w-]{3,100}))`, 'gi');
@@ -25,6 +25,9 @@ function quotedValue(text: string, start: number, quote: string): string | undef
   return end < 0 || value.includes('\n') ? undefined : value;
 }
 
+const isShell = (name: string, sign: string): boolean =>
+  name.startsWith('--') ? sign === '=' || sign === ' ' : sign === '=' && isVariableName(name);
+
 function judgeBare(
   kind: NameKind,
   name: string,
@@ -32,7 +35,7 @@ function judgeBare(
   value: string,
   endsLine: boolean,
 ): Confidence | undefined {
-  const inShell = sign === '=' && (isVariableName(name) || name.startsWith('--'));
+  const inShell = sign === '=' && isShell(name, sign);
   if (inShell && !/^[\w.]*[([]|^(?:process|os|settings|config|env)\./.test(value)) return judgeLiteral(kind, value);
   if (!isCode(value) && !/^[\p{L}/-]+[.:!?]?$/u.test(value)) return judgeLiteral(kind, value);
   // In YAML, a plain word is data.
@@ -74,7 +77,7 @@ export function* assignments(text: string): Iterable<Finding> {
     const confidence =
       quoted === undefined
         ? judgeBare(kind, name, sign, value, matchAt(LINE_END, text, start + bare.length) !== undefined)
-        : judgeLiteral(kind, value);
+        : (judgeLiteral(kind, value) ?? (isShell(name, sign) ? judgePhrase(kind, value) : undefined));
     if (confidence)
       yield { start, end: start + value.length, kind: kind === 'password' ? kind : 'credential', confidence };
     // A short value that is no secret may hold an assignment of its own. Reading long ones again would be quadratic.

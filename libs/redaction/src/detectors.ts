@@ -1,7 +1,7 @@
 // Every pattern here starts at a fixed word or is bounded, so that finding secrets takes time linear in the text.
 import { assignments } from './assignments.js';
 import { pairs } from './pairs.js';
-import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated } from './values.js';
+import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated, QUOTED_OR_WORD } from './values.js';
 
 interface Rule {
   kind: string;
@@ -72,6 +72,17 @@ function* privateKeys(text: string): Iterable<Finding> {
   }
 }
 
+/** As Kubernetes keeps keys: the whole PEM file in base64, which then starts with these letters. */
+const ENCODED_PEM = /LS0tLS1CRUdJTi[A-Za-z\d+/]{40,}={0,2}/g;
+
+function* encodedPrivateKeys(text: string): Iterable<Finding> {
+  if (!text.includes('LS0tLS1CRUdJTi')) return;
+  for (const { 0: encoded, index: start } of text.matchAll(ENCODED_PEM)) {
+    if (Buffer.from(encoded.slice(0, 72), 'base64').includes('PRIVATE KEY'))
+      yield { start, end: start + encoded.length, kind: 'private key', confidence: 'certain' };
+  }
+}
+
 const judgeHeader = (value: string): Confidence | undefined =>
   /^[a-z]{1,15}\.?$/.test(value) || isStandIn(value) ? undefined : 'certain';
 
@@ -83,8 +94,17 @@ function judgeWordInProse(value: string): Confidence | undefined {
   return mixed && !/^\d+-[a-z]+$|^(?:sha|argon|base|utf|pbkdf)/i.test(value) ? judgePassword(value) : undefined;
 }
 
+const endingInValue = (lead: string): RegExp => new RegExp(`${lead}(?<secret>${QUOTED_OR_WORD})`, 'g');
+
 /** In each pattern, the group `secret` ends the match. */
 const RULES: Rule[] = [
+  {
+    // Exact enough to need no start of a word, so it is also found in an escaped URL.
+    kind: 'Carryover secret',
+    cues: ['cok_', 'cot_', 'coa_', 'cob_', 'coc_'],
+    pattern: /(?<secret>co[ktabc]_[a-f\d]{48,})/g,
+    judge: () => 'certain',
+  },
   {
     kind: 'webhook address',
     cues: ['hooks'],
@@ -95,6 +115,22 @@ const RULES: Rule[] = [
     kind: 'password in a URL',
     cues: ['@'],
     pattern: /:\/\/[^\s/:@"'<>]{0,200}:(?<secret>[^\s/"'<>]{1,500})(?=@[\w[])/g,
+    judge: judgePassword,
+  },
+  {
+    // With a slash, unless that follows a port or a drive and so begins a path.
+    kind: 'password in a URL',
+    cues: ['@'],
+    pattern:
+      /:\/\/(?![A-Z]:\/)[^\s/:@"'<>[]{0,200}:(?!(?:\d{1,5}|\$\w{1,40}|port|PORT)[/?#])(?<secret>[^\s@"'<>]{1,500})(?=@[\w[])/g,
+    judge: judgePassword,
+  },
+  {
+    // A database's path holds no `@`, so here all up to the last one is the password.
+    kind: 'password in a URL',
+    cues: ['@'],
+    pattern:
+      /\b(?:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?)(?:\+\w{1,20})?:\/\/[^\s/:@"'<>[]{0,200}:(?<secret>(?:(?!:\/\/)[^\s?"'<>]){1,500})(?=@[\w[])/g,
     judge: judgePassword,
   },
   { kind: 'token in a URL', cues: ['@'], pattern: /https?:\/\/(?<secret>[\w-]{20,500})(?=@\w)/g, judge: judgeBearer },
@@ -121,15 +157,17 @@ const RULES: Rule[] = [
   {
     kind: 'password in a command',
     cues: ['curl', 'mysql', 'sshpass'],
-    pattern:
-      /\b(?:curl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:|mysql(?:dump|admin)?\b[^\n|;]{0,200}? -p["']?|sshpass -p ?["']?)(?<secret>[^\s"'`\\]{4,500})/g,
+    pattern: endingInValue(
+      String.raw`\b(?:curl\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:|mysql(?:dump|admin)?\b[^\n|;]{0,200}? -p["']?|sshpass -p ?["']?)`,
+    ),
     judge: judgePassword,
   },
   {
     kind: 'password in a command',
     cues: [' login ', 'redis-cli'],
-    pattern:
-      /\b(?:(?:docker|podman|registry|az) login\b[^\n|;&]{0,200}? -p|redis-cli\b[^\n|;&]{0,200}? -a) ["']?(?<secret>[^\s"'`\\]{4,500})/g,
+    pattern: endingInValue(
+      String.raw`\b(?:(?:docker|podman|registry|az) login\b[^\n|;&]{0,200}? -p|redis-cli\b[^\n|;&]{0,200}? -a) ["']?`,
+    ),
     judge: judgePassword,
   },
   {
@@ -148,7 +186,7 @@ const RULES: Rule[] = [
   {
     kind: 'password',
     cues: ['password is'],
-    pattern: /\bpassword is:? ["'`]?(?<secret>[^\s"'`\\]{5,200}[^\s"'`\\.,;)])/gi,
+    pattern: /\bpassword is:? ["'`]?(?<secret>(?<=["'`])[^"'`\n\\]{6,200}(?=["'`])|[^\s"'`\\]{5,200}[^\s"'`\\.,;)])/gi,
     judge: judgeWordInProse,
   },
 ];
@@ -166,4 +204,4 @@ function* byRules(text: string): Iterable<Finding> {
   }
 }
 
-export const DETECTORS = [privateKeys, tokens, byRules, assignments, pairs];
+export const DETECTORS = [privateKeys, encodedPrivateKeys, tokens, byRules, assignments, pairs];

@@ -4,14 +4,14 @@
  */
 export type NameKind = 'password' | 'credential' | 'ambiguous';
 
-export const HINT = /pass|pwd|secret|token|key|auth|credential|cookie/i;
+export const HINT = /pass|ps?w|secret|token|key|auth|credential|cookie/i;
 const QUALIFIER = /^(?:\d+|value|base|b64|hex|prod|production|staging|dev|test|live|old|new)$/;
 
 const NOT_SECRET =
   /(?:^| )(?:(?:page|next|continuation|cursor|sync|cancel|cancellation|design|eos|bos|pad|unk|max|min|num|input|output|total) tokens?|(?:public|publishable|primary|foreign|sort|partition|cache|storage|idempotency|object|s3|hash|lock|routing) key|(?:first|second|last|single|multi|render|by) pass)$/;
-const PASSWORD = /(?:password|passwd|passphrase)s?$|. (?:pass|pwd)$/;
+const PASSWORD = /(?:password|passwd|passphrase)s?$|. (?:pass|ps?wd?)$|(?:db|root|bind|admin)(?:pass|pwd?)$/;
 const CREDENTIAL =
-  /secret$|. token$|(?:auth|access|api)token$|(?:^| )(?:api|access|secret|private|signing|encryption|master|auth|license|account|admin|role) ?keys?$/;
+  /secret$|. token$|(?:auth|access|api)token$|(?:^| )(?:api|access|secret|private|signing|encryption|master|auth|license|account|admin|role) ?keys?$|(?:client|private|secret|ssh|ssl|tls) key (?:data|pem)$/;
 const AMBIGUOUS = /(?:^| )(?:tokens?|secrets|auth|authorization|credentials?|cookie|pass)$/;
 
 function wordsOf(name: string): string {

@@ -1,10 +1,10 @@
 import { HINT, kindOfName } from './names.js';
-import { type Finding, judgeLiteral, looksGenerated } from './values.js';
+import { type Finding, judgeLiteral, looksGenerated, QUOTED_OR_WORD } from './values.js';
 
 const NAME = String.raw`(?<name>[\w.-]{3,100})`;
 const QUOTE = String.raw`\\{0,7}["']`;
 const GAP = String.raw`(?:\s|\\{1,7}[rn]){0,40}`;
-const WORD = String.raw`(?<value>[^\s"'\x60\\]{4,4096})`;
+const WORD = `(?<value>${QUOTED_OR_WORD})`;
 
 interface Form {
   /** The group `value` ends the match. */

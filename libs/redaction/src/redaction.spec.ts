@@ -55,6 +55,31 @@ const SECRETS = [
   ['docker login -u shop -p § registry.example', 'hunter22'],
   ['redis-cli -h cache -a § ping', 'hunter22'],
   ['machine git.example\n  login shop\n  password §\n', 'hunter22'],
+  ['DB_PW=§', 'hunter22'],
+  ['{"adminPw": "§"}', 'hunter22'],
+  ['DEPLOY_PSW=§', 'hunter22'],
+  ['rootpw: §', 'hunter22'],
+  ['    client-key-data: §\n', made('', 64)],
+  ['{"privateKeyData": "§"}', made('', 64)],
+  ['    client-key-data: §\n', btoa([pem('BEGIN'), ...Array(60).fill(KEY_LINES[1])].join('\n'))],
+  ['  tls.key: §\n', btoa([pem('BEGIN'), ...KEY_LINES].join('\n'))],
+  ['PASSWORD="§"', 'Ab1 cd2 ef3'],
+  ["API_SECRET='§' make", 'Ab1 cd2 ef3'],
+  ['{"password": "§"}', 'Ab1 cd2 ef3.'],
+  [String.raw`"PASSWORD=\"§\" make"`, 'Ab1 cd2 ef3'],
+  ['deploy --password "§" --force', 'Ab1 cd2 ef3'],
+  ['- name: DB_PASSWORD\n  value: "§"\n', 'Ab1 cd2 ef3'],
+  ["define('DB_PASSWORD', '§');", 'Ab1 cd2 ef3'],
+  ["sshpass -p '§' ssh db", 'Ab1 cd2 ef3'],
+  ['mysql -u root -p"§" shop', 'Ab1 cd2 ef3'],
+  ['redis-cli -a "§" ping', 'Ab1 cd2 ef3'],
+  ['the password is "§".', 'Ab1 cd2 ef3'],
+  ['postgres://a:§@db', 'p/ss12'],
+  ['postgresql+psycopg://a:§@db/shop?user=a@b', '12/p@s/s'],
+  ['https://a:§@git.example/acme/shop@v1', made('wJ/', 20)],
+  ...['cok', 'cot', 'coa', 'cob', 'coc'].flatMap((prefix) =>
+    ['use § for now', '/next%3D§&a=1'].map((around) => [around, `${prefix}_${'0123456789abcdef'.repeat(3)}`]),
+  ),
   ['use § for now', made('sk-ant-api03-', 40)],
   ['use § for now', made('sk-proj-', 40)],
   ['(§)', made('ghp_', 36)],
@@ -73,6 +98,14 @@ const SECRETS = [
 
 const ORDINARY = [
   'const token = await getToken();',
+  'const pw = getpwuid(uid); user_pw = form.pw; upward: 12345, DB_PW=$DB_PW, entry.pw_name = "shop1"',
+  `certificate-authority-data: ${btoa(`-----BEGIN CERTIFICATE-----\n${KEY_LINES[0]}`)}`,
+  'const privateKeyData = await readFile(path); keyData: Uint8Array; public_key_data: "q7Zk2Lm9Xw4Rt8Bvq7Zk"',
+  `ERR_PASSWORD="Wrong password" ASK_PASSWORD="Type it again:" { password: 'Hashed with argon2 or pbkdf2 first' }`,
+  "{ token: 'OAuth2 token', password: 'Mot de passe', secret: 'Base64 or base32' }",
+  'http://localhost:3000/users/ada@example.com http://[::1]:80/a@b file://C:/Users/ada@work',
+  'postgres://db:5432/shop?user=ada@example.com docker://registry:5000/shop@sha256 http://host:$PORT/pkg@1',
+  'cot_angle = coa_total + cob_0123abcd',
   '<password>${env.DB_PASSWORD}</password> <key>CFBundleName</key> <token>identifier</token>',
   '- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password',
   '<input name="password" value="" /> <input name="password" value={form.password} />',
@@ -130,13 +163,16 @@ describe('redaction', () => {
     expect(redactText(text)).toBe(text);
   });
 
-  it.each(['POSTGRES_PASSWORD=postgres', 'password: swordfish', `ANTHROPIC_API_KEY=sk-ant-${'x'.repeat(24)}`])(
-    'masks %j to be safe, but would not refuse a note for it',
-    (text) => {
-      expect(redactText(text)).toContain(MASK);
-      expect(findSecrets(text)).toEqual([]);
-    },
-  );
+  it.each([
+    'POSTGRES_PASSWORD=postgres',
+    'PASSWORD="Correct Horse Battery"',
+    'APP_SECRET="my d0g Rex"',
+    'password: swordfish',
+    `ANTHROPIC_API_KEY=sk-ant-${'x'.repeat(24)}`,
+  ])('masks %j to be safe, but would not refuse a note for it', (text) => {
+    expect(redactText(text)).toContain(MASK);
+    expect(findSecrets(text)).toEqual([]);
+  });
 
   it('gets through megabytes that are made to be slow', () => {
     const units = [
@@ -146,6 +182,9 @@ describe('redaction', () => {
       'sk-',
       'eyJ',
       '://a:',
+      'redis://a:/@',
+      'LS0tLS1CRUdJTi',
+      'sshpass -p "',
       '-',
       '\\',
       ' ',

@@ -35,17 +35,37 @@ export function looksGenerated(value: string): boolean {
 
 /** A label or a message, as in `password: 'Must be longer'`. Lower-case words may be a passphrase. */
 const isSentence = (value: string): boolean => /\s/.test(value) && /^\p{Lu}|^\s|\s$|password|[.:?]$/u.test(value);
+const isMixedWord = (word: string): boolean =>
+  /\d/.test(word) && /\p{L}/u.test(word) && !/^(?:sha|argon|base|utf|pbkdf|oauth)-?\d/i.test(word);
+
+/** Most of its words mix letters and digits, as those of no sentence do. */
+function isScrambled(value: string): boolean {
+  const words = value.trim().split(/\s+/);
+  return words.length > 1 && words.filter(isMixedWord).length > words.length / 2;
+}
+
 const isWords = (value: string): boolean => /^[\p{L}\s_.-]+$/u.test(value);
 
 /** Judges a value that is known to be data, not code: a quoted string, a JSON value, a shell variable's. */
 export function judgeLiteral(kind: NameKind, value: string): Confidence | undefined {
-  if (value.length < 4 || isStandIn(value) || isSentence(value)) return undefined;
+  if (value.length < 4 || isStandIn(value)) return undefined;
+  if (kind !== 'ambiguous' && isScrambled(value)) return 'certain';
+  if (isSentence(value)) return undefined;
   if (looksGenerated(value)) return 'certain';
   if (kind === 'ambiguous')
     return value.length >= 8 && /^(?=\S*\d)(?=\S*[a-z])[\w+/=-]+$/i.test(value) ? 'possible' : undefined;
   if (kind === 'credential' && (/\s/.test(value) || /^\d{1,8}$/.test(value))) return undefined;
   return isWords(value) && value.length < 20 ? 'possible' : 'certain';
 }
+
+/** A shell variable or a flag seldom holds a label, so its words are a passphrase unless they read as a prompt. */
+export function judgePhrase(kind: NameKind, value: string): Confidence | undefined {
+  const isPhrase = /\S\s+\S/.test(value) && !/password|secret|token|key|[.:?]\s*$|\$[A-Z_(]/i.test(value);
+  return kind !== 'ambiguous' && isPhrase && !isStandIn(value) ? 'possible' : undefined;
+}
+
+/** A pattern for a value: all that is between quotes if it stands right after one, and otherwise one word. */
+export const QUOTED_OR_WORD = String.raw`(?<=")[^\s"\\][^"\n\\]{3,4096}(?=\\{0,7}")|(?<=')[^\s'\\][^'\n\\]{3,4096}(?=\\{0,7}')|[^\s"'\x60\\]{4,4096}`;
 
 const IDENTIFIER_PATH = /^[!&*@:]{0,2}[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*)*[!?:]?$/;
 const NAMES_A_SECRET = /[a-z\d](?:Password|Token|Key|Secret)$/;
