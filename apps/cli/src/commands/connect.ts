@@ -22,8 +22,12 @@ async function connect(harness: string, options: JsonOption): Promise<void> {
   const { files, warnings } = withReceipts((receipts) => connector.connect(thisMachine(), launcher, receipts));
   if (!signedIn) warnings.push('No sign-in is saved, and the hooks need one. Run `carryover login URL --key KEY`.');
 
-  report(options, { harness, command, files, warnings }, () => {
+  const ready = signedIn && connector.inspect(thisMachine()).problems.length === 0;
+
+  report(options, { harness, ready, command, files, warnings }, () => {
     const changed = files.filter((file) => file.changed).map(({ path }) => `  changed ${path}`);
+    if (!ready)
+      return [`The hooks are installed, but ${connector.title} is not briefed or recorded yet.`, ...changed].join('\n');
     if (changed.length === 0) return `${connector.title} is already connected, and its hook passed a test event.`;
     return [
       `${connector.title} is connected, and its hook passed a test event.`,

@@ -1,0 +1,42 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, describe, expect, it } from '@jest/globals';
+import { Machine } from './support/machine.js';
+import { useWorld, type Member } from './support/world.js';
+
+const world = useWorld({ worker: false });
+afterEach(() => Machine.disposeAll());
+
+const machineOf = ({ url, key }: Member) => new Machine({ CARRYOVER_URL: url, CARRYOVER_API_KEY: key });
+
+describe('connect', () => {
+  it.each([
+    ['no sign-in', false, '{}', 'No sign-in'],
+    ['hooks turned off', true, '{"disableAllHooks": true}', 'disableAllHooks'],
+    ['settings that the agent ignores', true, '{ /* mine */ }', 'comments'],
+  ])('does not claim success with %s, the first time or the second', async (_, signedIn, settings, cause) => {
+    const member = await world.newMember();
+    const machine = new Machine();
+    if (signedIn) await machine.json('login', member.url, '--key', member.key);
+    mkdirSync(join(machine.folder, '.claude'));
+    writeFileSync(join(machine.folder, '.claude/settings.json'), settings);
+
+    for (let time = 0; time < 2; time += 1) {
+      const { code, stdout, stderr } = await machine.run('connect', 'claude-code');
+      expect([code, stderr]).toEqual([0, expect.stringContaining(cause)]);
+      expect(stdout).toContain('not briefed or recorded yet');
+      expect(stdout).not.toMatch(/connected|next session/);
+    }
+    expect(await machine.json('connect', 'claude-code')).toMatchObject({ ready: false });
+  });
+
+  it('says that it is connected when nothing is in the way', async () => {
+    const member = await world.newMember();
+    const machine = machineOf(member);
+    await machine.json('login', '--key', member.key);
+    writeFileSync(join(machine.folder, '.claude.json'), '{"mcpServers": {"carryover": {"command": "mine"}}}');
+
+    expect((await machine.run('connect', 'claude-code')).stdout).toMatch(/^Claude Code is connected/);
+    expect(await machine.json('connect', 'claude-code')).toMatchObject({ ready: true });
+  });
+});
