@@ -40,3 +40,25 @@ describe('connect', () => {
     expect(await machine.json('connect', 'claude-code')).toMatchObject({ ready: true });
   });
 });
+
+describe('a mistyped subcommand', () => {
+  it.each([
+    ['handoff shwo x', 'shwo', 'show'],
+    ['handoff craete x --next y', 'craete', 'create'],
+    ['handoff --limit 5 --inbox lsit', 'lsit', 'list'],
+    ['sessions renam a b', 'renam', 'rename'],
+    ['memory raed a', 'raed', 'read'],
+  ])('in "%s" is unknown, and the near one is suggested', async (line, typed, meant) => {
+    expect(await new Machine().run(...line.split(' '))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`unknown command '${typed}'\n(Did you mean ${meant}?)`),
+    });
+  });
+
+  it("is not confused with an option's value, or with a command that comes too late", async () => {
+    const machine = machineOf(await world.newMember());
+
+    expect(await machine.json('sessions', '-n', '5', '--group', 'shwo', '--state=open')).toEqual({ data: [] });
+    expect((await machine.run('handoff', '--json', 'show', 'x')).stderr).toContain("put 'show' before the options");
+  });
+});

@@ -16,6 +16,7 @@ import { registerSessions } from './commands/sessions.js';
 import { registerWorker } from './commands/worker.js';
 import { warn } from './output.js';
 import { VERSION } from './package.js';
+import { refuseUnknownSubcommands } from './subcommands.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -43,6 +44,7 @@ function createProgram(): Command {
   registerHandoff(program);
   registerMemory(program);
   registerSearch(program);
+  refuseUnknownSubcommands(program);
   return program;
 }
 
