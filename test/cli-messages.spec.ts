@@ -62,3 +62,14 @@ describe('a mistyped subcommand', () => {
     expect((await machine.run('handoff', '--json', 'show', 'x')).stderr).toContain("put 'show' before the options");
   });
 });
+
+it("takes a server's address with /v1 at its end", async () => {
+  const member = await world.newMember();
+
+  for (const url of [`${member.url}/v1`, `${member.url}/v1/`]) {
+    expect(await new Machine().json('login', url, '--key', member.key)).toMatchObject({ url: member.url });
+    expect(await new Machine({ CARRYOVER_URL: url, CARRYOVER_API_KEY: member.key }).json('sessions')).toEqual({
+      data: [],
+    });
+  }
+});

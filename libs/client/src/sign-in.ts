@@ -22,13 +22,13 @@ const VERSION = 1;
 
 export const signInPath = (env: Env): string => join(carryoverHome(env), 'sign-in.json');
 
-/** The server's address with no trailing slash. */
+/** The server's address with no trailing slash, and without the `/v1` that every route brings. */
 export function serverUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new Error(`"${text}" is not a server's address. Give one such as ${DEFAULT_URL}.`);
   }
-  return url.origin + url.pathname.replace(/\/+$/, '');
+  return url.origin + url.pathname.replace(/(?:\/v1)?\/*$/, '');
 }
 
 export function saveSignIn({ url, key, who }: SignIn, env: Env = process.env): void {
