@@ -73,3 +73,16 @@ it("takes a server's address with /v1 at its end", async () => {
     });
   }
 });
+
+it('points to --shared for a memory that only the shared store has', async () => {
+  const machine = machineOf(await world.newMember());
+  writeFileSync(join(machine.folder, 'in.md'), 'text');
+  await machine.json('memory', 'write', 'team.md', 'in.md', '--shared');
+  const said = async (...args: string[]) => (await machine.run('memory', ...args)).stderr;
+  const hint = 'The shared store has one at /team.md: add --shared.';
+
+  expect(await said('read', 'team.md')).toContain(hint);
+  await machine.json('memory', 'write', 'own.md', 'in.md');
+  for (const command of ['read', 'history', 'delete']) expect(await said(command, 'team.md')).toContain(hint);
+  expect(await said('read', 'other.md')).toBe('carryover: There is no memory at /other.md.\n');
+});

@@ -79,6 +79,29 @@ describe('memory tools', () => {
     expect(await member.list(`${store}/memory_versions`)).toMatchObject([author, author]);
   });
 
+  it('say where they looked for a note that is not there, and whether the shared store has it', async () => {
+    const { agent, mcp } = await inSession();
+    await mcp.call('write_memory', { path: '/team.md', content: 'For all.', shared: true });
+    const shop = `project shop (${agent.attachment.project.id})`;
+    const hint = 'The shared store has one at /team.md: set shared to true.';
+
+    for (const tool of ['read_memory', 'memory_history', 'delete_memory']) {
+      const missing = await mcp.attempt(tool, { path: 'none.md' });
+      expect(missing).toMatchObject({
+        failed: true,
+        text: expect.stringContaining(`no memory at /none.md in ${shop}.`),
+      });
+      expect(missing.text).not.toContain('shared');
+      expect((await mcp.attempt(tool, { path: 'team.md' })).text).toContain(`${shop}. ${hint}`);
+    }
+    expect((await mcp.attempt('read_memory', { path: 'none.md', shared: true })).text).toContain(
+      'in the shared store.',
+    );
+    expect((await mcp.attempt('read_memory', { id: 'mem_none', project: 'shop' })).text).toContain(shop);
+    const elsewhere = await mcpOverHttp(agent.member, blog);
+    expect((await elsewhere.attempt('read_memory', { path: 'team.md' })).text).toContain(hint);
+  });
+
   it('refuse the second of two writes from one version, keep its text, and leave the history readable', async () => {
     const { member, mcp, store } = await inSession();
     const path = '/notes/today.md';

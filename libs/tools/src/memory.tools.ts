@@ -14,6 +14,8 @@ import { inertLine, SearchService } from '#libs/recall';
 import { nameOfStore, Scopes, type Where } from './scopes.js';
 import { morePages, type Answer, type ToolCall } from './tool.js';
 
+type Named = Where & { id?: string; path?: string };
+
 /** Every answer names the project that it is about, so that a call that went astray is seen at once. */
 @Injectable()
 export class MemoryTools {
@@ -48,7 +50,7 @@ export class MemoryTools {
   /** The text is a block of its own, exactly as stored, since the agent may edit it and write it back. */
   async read(call: ToolCall, input: ToolInput<'read_memory'>): Promise<Answer> {
     const versionId =
-      input.version_id ?? (await this.memories.read(call.actor, await this.refOf(call, input))).versionId;
+      input.version_id ?? (await this.withRef(call, input, (ref) => this.memories.read(call.actor, ref))).versionId;
     const version = await this.versions.read(call.actor, versionId);
     const about = `${inertLine(version.path ?? 'A memory')} (${version.memoryId}) in ${await this.nameOf(call, version.storeId)}`;
     if (typeof version.content !== 'string') return `${about}: ${describeVersion(version)}. It has no text.`;
@@ -89,7 +91,7 @@ export class MemoryTools {
   }
 
   async history(call: ToolCall, input: ToolInput<'memory_history'>): Promise<Answer> {
-    const page = await this.versions.history(call.actor, await this.refOf(call, input), input);
+    const page = await this.withRef(call, input, (ref) => this.versions.history(call.actor, ref, input));
     const [latest] = page.data;
     const heading =
       latest && `Versions of ${latest.memoryId} in ${await this.nameOf(call, latest.storeId)}, newest first:`;
@@ -102,7 +104,7 @@ export class MemoryTools {
   async delete(call: ToolCall, input: ToolInput<'delete_memory'>): Promise<Answer> {
     const { session } = await this.scopes.find(call, input);
     const author = { ...call.actor, sessionId: session?.id };
-    const memory = await this.memories.delete(author, await this.refOf(call, input), input.expected_sha256);
+    const memory = await this.withRef(call, input, (ref) => this.memories.delete(author, ref, input.expected_sha256));
     return `Deleted ${inertLine(memory.path)} (${memory.id}) from ${await this.nameOf(call, memory.storeId)}.`;
   }
 
@@ -118,7 +120,39 @@ export class MemoryTools {
     ].join('\n');
   }
 
-  private async refOf(call: ToolCall, input: Where & { id?: string; path?: string }): Promise<MemoryRef> {
+  /** Runs `use` on the memory that the call names. If there is none, the error says where it was looked for. */
+  private async withRef<Result>(
+    call: ToolCall,
+    input: Named,
+    use: (ref: MemoryRef) => Promise<Result>,
+  ): Promise<Result> {
+    let ref: MemoryRef | undefined;
+    try {
+      ref = await this.refOf(call, input);
+      return await use(ref);
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+      const what = ref && 'path' in ref ? `at ${inertLine(ref.path)}` : 'with this id';
+      const cause = ref?.storeId
+        ? `There is no memory ${what} in ${await this.nameOf(call, ref.storeId)}.`
+        : error.message;
+      throw new AppError('not_found', { message: cause + (await this.sharedHint(call, input)) });
+    }
+  }
+
+  private async sharedHint(call: ToolCall, input: Named): Promise<string> {
+    if (input.shared || input.id || !input.path) return '';
+    const { sharedStore } = await this.scopes.find(call, input);
+    try {
+      const { path } = await this.memories.read(call.actor, { storeId: sharedStore.id, path: rooted(input.path) });
+      return ` The shared store has one at ${inertLine(path)}: set shared to true${input.project ? ', and give no project' : ''}.`;
+    } catch (error) {
+      if (isNotFound(error)) return '';
+      throw error;
+    }
+  }
+
+  private async refOf(call: ToolCall, input: Named): Promise<MemoryRef> {
     const storeId = async (): Promise<string> => (await this.scopes.getStore(call, input)).store.id;
     if (input.id) return { id: input.id, storeId: input.project || input.shared ? await storeId() : undefined };
     if (input.path) return { path: rooted(input.path), storeId: await storeId() };
@@ -129,6 +163,8 @@ export class MemoryTools {
     return nameOfStore(await this.stores.get(actor, storeId));
   }
 }
+
+const isNotFound = (error: unknown): error is AppError => error instanceof AppError && error.code === 'not_found';
 
 const OUTCOMES = { created: 'Created', modified: 'Updated', unchanged: 'Nothing to change in' };
 

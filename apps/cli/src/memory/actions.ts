@@ -14,7 +14,7 @@ import { readInput } from '../input.js';
 import { take } from '../options.js';
 import { report, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
-import { ensureStore, findStore, getStore, type ScopeOptions } from './scope.js';
+import { ensureStore, findStore, sharedStore, type ScopeOptions } from './scope.js';
 
 type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
 
@@ -30,13 +30,30 @@ function reportList<Item>(options: JsonOption, data: Item[], describe: (items: I
   report(options, { data }, () => describe(data));
 }
 
+async function findAt(api: ApiClient, store: string, path: string): Promise<Memory | undefined> {
+  return (await api.get<Page<Memory>>(`${storeRoute(store)}/memories`, { path, view: 'full' })).data[0];
+}
+
+/** The error for a path that the scope lacks, which points to the shared store if that has it. */
+async function missing(api: ApiClient, message: string, path: string, scope: ScopeOptions): Promise<Error> {
+  if (scope.shared || !(await findAt(api, await sharedStore(api), path))) return new Error(message);
+  const how = (scope.project ?? scope.store) === undefined ? 'add --shared' : 'use --shared instead';
+  return new Error(`${message} The shared store has one at ${path}: ${how}.`);
+}
+
+async function getStore(api: ApiClient, scope: ScopeOptions, path?: string): Promise<string> {
+  const store = await findStore(api, scope);
+  if (store) return store;
+  const message = 'This folder has no memories yet. For those elsewhere, use --project, --shared or --store.';
+  throw path ? await missing(api, message, path, scope) : new Error(message);
+}
+
 /** An id is found in any store. */
 async function getMemory(api: ApiClient, target: string, scope: ScopeOptions): Promise<Memory> {
   if (isId(target)) return api.get(route`/v1/memories/${target}`);
   const path = toPath(target);
-  const store = storeRoute(await getStore(api, scope));
-  const [memory] = (await api.get<Page<Memory>>(`${store}/memories`, { path, view: 'full' })).data;
-  if (!memory) throw new Error(`There is no memory at ${path}.`);
+  const memory = await findAt(api, await getStore(api, scope, path), path);
+  if (!memory) throw await missing(api, `There is no memory at ${path}.`, path, scope);
   return memory;
 }
 
@@ -103,12 +120,14 @@ export async function deleteMemory(target: string, options: Options<{ ifMatch?: 
 
 export async function showHistory(target: string | undefined, options: Options<{ limit: number }>): Promise<void> {
   const api = ApiClient.signedIn();
-  const [list, path] =
-    target && isId(target)
-      ? [route`/v1/memories/${target}/versions`]
-      : [`${storeRoute(await getStore(api, options))}/memory_versions`, target && toPath(target)];
+  const path = target && !isId(target) ? toPath(target) : undefined;
+  const list =
+    target && !path
+      ? route`/v1/memories/${target}/versions`
+      : `${storeRoute(await getStore(api, options, path))}/memory_versions`;
   const versions = await take(api.list<MemoryVersion>(list, { path, limit: PAGE }), options.limit);
-  if (path && versions.length === 0) throw new Error(`There is no memory at ${path}, and none was deleted there.`);
+  if (path && versions.length === 0)
+    throw await missing(api, `There is no memory at ${path}, and none was deleted there.`, path, options);
   reportList(options, versions, describeVersions);
 }
 

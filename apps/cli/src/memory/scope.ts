@@ -44,13 +44,6 @@ export async function findStore(api: ApiClient, scope: ScopeOptions): Promise<st
   return (await namedStore(api, scope)) ?? (await projectHere(api))?.memory_store_id;
 }
 
-export async function getStore(api: ApiClient, scope: ScopeOptions): Promise<string> {
-  const store = await findStore(api, scope);
-  if (!store)
-    throw new Error('This folder has no memories yet. For those elsewhere, use --project, --shared or --store.');
-  return store;
-}
-
 export async function ensureStore(api: ApiClient, scope: ScopeOptions): Promise<string> {
   const store = await namedStore(api, scope);
   return store ?? (await api.post<Project>('/v1/projects', await locate(process.cwd()))).memory_store_id;
