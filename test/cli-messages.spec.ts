@@ -86,3 +86,12 @@ it('points to --shared for a memory that only the shared store has', async () =>
   for (const command of ['read', 'history', 'delete']) expect(await said(command, 'team.md')).toContain(hint);
   expect(await said('read', 'other.md')).toBe('carryover: There is no memory at /other.md.\n');
 });
+
+it('names --allow-secrets when it refuses a secret, and saves with it', async () => {
+  const machine = machineOf(await world.newMember());
+  writeFileSync(join(machine.folder, 'in.md'), 'DB_PW=hunter22\n');
+  const write = (...flags: string[]) => machine.run('memory', 'write', 'a', 'in.md', ...flags);
+
+  expect(await write()).toMatchObject({ code: 1, stderr: expect.stringMatching(/line 1.*add --allow-secrets\.\n$/) });
+  expect((await write('--allow-secrets')).code).toBe(0);
+});

@@ -14,6 +14,7 @@ import { registerSearch } from './commands/search.js';
 import { registerServe } from './commands/serve.js';
 import { registerSessions } from './commands/sessions.js';
 import { registerWorker } from './commands/worker.js';
+import { describeFailure } from './failures.js';
 import { warn } from './output.js';
 import { VERSION } from './package.js';
 import { refuseUnknownSubcommands } from './subcommands.js';
@@ -49,13 +50,18 @@ function createProgram(): Command {
 }
 
 export async function main(argv: string[]): Promise<void> {
+  const program = createProgram();
+  let running = program;
+  program.hook('preAction', (_, command) => {
+    running = command;
+  });
   try {
-    await createProgram().parseAsync(argv);
+    await program.parseAsync(argv);
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
     } else {
-      warn(`carryover: ${error instanceof Error ? error.message : String(error)}`);
+      warn(`carryover: ${describeFailure(error, running)}`);
       process.exitCode = EXIT_FAILED;
     }
   }
