@@ -95,3 +95,35 @@ it('names --allow-secrets when it refuses a secret, and saves with it', async ()
   expect(await write()).toMatchObject({ code: 1, stderr: expect.stringMatching(/line 1.*add --allow-secrets\.\n$/) });
   expect((await write('--allow-secrets')).code).toBe(0);
 });
+
+it("names what was typed in a refusal, and not the API's field", async () => {
+  const member = await world.newMember();
+  const machine = machineOf(member);
+  const { id } = await member.post('/v1/handoffs', { summary: 'Refunds' });
+  writeFileSync(join(machine.folder, 'in.md'), 'text');
+  const long = 'x'.repeat(5000);
+
+  for (const [args, names] of [
+    [['handoff', 'create', 'Refunds', '--to', 'nobody@example.com'], ['--to']],
+    [
+      ['handoff', 'create', 'Refunds', '--next', 'One', '--next', long, '--question', long, '--file', long],
+      ['--next (number 2)', '--question (number 1)', '--file (number 1)'],
+    ],
+    [['handoff', 'create', 'Refunds', '--from', long], ['--from']],
+    [['handoff', 'pass', id, '--anyone', '--harness', 'No Such!'], ['--harness']],
+    [['handoff', 'decline', id, '--reason', long], ['--reason']],
+    [['handoff', 'show', long], ['<handoff>']],
+    [['handoff', 'accept', id, '--session', long], ['--session']],
+    [['sessions', '--group', long], ['--group']],
+    [['memory', 'write', 'a', 'in.md', '--if-match', 'abc'], ['--if-match']],
+    [['memory', 'list', 'a/../b', '--shared'], ['<folder>']],
+    [['memory', 'read', 'a/../b', '--shared'], ['<memory>']],
+    [
+      ['search', long, '--limit', '5000'],
+      ['<words>', '--limit'],
+    ],
+  ]) {
+    const { stderr } = await machine.run(...args);
+    expect([...stderr.matchAll(/(?:^carryover:|;) ([^:;]+):/g)].map(([, name]) => name)).toEqual(names);
+  }
+}, 60_000);

@@ -4,9 +4,44 @@ import { ApiError, messageOf } from '#libs/client';
 
 const hasOption = (command: Command, flag: string): boolean => command.options.some(({ long }) => long === flag);
 
+/** What a field of the API is typed as, where the two differ. Of several, a command has one. */
+const TYPED_AS = new Map(
+  Object.entries({
+    expected_content_sha256: ['if-match'],
+    files_touched: ['file'],
+    memory_store_id: ['store'],
+    next_steps: ['next'],
+    open_questions: ['question'],
+    path: ['path', 'memory'],
+    path_prefix: ['folder'],
+    q: ['words'],
+    to_harness: ['harness'],
+    to_user: ['to'],
+  }),
+);
+
+/** The server lists its objections as `field: cause; list.0: cause`. */
+const FIELD = /(?<=^|; )([a-z][a-z\d_]*)(?:\.(\d+))?(?=: )/g;
+
+function typedAs(field: string, command: Command): string | undefined {
+  for (const name of TYPED_AS.get(field) ?? [field]) {
+    if (hasOption(command, `--${name}`)) return `--${name}`;
+    if (command.registeredArguments.some((argument) => argument.name() === name)) return `<${name}>`;
+  }
+  return undefined;
+}
+
+function withTypedNames(message: string, command: Command): string {
+  return message.replace(FIELD, (whole, field: string, index?: string) => {
+    const name = typedAs(field, command);
+    if (!name) return whole;
+    return index === undefined ? name : `${name} (number ${Number(index) + 1})`;
+  });
+}
+
 export function describeFailure(error: unknown, command: Command): string {
   if (!(error instanceof ApiError)) return messageOf(error);
   if (error.code === 'secret_detected' && hasOption(command, '--allow-secrets'))
     return `${error.message} To save it as it is, add --allow-secrets.`;
-  return error.message;
+  return error.code === 'invalid_request' ? withTypedNames(error.message, command) : error.message;
 }

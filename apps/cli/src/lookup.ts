@@ -1,4 +1,4 @@
-import type { ApiClient, Query } from '#libs/client';
+import { ApiError, type ApiClient, type Query } from '#libs/client';
 import { take } from './options.js';
 
 const CHOICES_SHOWN = 10;
@@ -13,10 +13,16 @@ export async function getByPrefix<Item extends { id: string; title: string | nul
   api: ApiClient,
   kind: 'session' | 'handoff',
   prefix: string,
-  query: Query = {},
+  { query = {}, typedAs = kind }: { query?: Query; typedAs?: string } = {},
 ): Promise<Item> {
   if (prefix.trim() === '') throw new Error(`Name the ${kind} by its id, or the start of it.`);
-  const matches = await take(api.list<Item>(`/v1/${kind}s`, { ...query, id_prefix: prefix }), CHOICES_SHOWN);
+  const matches = await take(api.list<Item>(`/v1/${kind}s`, { ...query, id_prefix: prefix }), CHOICES_SHOWN).catch(
+    (error: unknown) => {
+      // A command may take two ids, so only the caller knows which one the server objects to.
+      if (!(error instanceof ApiError)) throw error;
+      throw new ApiError(error.status, error.code, error.message.replaceAll('id_prefix:', `${typedAs}:`), error.body);
+    },
+  );
   const [match] = matches;
   if (!match) throw new Error(`No ${kind} that you may see has an id starting with "${prefix}".`);
   if (matches.length === 1) return match;

@@ -54,7 +54,10 @@ async function readSummary(encoding: string): Promise<string> {
 
 export async function create(summary: string, options: CreateOptions): Promise<void> {
   const api = ApiClient.signedIn();
-  const source = options.from === undefined ? undefined : await getByPrefix<Session>(api, 'session', options.from);
+  const source =
+    options.from === undefined
+      ? undefined
+      : await getByPrefix<Session>(api, 'session', options.from, { typedAs: 'from' });
   const handoff = await api.post<Handoff>('/v1/handoffs', {
     summary: summary === '-' ? await readSummary(options.encoding) : summary,
     next_steps: options.next,

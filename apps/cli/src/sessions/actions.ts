@@ -27,7 +27,7 @@ interface ShowOptions extends JsonOption {
 }
 
 function getSession(api: ApiClient, prefix: string, scope = 'mine'): Promise<Session> {
-  return getByPrefix(api, 'session', prefix, { include_archived: true, scope });
+  return getByPrefix(api, 'session', prefix, { query: { include_archived: true, scope } });
 }
 
 export async function list({
