@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { Machine } from './support/machine.js';
+import { Machine, occupy } from './support/machine.js';
 import { useWorld, type Member } from './support/world.js';
 
 const world = useWorld({ worker: false });
@@ -127,3 +127,42 @@ it("names what was typed in a refusal, and not the API's field", async () => {
     expect([...stderr.matchAll(/(?:^carryover:|;) ([^:;]+):/g)].map(([, name]) => name)).toEqual(names);
   }
 }, 60_000);
+
+describe('a failure with --json', () => {
+  it.each([
+    ['handoff show nothing', 1, 'not_found', 'No handoff'],
+    ['memory read a --shared', 1, 'not_found', 'no memory at /a'],
+    ['sessions --project none', 1, 'not_found', 'no project'],
+    ['handoff create Refunds --to nobody@example.com', 1, 'invalid_request', '--to: '],
+    ['memory write a none.md', 1, 'failed', 'no file'],
+    ['handoff shwo x', 2, 'usage', "unknown command 'shwo'"],
+    ['sessions --limit many', 2, 'usage', 'whole number'],
+  ])('of "%s" prints one error object', async (line, exit, code, cause) => {
+    const result = await machineOf(await world.newMember()).run(...line.split(' '), '--json');
+
+    expect(result).toMatchObject({ code: exit, stderr: expect.stringContaining(cause) });
+    expect(JSON.parse(result.stdout)).toEqual({ error: { code, message: expect.stringContaining(cause) } });
+  });
+
+  it('tells a missing sign-in from a missing server, and prints no second object for admin', async () => {
+    const { port, release } = await occupy();
+    await release();
+    const away = (await world.newMember()).via({ url: `http://127.0.0.1:${port}` });
+    const errorOf = async (machine: Machine, ...args: string[]) =>
+      JSON.parse((await machine.run(...args, '--json')).stdout).error;
+
+    expect((await errorOf(new Machine(), 'sessions')).code).toBe('not_signed_in');
+    expect((await errorOf(machineOf(away), 'sessions')).code).toBe('unreachable');
+    expect((await errorOf(new Machine({ DATABASE_URL: 'nonsense' }), 'admin', 'tenant', 'list')).message).toContain(
+      'DATABASE_URL',
+    );
+  });
+
+  it('is not assumed when --json is only a value', async () => {
+    for (const args of [
+      ['search', '--', '--json'],
+      ['handoff', 'create', 'Refunds', '--next', '--json'],
+    ])
+      expect(await new Machine().run(...args)).toMatchObject({ code: 1, stdout: '' });
+  });
+});

@@ -1,6 +1,9 @@
 // A failure in the words of the command line.
-import type { Command } from 'commander';
-import { ApiError, messageOf } from '#libs/client';
+import { CommanderError, type Command } from 'commander';
+import { ApiError, messageOf, NotSignedInError, UnreachableError } from '#libs/client';
+
+/** For what a command looked for in a list, where the server has no 404 to give. */
+export class NotFoundError extends Error {}
 
 const hasOption = (command: Command, flag: string): boolean => command.options.some(({ long }) => long === flag);
 
@@ -40,8 +43,19 @@ function withTypedNames(message: string, command: Command): string {
 }
 
 export function describeFailure(error: unknown, command: Command): string {
+  if (error instanceof CommanderError)
+    return error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
   if (!(error instanceof ApiError)) return messageOf(error);
   if (error.code === 'secret_detected' && hasOption(command, '--allow-secrets'))
     return `${error.message} To save it as it is, add --allow-secrets.`;
   return error.code === 'invalid_request' ? withTypedNames(error.message, command) : error.message;
+}
+
+/** The API's code where it gave one. */
+export function codeOfFailure(error: unknown): string {
+  if (error instanceof ApiError) return error.code ?? 'failed';
+  if (error instanceof NotFoundError) return 'not_found';
+  if (error instanceof NotSignedInError) return 'not_signed_in';
+  if (error instanceof UnreachableError) return 'unreachable';
+  return error instanceof CommanderError ? 'usage' : 'failed';
 }

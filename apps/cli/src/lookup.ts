@@ -1,4 +1,5 @@
 import { ApiError, type ApiClient, type Query } from '#libs/client';
+import { NotFoundError } from './failures.js';
 import { take } from './options.js';
 
 const CHOICES_SHOWN = 10;
@@ -24,7 +25,7 @@ export async function getByPrefix<Item extends { id: string; title: string | nul
     },
   );
   const [match] = matches;
-  if (!match) throw new Error(`No ${kind} that you may see has an id starting with "${prefix}".`);
+  if (!match) throw new NotFoundError(`No ${kind} that you may see has an id starting with "${prefix}".`);
   if (matches.length === 1) return match;
   const choices = matches.map(({ id, title }) => `\n  ${id}  ${title ?? ''}`).join('');
   throw new Error(`Several ${kind}s have an id starting with "${prefix}":${choices}`);

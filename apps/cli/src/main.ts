@@ -14,8 +14,8 @@ import { registerSearch } from './commands/search.js';
 import { registerServe } from './commands/serve.js';
 import { registerSessions } from './commands/sessions.js';
 import { registerWorker } from './commands/worker.js';
-import { describeFailure } from './failures.js';
-import { warn } from './output.js';
+import { codeOfFailure, describeFailure } from './failures.js';
+import { printJsonError, warn, type JsonOption } from './output.js';
 import { VERSION } from './package.js';
 import { refuseUnknownSubcommands } from './subcommands.js';
 
@@ -49,6 +49,11 @@ function createProgram(): Command {
   return program;
 }
 
+/** For a command line that could not be parsed. */
+function asksForJson(argv: string[]): boolean {
+  return argv.find((word) => word === '--json' || word === '--') === '--json';
+}
+
 export async function main(argv: string[]): Promise<void> {
   const program = createProgram();
   let running = program;
@@ -58,11 +63,13 @@ export async function main(argv: string[]): Promise<void> {
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
-    } else {
-      warn(`carryover: ${describeFailure(error, running)}`);
-      process.exitCode = EXIT_FAILED;
-    }
+    const isUsage = error instanceof CommanderError;
+    if (isUsage && error.exitCode === 0) return;
+    process.exitCode = isUsage ? EXIT_USAGE : EXIT_FAILED;
+    const message = describeFailure(error, running);
+    // Commander has printed its own.
+    if (!isUsage) warn(`carryover: ${message}`);
+    const json = running === program ? asksForJson(argv) : running.opts<JsonOption>().json;
+    if (json) printJsonError(codeOfFailure(error), message);
   }
 }

@@ -6,6 +6,7 @@ const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 let outlivesOutput = false;
+let printedJson = false;
 
 /** For a command that has something to clean up: it runs to its end, though nobody reads what it prints. */
 export function outliveOutput(): void {
@@ -40,6 +41,12 @@ export function warn(text: string): void {
 /** The escapes that `printable` adds are JSON's own, so the value reads back unchanged. */
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
+  printedJson = true;
+}
+
+/** On one line, so that it may end a stream of events. A command that has printed its one object gets no second. */
+export function printJsonError(code: string, message: string): void {
+  if (!printedJson) print(JSON.stringify({ error: { code, message } }));
 }
 
 export interface JsonOption {

@@ -1,11 +1,12 @@
 import { route, type ApiClient } from '#libs/client';
 import type { Project } from '#libs/contract';
+import { NotFoundError } from './failures.js';
 import { take } from './options.js';
 
 export async function projectNamed(api: ApiClient, name: string): Promise<Project> {
   const matches = await take(api.list<Project>('/v1/projects', { project: name }));
   const [project] = matches;
-  if (!project) throw new Error(`There is no project "${name}". \`carryover memory stores\` lists them.`);
+  if (!project) throw new NotFoundError(`There is no project "${name}". \`carryover memory stores\` lists them.`);
   if (matches.length === 1) return project;
   const choices = matches.map(({ id, remote }) => `${id} (${remote ?? 'no remote'})`).join(', ');
   throw new Error(`Several projects are named "${name}". Use an id or a remote: ${choices}.`);

@@ -10,6 +10,7 @@ import {
   type Page,
   type WrittenMemory,
 } from '#libs/contract';
+import { NotFoundError } from '../failures.js';
 import { readInput } from '../input.js';
 import { take } from '../options.js';
 import { report, type JsonOption } from '../output.js';
@@ -36,16 +37,16 @@ async function findAt(api: ApiClient, store: string, path: string): Promise<Memo
 
 /** The error for a path that the scope lacks, which points to the shared store if that has it. */
 async function missing(api: ApiClient, message: string, path: string, scope: ScopeOptions): Promise<Error> {
-  if (scope.shared || !(await findAt(api, await sharedStore(api), path))) return new Error(message);
+  if (scope.shared || !(await findAt(api, await sharedStore(api), path))) return new NotFoundError(message);
   const how = (scope.project ?? scope.store) === undefined ? 'add --shared' : 'use --shared instead';
-  return new Error(`${message} The shared store has one at ${path}: ${how}.`);
+  return new NotFoundError(`${message} The shared store has one at ${path}: ${how}.`);
 }
 
 async function getStore(api: ApiClient, scope: ScopeOptions, path?: string): Promise<string> {
   const store = await findStore(api, scope);
   if (store) return store;
   const message = 'This folder has no memories yet. For those elsewhere, use --project, --shared or --store.';
-  throw path ? await missing(api, message, path, scope) : new Error(message);
+  throw path ? await missing(api, message, path, scope) : new NotFoundError(message);
 }
 
 /** An id is found in any store. */
