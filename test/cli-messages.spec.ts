@@ -166,3 +166,19 @@ describe('a failure with --json', () => {
       expect(await new Machine().run(...args)).toMatchObject({ code: 1, stdout: '' });
   });
 });
+
+it('does not take the name of a file as the summary of a handoff', async () => {
+  const member = await world.newMember();
+  const machine = machineOf(member);
+  for (const name of ['notes.md', 'my notes']) writeFileSync(join(machine.folder, name), 'Refunds work');
+  mkdirSync(join(machine.folder, 'refunds'));
+
+  for (const name of ['notes.md', 'my notes', 'docs/mistyped.txt'])
+    expect(await machine.run('handoff', 'create', name)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('handoff create - < FILE'),
+    });
+  expect(await member.list('/v1/handoffs')).toEqual([]);
+  for (const summary of ['refunds', 'See notes.md', 'x'.repeat(300)])
+    expect(await machine.json('handoff', 'create', summary)).toMatchObject({ summary });
+});

@@ -1,3 +1,4 @@
+import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { ApiClient, locate, route } from '#libs/client';
 import { LIMITS, type Claim, type Handoff, type Session } from '#libs/contract';
@@ -52,7 +53,17 @@ async function readSummary(encoding: string): Promise<string> {
   return text.replaceAll('\r\n', '\n').trim();
 }
 
-export async function create(summary: string, options: CreateOptions): Promise<void> {
+async function namesFile(text: string): Promise<boolean> {
+  if (/^\S+\.(?:md|markdown|txt)$/i.test(text)) return true;
+  return (await stat(text).catch(() => undefined))?.isFile() ?? false;
+}
+
+export async function create(summary: string, options: CreateOptions, command: Command): Promise<void> {
+  // Not read on a guess: a word that happens to name a file would send that file to the team.
+  if (summary !== '-' && (await namesFile(summary)))
+    command.error(
+      `error: "${summary}" is a file's name, not a summary. To send its text: carryover handoff create - < FILE`,
+    );
   const api = ApiClient.signedIn();
   const source =
     options.from === undefined
