@@ -1,15 +1,95 @@
 import { Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import { AccessGuard } from './access.guard.js';
-import { ApiKeys } from './api-keys.js';
-import { Authenticator } from './authenticator.js';
-import { MeController } from './me.controller.js';
-import { Members } from './members.js';
-import { Tenants } from './tenants.js';
+import { AccessWatch } from './access/access-watch.js';
+import { AccessGuard } from './access/access.guard.js';
+import { Authenticator } from './access/authenticator.js';
+import { Cookies } from './access/cookies.js';
+import { MeController } from './access/me.controller.js';
+import { Principals } from './access/principals.js';
+import { RequestLimits } from './access/request-limits.js';
+import { AuditLog } from './audit/audit-log.js';
+import { AuditController } from './audit/audit.controller.js';
+import { AuditService } from './audit/audit.service.js';
+import { Codes } from './credentials/codes.js';
+import { Credentials } from './credentials/credentials.js';
+import { KeysController } from './credentials/keys.controller.js';
+import { KeysService } from './credentials/keys.service.js';
+import { GroupRules } from './members/group-rules.js';
+import { Invitations } from './members/invitations.js';
+import { JoiningController } from './members/joining.controller.js';
+import { MembersController } from './members/members.controller.js';
+import { Members } from './members/members.js';
+import { MembersService } from './members/members.service.js';
+import { WorkspaceMembers } from './members/workspace-members.js';
+import { ConsentController } from './oauth/consent.controller.js';
+import { DeviceSignIns } from './oauth/device-sign-ins.js';
+import { DeviceController } from './oauth/device.controller.js';
+import { McpTokens } from './oauth/mcp-tokens.js';
+import { OAuthController } from './oauth/oauth.controller.js';
+import { Admission } from './sign-in/admission.js';
+import { BackchannelLogout } from './sign-in/backchannel-logout.js';
+import { BrowserSessions } from './sign-in/browser-sessions.js';
+import { HomeController } from './sign-in/home.controller.js';
+import { OidcFlow } from './sign-in/oidc-flow.js';
+import { ProviderController } from './sign-in/provider.controller.js';
+import { ProviderService } from './sign-in/provider.service.js';
+import { Providers } from './sign-in/providers.js';
+import { ProxySignIn } from './sign-in/proxy-sign-in.js';
+import { SignInController } from './sign-in/sign-in.controller.js';
+import { TenantController } from './tenants/tenant.controller.js';
+import { Tenants } from './tenants/tenants.js';
 
-@Module({
-  controllers: [MeController],
-  providers: [ApiKeys, Authenticator, Members, Tenants, { provide: APP_GUARD, useClass: AccessGuard }],
-  exports: [ApiKeys, Members, Tenants],
-})
+const SHARED = [
+  AccessWatch,
+  Admission,
+  AuditLog,
+  BrowserSessions,
+  Codes,
+  Credentials,
+  GroupRules,
+  Invitations,
+  Members,
+  MembersService,
+  Principals,
+  Tenants,
+  WorkspaceMembers,
+];
+
+/** Tenants, members, credentials and the audit log, for any module or process. */
+@Module({ providers: SHARED, exports: SHARED })
 export class AuthModule {}
+
+/** The guard before every route, and the routes of signing in and of managing a team. */
+@Module({
+  imports: [AuthModule],
+  controllers: [
+    AuditController,
+    ConsentController,
+    DeviceController,
+    HomeController,
+    JoiningController,
+    KeysController,
+    MeController,
+    MembersController,
+    OAuthController,
+    ProviderController,
+    SignInController,
+    TenantController,
+  ],
+  providers: [
+    { provide: APP_GUARD, useClass: AccessGuard },
+    AuditService,
+    Authenticator,
+    BackchannelLogout,
+    Cookies,
+    DeviceSignIns,
+    KeysService,
+    McpTokens,
+    OidcFlow,
+    Providers,
+    ProviderService,
+    ProxySignIn,
+    RequestLimits,
+  ],
+})
+export class AuthRoutesModule {}

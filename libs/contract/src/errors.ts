@@ -8,6 +8,7 @@ interface ErrorEntry {
 }
 
 const invalid = (message: string, status = 400): ErrorEntry => ({ status, type: 'invalid_request_error', message });
+const forbidden = (message: string): ErrorEntry => ({ status: 403, type: 'permission_error', message });
 const conflict = (message: string, type = 'conflict_error'): ErrorEntry => ({ status: 409, type, message });
 
 /** Every error that the API answers with. The key is the stable code, sent as `error.details.error_code`. */
@@ -19,14 +20,23 @@ export const ERRORS = {
   project_required: invalid('Name the project: Carryover does not guess it.'),
   secret_detected: invalid('The text holds a secret, so it was not saved.'),
   memory_store_archived: invalid('The memory store is archived, so it can be neither resumed nor added to.'),
+  sign_in_failed: invalid('The sign-in failed. Start it again.'),
+  egress_refused: invalid('The server may not call that address. An operator can allow it.'),
+  secret_key_missing: invalid('The server has no key to encrypt secrets with. An operator can give it one.'),
   body_too_large: { status: 413, type: 'request_too_large', message: 'The body is too large.' },
 
-  auth_required: { status: 401, type: 'authentication_error', message: 'A valid API key is required.' },
-  auth_forbidden: { status: 403, type: 'permission_error', message: 'You do not have permission to do this.' },
+  auth_required: { status: 401, type: 'authentication_error', message: 'A valid key or sign-in is required.' },
+  auth_forbidden: forbidden('You do not have permission to do this.'),
+  cross_site_request: forbidden('This request did not come from a page of this server.'),
+  sign_in_refused: forbidden('You have no access here. Ask an admin for an invitation.'),
+  storage_quota_exceeded: forbidden("The tenant's storage is full."),
   not_found: { status: 404, type: 'not_found_error', message: 'Not found.' },
   method_not_allowed: invalid('This route does not take that method.', 405),
 
   tenant_exists: conflict('A tenant with this slug already exists.'),
+  name_taken: conflict('That name is taken.'),
+  last_admin: conflict("That would remove the tenant's last admin. Make someone else an admin first."),
+  member_deactivated: conflict('The member is deactivated.'),
   memory_path_conflict: conflict('Another memory is at, above or below this path.', 'memory_path_conflict_error'),
   memory_precondition_failed: conflict('The memory has changed since it was read.', 'memory_precondition_failed_error'),
   memory_version_current: conflict("A memory's current version cannot be redacted. Change or delete the memory first."),
@@ -34,8 +44,11 @@ export const ERRORS = {
   session_read_only: conflict('The session is finalized or archived, so it cannot be changed.'),
   handoff_not_open: conflict('The handoff is no longer open.'),
 
+  rate_limited: { status: 429, type: 'rate_limit_error', message: 'Too many requests.' },
+
   internal: { status: 500, type: 'api_error', message: 'Something went wrong on the server.' },
   dependency_unavailable: { status: 503, type: 'api_error', message: 'The service is unavailable. Try again shortly.' },
+  provider_unavailable: { status: 503, type: 'api_error', message: 'The identity provider is unavailable. Try again shortly.' },
 } satisfies Record<string, ErrorEntry>;
 
 export type ErrorCode = keyof typeof ERRORS;

@@ -1,8 +1,11 @@
 /** Ids are a prefix and 24 characters that differ from the first one on, so a short prefix names an object. */
 export const ID_PREFIXES = {
   apiKey: 'apikey',
+  auditEntry: 'audit',
   conflict: 'memconf',
+  groupRule: 'rule',
   handoff: 'hndf',
+  invitation: 'invite',
   job: 'job',
   member: 'user',
   memory: 'mem',

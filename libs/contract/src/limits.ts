@@ -3,6 +3,8 @@ export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
   bodyDepth: 128,
   bodyValues: 200_000,
+  /** Of a form, and of any body that needs no credential. */
+  smallBodyBytes: 64 * 1024,
 
   eventsPerBatch: 500,
   eventBytes: 256 * 1024,
@@ -35,4 +37,12 @@ export const LIMITS = {
   gitListItems: 200,
 
   briefingBytes: 10_000,
+
+  workspacesNamed: 100,
+  shortestSignInSeconds: 300,
+  longestSignInSeconds: 365 * 86_400,
+  /** An MCP client's name and redirect URIs together. */
+  oauthClientBytes: 700,
+  /** Of an answer to a request that the server makes. */
+  outboundBytes: 1024 * 1024,
 } as const;

@@ -153,6 +153,8 @@ export const MemoryActor = z
   .discriminatedUnion('type', [
     z.object({ type: z.literal('api_actor'), api_key_id: z.string() }),
     z.object({ type: z.literal('session_actor'), session_id: z.string() }),
+    z.object({ type: z.literal('user_actor'), user_id: z.string() }),
+    z.object({ type: z.literal('service_account_actor'), service_account_id: z.string() }),
   ])
   .meta({ id: 'MemoryActor' });
 export type MemoryActor = z.infer<typeof MemoryActor>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { label, paging, text } from './common.js';
+import { Slug } from './identity.js';
 import { LIMITS } from './limits.js';
 
 export const FolderPath = text(LIMITS.path).min(1, 'must not be empty');
@@ -50,6 +51,14 @@ export const Workspace = z
   })
   .meta({ id: 'Workspace' });
 export type Workspace = z.infer<typeof Workspace>;
+
+export const ListWorkspaces = z.object({
+  scope: z.enum(['mine', 'all']).default('mine').describe('`all` is for admins.'),
+});
+export type ListWorkspaces = z.infer<typeof ListWorkspaces>;
+
+export const CreateWorkspace = z.strictObject({ name: Slug });
+export type CreateWorkspace = z.infer<typeof CreateWorkspace>;
 
 export const HARNESSES = [
   'claude-code',

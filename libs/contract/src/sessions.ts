@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { createdAtFilters, Flag, Id, label, MetadataPatch, paging, repeated, Timestamp } from './common.js';
 import { Handoff } from './handoffs.js';
-import { Person } from './identity.js';
+import { MemberName, Person } from './identity.js';
 import { Harness, Location, Project } from './projects.js';
 
 export const SessionState = z.enum(['open', 'closed', 'failed', 'finalized']);
@@ -96,7 +96,7 @@ export const ListSessions = z.object({
   ...paging(),
   ...createdAtFilters,
   order: z.enum(['asc', 'desc']).default('desc'),
-  scope: z.enum(['mine', 'all']).default('mine').describe('`all` is for admins.'),
+  scope: z.enum(['mine', 'owned', 'shared', 'all']).default('mine').describe('`mine` is those owned by you and those shared with you. `all` is for admins.'),
   include_archived: Flag.default(false),
   'statuses[]': repeated(SessionStatus).optional(),
   state: SessionState.optional(),
@@ -109,6 +109,16 @@ export const ListSessions = z.object({
   memory_store_id: Id.optional(),
 });
 export type ListSessions = z.infer<typeof ListSessions>;
+
+export const ShareSession = z.strictObject({
+  with_user: MemberName.nullable().describe("A member's id or email, or null for the session's whole workspace."),
+});
+export type ShareSession = z.infer<typeof ShareSession>;
+
+export const SessionShares = z
+  .object({ type: z.literal('session_shares'), session_id: z.string(), workspace: z.boolean(), users: z.array(Person) })
+  .meta({ id: 'SessionShares' });
+export type SessionShares = z.infer<typeof SessionShares>;
 
 export const DeletedSession = z.object({ id: z.string(), type: z.literal('session_deleted') });
 export type DeletedSession = z.infer<typeof DeletedSession>;

@@ -8,6 +8,7 @@ interface AppErrorOptions {
   details?: Record<string, unknown>;
   /** Sent directly in `error`, where the Managed Agents format asks for that. */
   fields?: Record<string, unknown>;
+  headers?: Record<string, string>;
   /** Logged, never sent. */
   cause?: unknown;
 }
@@ -16,20 +17,32 @@ export class AppError extends Error {
   override readonly name = 'AppError';
   readonly details: Record<string, unknown>;
   readonly fields: Record<string, unknown>;
+  readonly headers: Record<string, string>;
 
   constructor(
     readonly code: ErrorCode,
-    { message = ERRORS[code].message, details = {}, fields = {}, cause }: AppErrorOptions = {},
+    { message = ERRORS[code].message, details = {}, fields = {}, headers = {}, cause }: AppErrorOptions = {},
   ) {
     super(message, { cause });
     this.details = details;
     this.fields = fields;
+    this.headers = headers;
   }
 
   /** What a caller may be told of any failure. */
   static from(error: unknown): AppError {
     return error instanceof AppError ? error : new AppError('internal', { cause: error });
   }
+}
+
+/** An error, what caused it, and so on. */
+export function causesOf(error: unknown): object[] {
+  if (typeof error !== 'object' || error === null) return [];
+  return [error, ...causesOf('cause' in error ? error.cause : undefined)];
+}
+
+export function forbidden(message: string): AppError {
+  return new AppError('auth_forbidden', { message });
 }
 
 /** The same answer whether the object is missing, another tenant's or private, so it never repeats the id. */

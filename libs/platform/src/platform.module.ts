@@ -3,8 +3,12 @@ import { Clock } from './clock.js';
 import { Config } from './config.js';
 import { Database } from './database/database.js';
 import { Notifier } from './database/notifier.js';
+import { Egress } from './egress/egress.js';
+import { Site } from './http/site.js';
 import { Outbox } from './jobs/outbox.js';
 import { Log } from './log.js';
+import { RateLimiter } from './rate-limiter.js';
+import { SecretBox } from './secret-box.js';
 
 /** What a process is handed from outside. */
 export interface Surroundings {
@@ -25,8 +29,12 @@ export class PlatformModule {
       { provide: Log, useValue: log },
       { provide: Clock, useValue: clock },
       Database,
+      Egress,
       Notifier,
       Outbox,
+      RateLimiter,
+      SecretBox,
+      Site,
     ];
     return { module: PlatformModule, global: true, providers, exports: providers };
   }

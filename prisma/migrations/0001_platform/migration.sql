@@ -27,12 +27,18 @@ END $$;
 CREATE FUNCTION current_tenant() RETURNS uuid LANGUAGE sql STABLE PARALLEL SAFE
 RETURN nullif(current_setting('app.tenant', true), '')::uuid;
 
--- Every tenant table goes through this. TRUNCATE is never granted: policies do not stop it.
+-- TRUNCATE is never granted: policies do not stop it.
+CREATE PROCEDURE open_to_app(target regclass) LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %I', target, (SELECT app_role FROM installation));
+END $$;
+
+-- Every tenant table goes through this.
 CREATE PROCEDURE isolate_tenant_table(target regclass, tenant_column text DEFAULT 'tenant_id') LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', target);
   EXECUTE format('CREATE POLICY tenant_isolation ON %s USING (%I = current_tenant())', target, tenant_column);
-  EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %I', target, (SELECT app_role FROM installation));
+  CALL open_to_app(target);
 END $$;
 
 -- Lets the cross-tenant functions see a table whole. The owner is a member of their role, so the policy also asks
@@ -59,12 +65,67 @@ BEGIN
 END $$;
 
 CREATE TABLE tenants (
-  id         uuid PRIMARY KEY,
-  slug       text NOT NULL UNIQUE,
-  created_at timestamptz(3) NOT NULL
+  id                       uuid PRIMARY KEY,
+  slug                     text NOT NULL UNIQUE,
+  created_at               timestamptz(3) NOT NULL,
+  sign_in_lifetime_seconds integer NOT NULL DEFAULT 2592000,
+  -- Where one of these is null, the installation's default holds.
+  requests_per_minute      integer,
+  key_requests_per_minute  integer,
+  storage_bytes            bigint
 );
 CALL isolate_tenant_table('tenants', 'id');
 CALL open_to_system('tenants', 'SELECT');
+
+-- Outside every tenant, since a sign-in has none yet. A crash empties it, which only forgives a minute's requests.
+CREATE UNLOGGED TABLE rate_windows (
+  bucket_sha256 text PRIMARY KEY,
+  ends_at       timestamptz(3) NOT NULL,
+  spent         integer NOT NULL
+);
+CALL open_to_app('rate_windows');
+
+-- A tenant's use of storage is the sum of its rows here. A transaction adds to one that no other holds, so writers
+-- never wait for each other, and there are only as many rows as there have been writers at once.
+CREATE TABLE storage_counters (
+  tenant_id uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,
+  id        uuid NOT NULL DEFAULT gen_random_uuid(),
+  bytes     bigint NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+);
+CALL isolate_tenant_table('storage_counters');
+
+-- Its argument is the expression for a row's size.
+CREATE FUNCTION count_stored_bytes() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  added   text := format('SELECT tenant_id, %s AS bytes FROM new_rows', TG_ARGV[0]);
+  removed text := format('SELECT tenant_id, -(%s) AS bytes FROM old_rows', TG_ARGV[0]);
+  change  record;
+BEGIN
+  FOR change IN EXECUTE format(
+    'SELECT tenant_id, sum(bytes) AS bytes FROM (%s) changes GROUP BY 1 HAVING sum(bytes) <> 0',
+    CASE TG_OP WHEN 'INSERT' THEN added WHEN 'DELETE' THEN removed ELSE added || ' UNION ALL ' || removed END)
+  LOOP
+    UPDATE storage_counters SET bytes = bytes + change.bytes
+     WHERE tenant_id = change.tenant_id
+       AND id = (SELECT id FROM storage_counters WHERE tenant_id = change.tenant_id LIMIT 1 FOR UPDATE SKIP LOCKED);
+    IF NOT FOUND THEN
+      -- Nothing, if it is the tenant itself that is being deleted.
+      INSERT INTO storage_counters (tenant_id, bytes) SELECT id, change.bytes FROM tenants WHERE id = change.tenant_id;
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END $$;
+
+-- Counts a table towards the quota. By triggers, so that rows which go by cascade are counted too.
+CREATE PROCEDURE count_towards_quota(target regclass, row_size text) LANGUAGE plpgsql AS $$
+DECLARE
+  template text := 'CREATE TRIGGER count_%1$s AFTER %1$s ON %2$s REFERENCING %3$s EXECUTE FUNCTION count_stored_bytes(%4$L)';
+BEGIN
+  EXECUTE format(template, 'insert', target, 'NEW TABLE new_rows', row_size);
+  EXECUTE format(template, 'update', target, 'OLD TABLE old_rows NEW TABLE new_rows', row_size);
+  EXECUTE format(template, 'delete', target, 'OLD TABLE old_rows', row_size);
+END $$;
 
 CREATE TABLE outbox (
   tenant_id  uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,

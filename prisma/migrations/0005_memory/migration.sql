@@ -71,7 +71,7 @@ CREATE TABLE memory_versions (
   content_sha256      text,
   size_bytes          integer,
   member_id           text NOT NULL,
-  api_key_id          text NOT NULL,
+  api_key_id          text,
   session_id          text,
   created_at          timestamptz(3) NOT NULL,
   redacted_at         timestamptz(3),
@@ -85,6 +85,7 @@ CREATE TABLE memory_versions (
 CREATE INDEX memory_versions_history ON memory_versions (tenant_id, memory_id, change);
 CREATE INDEX memory_versions_deleted ON memory_versions (tenant_id, store_id, path, change) WHERE operation = 'deleted';
 CALL isolate_tenant_table('memory_versions');
+CALL count_towards_quota('memory_versions', 'size_bytes');
 
 CREATE TABLE memory_conflicts (
   tenant_id       uuid NOT NULL DEFAULT current_tenant(),
@@ -102,7 +103,7 @@ CREATE TABLE memory_conflicts (
   content_sha256  text NOT NULL,
   size_bytes      integer NOT NULL,
   member_id       text NOT NULL,
-  api_key_id      text NOT NULL,
+  api_key_id      text,
   session_id      text,
   created_at      timestamptz(3) NOT NULL,
   PRIMARY KEY (tenant_id, id),
@@ -112,3 +113,4 @@ CREATE TABLE memory_conflicts (
 );
 CREATE INDEX memory_conflicts_listing ON memory_conflicts (tenant_id, store_id, created_at, id);
 CALL isolate_tenant_table('memory_conflicts');
+CALL count_towards_quota('memory_conflicts', 'size_bytes');

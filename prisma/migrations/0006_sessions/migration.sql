@@ -10,6 +10,7 @@ CREATE TABLE sessions (
   state          text NOT NULL CHECK (state IN ('open', 'closed', 'failed', 'finalized')),
   close_reason   text CHECK (close_reason IN ('ended', 'process_gone', 'quiet')),
   reported_at    timestamptz(3),
+  open_to_all    boolean NOT NULL DEFAULT false,
   title          text,
   prompt_title   text,
   group_name     text,
@@ -51,6 +52,18 @@ CREATE TABLE session_events (
   FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE
 );
 CALL isolate_tenant_table('session_events');
+CALL count_towards_quota('session_events', 'bytes');
+
+CREATE TABLE session_shares (
+  tenant_id  uuid NOT NULL DEFAULT current_tenant(),
+  session_id text NOT NULL,
+  member_id  text NOT NULL,
+  PRIMARY KEY (tenant_id, session_id, member_id),
+  FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE,
+  FOREIGN KEY (tenant_id, member_id) REFERENCES members ON DELETE CASCADE
+);
+CREATE INDEX session_shares_of_member ON session_shares (tenant_id, member_id);
+CALL isolate_tenant_table('session_shares');
 
 CREATE TABLE deleted_sessions (
   tenant_id  uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,

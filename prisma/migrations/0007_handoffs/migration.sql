@@ -46,6 +46,8 @@ CREATE INDEX handoffs_of_workspace ON handoffs (tenant_id, workspace_id, created
 CREATE INDEX handoffs_from_session ON handoffs (tenant_id, from_session_id);
 CREATE INDEX handoffs_accepted_by ON handoffs (tenant_id, accepted_by_session_id);
 CALL isolate_tenant_table('handoffs');
+CALL count_towards_quota(
+  'handoffs', 'octet_length(summary || array_to_string(next_steps || open_questions || files_touched, ''''))');
 
 CREATE TABLE handoff_receipts (
   tenant_id   uuid NOT NULL DEFAULT current_tenant(),

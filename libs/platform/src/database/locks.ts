@@ -7,6 +7,8 @@ import { sha256 } from '../hash.js';
 export const LOCKS = [
   // The schema, while it is migrated.
   'migrations',
+  // Who is in a tenant, and as what. Shared by work that relies on a member staying.
+  'members',
   // A session's state and log, also before its row exists.
   'session',
   // One member's automatic handoffs.

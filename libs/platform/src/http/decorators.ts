@@ -7,6 +7,9 @@ import { ErrorResponse } from '#libs/contract';
 /** A route that needs no credential. */
 export const Public = Reflector.createDecorator<true>({ transform: () => true });
 
+/** A route whose body is a form, as browsers and OAuth clients send them. */
+export const TakesForm = Reflector.createDecorator<true>({ transform: () => true });
+
 /** Describes a route for the OpenAPI document, and makes its success a 200 whatever the method. */
 export function Operation(summary: string, response?: z.ZodType): MethodDecorator {
   return applyDecorators(

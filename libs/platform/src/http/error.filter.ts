@@ -13,18 +13,23 @@ export class ErrorFilter implements ExceptionFilter {
   catch(thrown: unknown, host: ArgumentsHost): void {
     const response = host.switchToHttp().getResponse<Response>();
     const error = thrown instanceof HttpException ? fromRouter(thrown) : AppError.from(thrown);
-    const { status, type } = ERRORS[error.code];
+    const { status } = ERRORS[error.code];
     if (status >= 500) this.log.error('request failed', { error });
-    if (response.headersSent) {
-      response.end();
-      return;
-    }
+    else if (error.cause) this.log.info('request refused', { error });
+    // Cut and not ended, so that what was sent is not taken for the whole.
+    if (response.headersSent) return void (response.writableEnded || response.destroy());
+
     if (status === 401) response.set('www-authenticate', 'Bearer');
     // The official SDKs repeat a 409 twice unless told that it is final.
     if (status === 409) response.set('x-should-retry', 'false');
-    response.status(status).json({
+    this.send(error, response.status(status).set(error.headers));
+  }
+
+  protected send(error: AppError, response: Response): void {
+    const { code, fields, message, details } = error;
+    response.json({
       type: 'error',
-      error: { ...error.fields, type, message: error.message, details: { ...error.details, error_code: error.code } },
+      error: { ...fields, type: ERRORS[code].type, message, details: { ...details, error_code: code } },
       request_id: requestIdOf(response),
     } satisfies ErrorResponse);
   }

@@ -1,12 +1,30 @@
-import type { RequestHandler, Response } from 'express';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Request, RequestHandler, Response } from 'express';
 import { newId } from '#libs/contract';
 import type { Log } from '../log.js';
 
 const REQUEST_ID = 'request-id';
 const PROBES = new Set(['/healthz', '/readyz']);
 
+interface RequestOrigin {
+  requestId: string;
+  address: string;
+}
+
+const origins = new AsyncLocalStorage<RequestOrigin>();
+
+/** Of the request that is being served, if any. */
+export function currentOrigin(): RequestOrigin | undefined {
+  return origins.getStore();
+}
+
 export function requestIdOf(response: Response): string {
   return String(response.getHeader(REQUEST_ID));
+}
+
+/** The peer's or, if that is a trusted proxy, the one that it forwards for. */
+export function addressOf(request: Request): string {
+  return (request.ip ?? '').replace(/^::ffff:(?=.*\.)/, '').slice(0, 64);
 }
 
 /** Gives each request an id, and logs it when it ends: by its route, since a URL can hold anything. */
@@ -26,6 +44,6 @@ export function requestContext(log: Log): RequestHandler {
       const fields = { ...context, method, route, status: response.statusCode, milliseconds };
       log[PROBES.has(path) ? 'debug' : 'info']('request', fields);
     });
-    log.within(context, next);
+    origins.run({ requestId: context.request_id, address: addressOf(request) }, () => log.within(context, next));
   };
 }

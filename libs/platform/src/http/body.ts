@@ -1,30 +1,38 @@
 import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import readBody from 'raw-body';
 import type { Observable } from 'rxjs';
 import { LIMITS } from '#libs/contract';
 import { AppError } from '../errors.js';
+import { Public, TakesForm } from './decorators.js';
 
 /** Reads the body after the guards have run, so that a caller with no right to the route costs no memory. */
 @Injectable()
-export class JsonBodyInterceptor implements NestInterceptor {
+export class BodyInterceptor implements NestInterceptor {
+  constructor(private readonly reflector: Reflector) {}
+
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
     const request = context.switchToHttp().getRequest<Request>();
-    if (request.method === 'POST' || request.method === 'PUT') request.body = parseJson(await read(request));
+    if (request.method === 'POST' || request.method === 'PUT') {
+      const [isForm, isPublic] = [TakesForm, Public].map((mark) => this.reflector.get(mark, context.getHandler()));
+      const bytes = await read(request, isForm || isPublic ? LIMITS.smallBodyBytes : LIMITS.bodyBytes);
+      request.body = isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
+    }
     return next.handle();
   }
 }
 
-async function read(request: Request): Promise<Buffer> {
+async function read(request: Request, limit: number): Promise<Buffer> {
   try {
-    return await readBody(request, { limit: LIMITS.bodyBytes, length: request.headers['content-length'] });
+    return await readBody(request, { limit, length: request.headers['content-length'] });
   } catch (cause) {
     // The rest is discarded. A client that is still sending would see a broken pipe in place of our answer.
     request.resume();
     if ((cause as readBody.RawBodyError).type !== 'entity.too.large') {
       throw new AppError('invalid_request', { message: 'The body was cut short.', cause });
     }
-    throw new AppError('body_too_large', { message: `The body is over the limit of ${LIMITS.bodyBytes} bytes.` });
+    throw new AppError('body_too_large', { message: `The body is over the limit of ${limit} bytes.` });
   }
 }
 

@@ -1,0 +1,76 @@
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Database, Log, type Tx } from '#libs/platform';
+import type { Principal } from './principal.js';
+import { Principals } from './principals.js';
+
+const INTERVAL_MS = 2000;
+
+interface Watcher {
+  principal: Principal;
+  onLoss: () => void;
+}
+
+/**
+ * Tells a long request that its caller has lost some of the access that it began with. It asks the database and waits
+ * for no message, so it holds on every process, and for a credential that merely expires.
+ */
+@Injectable()
+export class AccessWatch implements OnModuleInit, OnModuleDestroy {
+  private readonly watchers = new Set<Watcher>();
+  private readonly checking = new Map<string, Promise<void>>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly db: Database,
+    private readonly principals: Principals,
+    private readonly log: Log,
+  ) {}
+
+  onModuleInit(): void {
+    this.timer = setInterval(() => this.checkAll(), INTERVAL_MS).unref();
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    clearInterval(this.timer);
+    await Promise.all(this.checking.values());
+  }
+
+  /** Returns the way to stop watching. */
+  watch(principal: Principal, onLoss: () => void): () => void {
+    const watcher = { principal, onLoss };
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  async stillHolds(tx: Tx, principal: Principal): Promise<boolean> {
+    return covers(await this.principals.refresh(tx, principal), principal);
+  }
+
+  private checkAll(): void {
+    for (const [tenantId, watchers] of Map.groupBy(this.watchers, ({ principal }) => principal.tenantId)) {
+      if (this.checking.has(tenantId)) continue;
+      const check = this.db
+        .inTenant(tenantId, (tx) => this.check(tx, watchers))
+        .catch((error: unknown) => this.log.warn('could not check the access of open streams', { error }))
+        .finally(() => this.checking.delete(tenantId));
+      this.checking.set(tenantId, check);
+    }
+  }
+
+  private async check(tx: Tx, watchers: Watcher[]): Promise<void> {
+    const current = new Map<string, Principal | undefined>();
+    for (const { principal, onLoss } of watchers) {
+      const key = principal.apiKeyId ?? principal.memberId;
+      if (!current.has(key)) current.set(key, await this.principals.refresh(tx, principal));
+      if (!covers(current.get(key), principal)) onLoss();
+    }
+  }
+}
+
+function covers(now: Principal | undefined, before: Principal): boolean {
+  return (
+    now !== undefined &&
+    before.permissions.every((scope) => now.permissions.includes(scope)) &&
+    before.workspaceIds.every((id) => now.workspaceIds.includes(id))
+  );
+}

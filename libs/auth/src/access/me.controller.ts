@@ -1,0 +1,34 @@
+import { Controller, Get, Req } from '@nestjs/common';
+import type { Request } from 'express';
+import { Me } from '#libs/contract';
+import { Database, Operation } from '#libs/platform';
+import { Tenants } from '../tenants/tenants.js';
+import { chosenWorkspace } from './access.guard.js';
+import { Caller, Requires } from './decorators.js';
+import type { Principal } from './principal.js';
+
+@Controller('v1/me')
+export class MeController {
+  constructor(
+    private readonly db: Database,
+    private readonly tenants: Tenants,
+  ) {}
+
+  @Get()
+  @Requires('self')
+  @Operation('Who the credential belongs to, and what it may do', Me)
+  async get(@Caller() caller: Principal, @Req() request: Request): Promise<Me> {
+    const { id, slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
+    return {
+      type: 'me',
+      tenant: { id, slug },
+      member: { id: caller.memberId, email: caller.email, role: caller.role },
+      workspace_id: chosenWorkspace(request, caller) ?? null,
+      workspaces: caller.workspaces,
+      api_key_id: caller.apiKeyId,
+      signed_in_by: caller.via,
+      expires_at: caller.expiresAt?.toISOString() ?? null,
+      permissions: [...caller.permissions],
+    };
+  }
+}

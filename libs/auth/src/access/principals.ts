@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import type { CredentialKind, Role, Scope, WorkspaceRef } from '#libs/contract';
+import { after, Clock, Database, sha256, type Tx } from '#libs/platform';
+import { isAtLeast, permissionsOf } from './permissions.js';
+import type { Identity, Principal } from './principal.js';
+
+const LAST_USE_PRECISION_MS = 60_000;
+
+/** A row of `standing_of`. */
+interface Standing {
+  tenantId: string;
+  memberId: string;
+  email: string;
+  memberRole: Role;
+  workspaces: WorkspaceRef[];
+  requestsPerMinute: number | null;
+  keyRequestsPerMinute: number | null;
+}
+
+interface Limits {
+  id: string | null;
+  kind: CredentialKind | 'proxy';
+  role: Role | null;
+  scopes: Scope[];
+  workspaceId: string | null;
+  expiresAt: Date | null;
+}
+
+const PROXY: Limits = { id: null, kind: 'proxy', role: null, scopes: [], workspaceId: null, expiresAt: null };
+
+/** Works out what a credential may do now. Nothing is cached, so a change holds at once on every process. */
+@Injectable()
+export class Principals {
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  async ofSecret(secret: string): Promise<Principal | undefined> {
+    const now = this.clock.now();
+    const [found] = await this.db.withoutTenant(
+      (tx) => tx.sql<Standing & Limits & { lastUsedAt: Date | null }>`
+        SELECT * FROM find_credential(${sha256(secret)}, ${now})`,
+    );
+    if (!found) return undefined;
+    if (!found.lastUsedAt || now >= after(found.lastUsedAt, LAST_USE_PRECISION_MS)) {
+      await this.db.inTenant(
+        found.tenantId,
+        (tx) => tx.sql`
+          UPDATE credentials SET last_used_at = ${now}
+           WHERE id = (SELECT id FROM credentials WHERE id = ${found.id} FOR NO KEY UPDATE SKIP LOCKED)`,
+      );
+    }
+    return toPrincipal(found, found);
+  }
+
+  async ofProxied(tx: Tx, memberId: string, proxied: Identity): Promise<Principal | undefined> {
+    const [standing] = await tx.sql<Standing>`SELECT * FROM standing_of(${tx.tenantId}::uuid, ${memberId})`;
+    return standing && { ...toPrincipal(standing, PROXY), proxied };
+  }
+
+  /** For work that outlasts the moment at which a credential was checked. */
+  async refresh(tx: Tx, { memberId, apiKeyId, proxied }: Principal): Promise<Principal | undefined> {
+    if (proxied) return this.ofProxied(tx, memberId, proxied);
+    const [found] = await tx.sql<Standing & Limits>`
+      SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.expires_at
+        FROM credentials c, standing_of(c.tenant_id, c.member_id) s
+       WHERE c.id = ${apiKeyId} AND c.revoked_at IS NULL AND (c.expires_at <= ${this.clock.now()}) IS NOT TRUE`;
+    return found && toPrincipal(found, found);
+  }
+}
+
+function toPrincipal(standing: Standing, limits: Limits): Principal {
+  const { tenantId, memberId, email, memberRole, requestsPerMinute, keyRequestsPerMinute } = standing;
+  const role = limits.role && isAtLeast(memberRole, limits.role) ? limits.role : memberRole;
+  const workspaces = standing.workspaces.filter(({ id }) => id === (limits.workspaceId ?? id));
+  return {
+    tenantId,
+    memberId,
+    email,
+    role,
+    permissions: permissionsOf(role, limits.scopes, limits.workspaceId !== null),
+    via: limits.kind,
+    apiKeyId: limits.id,
+    expiresAt: limits.expiresAt,
+    boundWorkspaceId: limits.workspaceId,
+    workspaces,
+    workspaceIds: workspaces.map(({ id }) => id),
+    rates: { requestsPerMinute, keyRequestsPerMinute },
+  };
+}

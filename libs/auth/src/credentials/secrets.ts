@@ -1,0 +1,16 @@
+import { randomBytes } from 'node:crypto';
+import type { CredentialKind } from '#libs/contract';
+
+type SecretKind = CredentialKind | 'code';
+
+/** A prefix lets people, scanners and our own redaction tell what a secret is. */
+const PREFIXES: Record<SecretKind, string> = { key: 'cok_', cli: 'cot_', mcp: 'coa_', browser: 'cob_', code: 'coc_' };
+
+/** Only its SHA-256 is stored. A fast hash is enough, since it is 192 random bits and not a password. */
+export function newSecret(kind: SecretKind): string {
+  return PREFIXES[kind] + randomBytes(24).toString('hex');
+}
+
+export function kindOfSecret(secret: string): SecretKind | undefined {
+  return (Object.keys(PREFIXES) as SecretKind[]).find((kind) => secret.startsWith(PREFIXES[kind]));
+}

@@ -1,0 +1,70 @@
+import { lookup } from 'node:dns';
+import { isIP, type LookupFunction } from 'node:net';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Agent, buildConnector, fetch, type RequestInit } from 'undici';
+import { LIMITS } from '#libs/contract';
+import { Config } from '../config.js';
+import { AppError, causesOf } from '../errors.js';
+import { mayCall } from './addresses.js';
+
+const TIMEOUT_MS = 10_000;
+
+export type Fetch = (url: string | URL, init?: object) => Promise<Response>;
+
+/**
+ * The one way out for URLs that tenants supply. The guard sits where a connection is made, so it sees every redirect,
+ * and the very address that is dialled: a name cannot resolve to one address for the check and another for the call.
+ */
+@Injectable()
+export class Egress implements OnApplicationShutdown {
+  private readonly agent: Agent;
+
+  constructor({ egressAllow }: Config) {
+    const guardedLookup: LookupFunction = (host, options, done) => {
+      lookup(host, { ...options, all: true }, (error, found) => {
+        if (error) return done(error, []);
+        const addresses = found.filter(({ address }) => mayCall(host, address, egressAllow));
+        done(addresses.length > 0 ? null : new AppError('egress_refused'), addresses);
+      });
+    };
+    // `autoSelectFamily` is what makes Node ask for a list of addresses.
+    const connect = buildConnector({ lookup: guardedLookup, autoSelectFamily: true, timeout: TIMEOUT_MS });
+    this.agent = new Agent({
+      connect: (target, done) => {
+        // An address is dialled with no lookup.
+        const refused = isIP(target.hostname) !== 0 && !mayCall(target.hostname, target.hostname, egressAllow);
+        if (refused) done(new AppError('egress_refused'), null);
+        else connect(target, done);
+      },
+    });
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.agent.destroy();
+  }
+
+  /** Gives the whole answer, within a time and a size, or throws: `egress_refused` if it was the guard. */
+  readonly fetch: Fetch = async (url, init: RequestInit = {}) => {
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = init.signal ? AbortSignal.any([init.signal, timeout]) : timeout;
+    try {
+      const answer = await fetch(url, { ...init, signal, dispatcher: this.agent });
+      const body = answer.body && (await readAtMost(answer.body, LIMITS.outboundBytes));
+      return new Response(body, { status: answer.status, headers: [...answer.headers] });
+    } catch (error) {
+      throw causesOf(error).find((cause) => cause instanceof AppError) ?? error;
+    }
+  };
+}
+
+/** Counted after decompression. */
+async function readAtMost(body: AsyncIterable<Uint8Array>, limit: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > limit) throw new Error(`The answer is over the limit of ${limit} bytes.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
