@@ -23,6 +23,7 @@ for (const path of ['dist/apps', 'dist/libs'].flatMap(filesIn)) {
 
 function compile() {
   run(process.execPath, ['node_modules/typescript/bin/tsc']);
+  run(process.execPath, ['scripts/check-routes.mjs']);
   run(process.execPath, ['scripts/bundle.mjs']);
 }
 

@@ -66,7 +66,13 @@ export class World {
   }
 
   config(env: NodeJS.ProcessEnv = {}) {
-    return loadConfig({ DATABASE_URL: this.database.url, CARRYOVER_PORT: '0', ...this.options.env, ...env });
+    return loadConfig({
+      DATABASE_URL: this.database.url,
+      CARRYOVER_PORT: '0',
+      CARRYOVER_SIGN_INS_PER_MINUTE: '100000',
+      ...this.options.env,
+      ...env,
+    });
   }
 
   /** One more server on the same database. */

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
-import { AuthModule } from '#libs/auth';
+import { OffboardingModule } from '#libs/admin';
+import { AuthRoutesModule } from '#libs/auth';
 import { CaptureModule } from '#libs/capture';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
@@ -14,7 +15,7 @@ import { UnservedController } from './unserved.controller.js';
 @Module({
   imports: [
     HttpModule,
-    AuthModule,
+    AuthRoutesModule,
     MemoryModule,
     SearchModule,
     CaptureModule,
@@ -22,6 +23,7 @@ import { UnservedController } from './unserved.controller.js';
     LifecycleModule,
     HandoffsModule,
     McpModule,
+    OffboardingModule,
   ],
   controllers: [UnservedController],
 })

@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
+import { demandGuardedRoutes } from '#libs/auth';
 import { PlatformModule, requestContext, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
 import { WorkerModule } from '../../worker/src/worker.module.js';
 import { ApiModule } from './api.module.js';
@@ -24,12 +25,14 @@ export interface RunningApi {
 }
 
 export async function startApi(config: Config, options: ApiOptions): Promise<RunningApi> {
+  demandGuardedRoutes(ApiModule);
   const surroundings = surroundingsOf(config, options);
   const app = await NestFactory.create<NestExpressApplication>(
     { module: ApiModule, imports: [PlatformModule.forRoot(surroundings), ...(options.worker ? [WorkerModule] : [])] },
     { logger: surroundings.log.forNest(), abortOnError: false, bodyParser: false },
   );
   app.disable('x-powered-by').disable('etag').use(requestContext(surroundings.log));
+  app.set('trust proxy', config.trustedProxies);
   serveOpenApi(app);
 
   const server = app.getHttpServer();

@@ -1,8 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { ApiKeys, Members, Tenants, type ApiKey } from '#libs/auth';
-import { Email, Role, TenantSlug } from '#libs/contract';
+import {
+  BrowserSessions,
+  Credentials,
+  demandActive,
+  highestRole,
+  Members,
+  Tenants,
+  WorkspaceMembers,
+  type Credential,
+  type LimitChanges,
+  type Member,
+} from '#libs/auth';
+import { Email, Role, Slug, type Tenant } from '#libs/contract';
 import { MemoryStores } from '#libs/memory';
 import { AppError, Database, parse, type Row, type Tx } from '#libs/platform';
 import { Workspaces } from '#libs/workspaces';
@@ -25,12 +36,21 @@ export interface KeySummary {
   revoked_at: string | null;
 }
 
-export interface NewKey {
+export interface MemberRequest {
   tenant: string;
   user: string;
-  /** By default the member's own, and `member` for a new one. */
+  /** A member is raised to it, and never lowered. */
   role?: string;
 }
+
+export interface LoginLink {
+  url: string;
+  tenant: string;
+  email: string;
+  expires_at: string;
+}
+
+const Named = z.object({ user: Email, role: Role.optional() });
 
 /** What an operator does with the database's own credentials, and not through the API. */
 @Injectable()
@@ -39,13 +59,15 @@ export class AdminService {
     private readonly db: Database,
     private readonly tenants: Tenants,
     private readonly members: Members,
-    private readonly keys: ApiKeys,
+    private readonly places: WorkspaceMembers,
+    private readonly credentials: Credentials,
+    private readonly browsers: BrowserSessions,
     private readonly workspaces: Workspaces,
     private readonly stores: MemoryStores,
   ) {}
 
   async createTenant(slug: string): Promise<TenantSummary & { workspace_id: string }> {
-    parse(z.object({ slug: TenantSlug }), { slug });
+    parse(z.object({ slug: Slug }), { slug });
     return this.db.inTenant(randomUUID(), async (tx) => {
       const tenant = await this.tenants.create(tx, slug);
       const workspace = await this.workspaces.createDefault(tx);
@@ -58,30 +80,77 @@ export class AdminService {
     return (await this.tenants.list()).map(toTenantSummary);
   }
 
-  /** Adds the member, if new, to the default workspace. The key is in the result and nowhere else. */
-  async createKey(request: NewKey): Promise<KeySummary & { key: string; tenant_id: string; workspace_id: string }> {
-    const { user, role } = parse(z.object({ user: Email, role: Role.optional() }), request);
+  setLimits(tenant: string, changes: LimitChanges): Promise<Tenant> {
+    return this.inTenantNamed(tenant, async (tx) => {
+      await this.tenants.setLimits(tx, changes);
+      return this.tenants.describe(tx);
+    });
+  }
+
+  /** The key is in the result and nowhere else. */
+  async createKey(
+    request: MemberRequest,
+  ): Promise<KeySummary & { key: string; tenant_id: string; workspace_id: string }> {
+    const { user, role } = parse(Named, request);
     return this.inTenantNamed(request.tenant, async (tx) => {
-      const member = await this.members.ensure(tx, user, role);
+      const member = await this.ensureMember(tx, user, role, 'member');
+      const { key, secret } = await this.credentials.createKey(tx, 'operator', member, {
+        role: role ?? member.role ?? undefined,
+      });
       const workspace = await this.workspaces.getDefault(tx);
-      await this.members.addToWorkspace(tx, member.id, workspace.id);
-      const { key, secret } = await this.keys.create(tx, member.id, role ?? member.role);
       return { key: secret, ...toKeySummary(key, request.tenant), tenant_id: tx.tenantId, workspace_id: workspace.id };
     });
   }
 
+  /** Signs one browser in, with no identity provider. */
+  async createLoginLink(request: MemberRequest, siteUrl: string): Promise<LoginLink> {
+    const { user, role } = parse(Named, request);
+    return this.inTenantNamed(request.tenant, async (tx) => {
+      const { code, expiresAt } = await this.browsers.createLink(tx, await this.ensureMember(tx, user, role));
+      const url = `${siteUrl}/auth/link?code=${code}`;
+      return { url, tenant: request.tenant, email: user, expires_at: expiresAt.toISOString() };
+    });
+  }
+
   listKeys(tenant: string): Promise<KeySummary[]> {
-    return this.inTenantNamed(tenant, async (tx) => (await this.keys.list(tx)).map((key) => toKeySummary(key, tenant)));
+    return this.inTenantNamed(tenant, async (tx) => {
+      const keys = await tx.prisma.credential.findMany({
+        where: { kind: 'key' },
+        include: { member: true },
+        orderBy: { createdAt: 'desc' },
+      });
+      return keys.map((key) => toKeySummary(key, tenant));
+    });
   }
 
   revokeKey(tenant: string, id: string): Promise<KeySummary> {
-    return this.inTenantNamed(tenant, async (tx) => toKeySummary(await this.keys.revoke(tx, id), tenant));
+    return this.inTenantNamed(tenant, async (tx) => {
+      await this.credentials.revoke(tx, 'operator', { id });
+      return toKeySummary(await this.credentials.get(tx, id), tenant);
+    });
+  }
+
+  /** A new member joins the default workspace. */
+  private async ensureMember(tx: Tx, email: string, role: Role | undefined, roleIfNew?: Role): Promise<Member> {
+    await this.members.lock(tx);
+    const known = await this.members.find(tx, email);
+    if (known) demandActive(known);
+    if (known && role)
+      return this.members.setRoles(tx, 'operator', known, { grantedRole: highestRole([known.grantedRole, role]) });
+    if (known?.role) return known;
+
+    const grantedRole = known ? undefined : (role ?? roleIfNew);
+    if (!grantedRole)
+      throw new AppError('not_found', { message: `${email} has no role in this tenant. Give one with --role.` });
+    const member = await this.members.add(tx, 'operator', { kind: 'person', email, name: null, grantedRole });
+    await this.places.add(tx, 'operator', member, [(await this.workspaces.getDefault(tx)).id]);
+    return member;
   }
 
   private async inTenantNamed<Result>(slug: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
-    const [tenant] = await this.tenants.list(slug);
-    if (!tenant) throw new AppError('not_found', { message: `There is no tenant ${slug}.` });
-    return this.db.inTenant(tenant.id, work);
+    const tenantId = await this.tenants.findId(slug);
+    if (!tenantId) throw new AppError('not_found', { message: `There is no tenant ${slug}.` });
+    return this.db.inTenant(tenantId, work);
   }
 }
 
@@ -89,14 +158,14 @@ function toTenantSummary({ id, slug, createdAt }: Row.Tenant): TenantSummary {
   return { id, slug, created_at: createdAt.toISOString() };
 }
 
-function toKeySummary(key: ApiKey, tenant: string): KeySummary {
+function toKeySummary(key: Credential, tenant: string): KeySummary {
   return {
     id: key.id,
-    hint: key.hint,
+    hint: key.hint ?? '',
     tenant,
     member_id: key.memberId,
     email: key.member.email,
-    role: key.role,
+    role: key.role ?? key.member.role ?? '',
     created_at: key.createdAt.toISOString(),
     revoked_at: key.revokedAt?.toISOString() ?? null,
   };

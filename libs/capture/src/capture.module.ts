@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { MemoryModule } from '#libs/memory';
 import { BriefingsModule } from '#libs/recall';
@@ -9,7 +10,7 @@ import { CaptureController } from './capture.controller.js';
 import { RecordService } from './record.service.js';
 
 @Module({
-  imports: [BriefingsModule, HandoffsModule, MemoryModule, SessionsModule, WorkspacesModule],
+  imports: [AuthModule, BriefingsModule, HandoffsModule, MemoryModule, SessionsModule, WorkspacesModule],
   controllers: [CaptureController],
   providers: [AttachService, RecordService],
 })

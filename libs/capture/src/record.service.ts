@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { Tenants, type Actor } from '#libs/auth';
 import { LIMITS, textOf, type NewEvent, type SentEvents } from '#libs/contract';
 import { Checkpoints, Deliveries } from '#libs/handoffs';
 import { AppError, Clock, Database, type Tx } from '#libs/platform';
@@ -33,6 +33,7 @@ export class RecordService {
     private readonly transitions: SessionTransitions,
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
+    private readonly tenants: Tenants,
     private readonly clock: Clock,
   ) {}
 
@@ -49,6 +50,7 @@ export class RecordService {
         });
       }
 
+      await this.tenants.demandRoom(tx);
       const drafts = accepted.map((event) => ({ ...event, processedAt: this.clock.reported(event.processedAt) }));
       const appended = await this.log.append(tx, sessionId, drafts);
       const fresh = accepted.flatMap((event, index): Fresh[] => {

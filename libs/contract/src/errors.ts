@@ -48,7 +48,11 @@ export const ERRORS = {
 
   internal: { status: 500, type: 'api_error', message: 'Something went wrong on the server.' },
   dependency_unavailable: { status: 503, type: 'api_error', message: 'The service is unavailable. Try again shortly.' },
-  provider_unavailable: { status: 503, type: 'api_error', message: 'The identity provider is unavailable. Try again shortly.' },
+  provider_unavailable: {
+    status: 503,
+    type: 'api_error',
+    message: 'The identity provider is unavailable. Try again shortly.',
+  },
 } satisfies Record<string, ErrorEntry>;
 
 export type ErrorCode = keyof typeof ERRORS;

@@ -96,7 +96,10 @@ export const ListSessions = z.object({
   ...paging(),
   ...createdAtFilters,
   order: z.enum(['asc', 'desc']).default('desc'),
-  scope: z.enum(['mine', 'owned', 'shared', 'all']).default('mine').describe('`mine` is those owned by you and those shared with you. `all` is for admins.'),
+  scope: z
+    .enum(['mine', 'owned', 'shared', 'all'])
+    .default('mine')
+    .describe('`mine` is those owned by you and those shared with you. `all` is for admins.'),
   include_archived: Flag.default(false),
   'statuses[]': repeated(SessionStatus).optional(),
   state: SessionState.optional(),

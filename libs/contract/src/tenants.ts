@@ -25,14 +25,20 @@ export type Tenant = z.infer<typeof Tenant>;
 const LIFETIME = `must be from ${LIMITS.shortestSignInSeconds} to ${LIMITS.longestSignInSeconds} seconds`;
 
 export const UpdateTenant = z.strictObject({
-  sign_in_lifetime_seconds: z.int().min(LIMITS.shortestSignInSeconds, LIFETIME).max(LIMITS.longestSignInSeconds, LIFETIME),
+  sign_in_lifetime_seconds: z
+    .int()
+    .min(LIMITS.shortestSignInSeconds, LIFETIME)
+    .max(LIMITS.longestSignInSeconds, LIFETIME),
 });
 export type UpdateTenant = z.infer<typeof UpdateTenant>;
 
 export const Issuer = z
   .url({ protocol: /^https?$/, error: 'must be an https:// URL', abort: true })
   .pipe(label(2048))
-  .refine((url) => !/[?#@]|\/\.well-known\//.test(url), 'must be the issuer alone, with no query, user or /.well-known/');
+  .refine(
+    (url) => !/[?#@]|\/\.well-known\//.test(url),
+    'must be the issuer alone, with no query, user or /.well-known/',
+  );
 
 export const OidcScopes = label(1024).regex(/(^| )openid( |$)/, 'must include openid');
 export const DEFAULT_OIDC_SCOPES = 'openid email profile';

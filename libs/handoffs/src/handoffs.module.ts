@@ -6,6 +6,7 @@ import { Checkpoints } from './checkpoints.js';
 import { CheckpointsRepository } from './checkpoints.repository.js';
 import { Deliveries } from './deliveries.js';
 import { ExpireHandoffJob } from './expire-handoff.job.js';
+import { FreeHandoffsJob } from './free-handoffs.job.js';
 import { HandoffsController } from './handoffs.controller.js';
 import { HandoffsRepository } from './handoffs.repository.js';
 import { HandoffsService } from './handoffs.service.js';
@@ -19,6 +20,7 @@ import { ReceiptsRepository } from './receipts.repository.js';
     CheckpointsRepository,
     Deliveries,
     ExpireHandoffJob,
+    FreeHandoffsJob,
     HandoffsRepository,
     HandoffsService,
     ReceiptsRepository,

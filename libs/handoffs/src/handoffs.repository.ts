@@ -156,7 +156,23 @@ export class HandoffsRepository {
              updated_at = ${this.clock.now()}
        WHERE h.id = ${id} AND h.state = 'accepted'
       RETURNING *`;
-    if (handoff?.state === 'open') await this.watchForExpiry(tx, handoff);
+    if (handoff?.state !== 'open') return;
+    await this.watchForExpiry(tx, handoff);
+    if (handoff.toMemberId) await this.freeStranded(tx, { memberId: handoff.toMemberId, id });
+  }
+
+  /**
+   * Opens to the whole workspace what waits for a member who can no longer get into it. What they left for themselves
+   * was never meant for anyone else, and stays theirs.
+   */
+  async freeStranded(tx: Tx, { memberId, id }: { memberId: string; id?: string }): Promise<void> {
+    await tx.sql`
+      UPDATE handoffs h SET to_member_id = NULL, to_harness = NULL, updated_at = ${this.clock.now()}
+       WHERE h.to_member_id = ${memberId} AND h.id = coalesce(${id}, h.id) AND h.state = 'open'
+         AND (h.from_member_id <> h.to_member_id OR h.declined_by_member_id <> h.to_member_id)
+         AND NOT EXISTS (
+           SELECT FROM members m JOIN workspace_members w ON w.member_id = m.id
+            WHERE m.id = ${memberId} AND w.workspace_id = h.workspace_id AND m.deactivated_at IS NULL AND m.role IS NOT NULL)`;
   }
 
   /** Its automatic batons quote a session, so they go with it. What was written on purpose stays. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Members, type Actor } from '#libs/auth';
+import { Members, Tenants, type Actor } from '#libs/auth';
 import type {
   Claim,
   CreateHandoff,
@@ -9,7 +9,7 @@ import type {
   Page,
   PassHandoff,
 } from '#libs/contract';
-import { AppError, Clock, Database, invalid, mapPage, notFound, type Tx } from '#libs/platform';
+import { AppError, Clock, Database, forbidden, invalid, mapPage, notFound, type Tx } from '#libs/platform';
 import { clipText, scrub, scrubText } from '#libs/redaction';
 import { SessionsRepository, SessionTransitions, type Session } from '#libs/sessions';
 import { normalizeFolder, placeOf, Projects } from '#libs/workspaces';
@@ -31,6 +31,7 @@ export class HandoffsService {
     private readonly transitions: SessionTransitions,
     private readonly projects: Projects,
     private readonly members: Members,
+    private readonly tenants: Tenants,
     private readonly clock: Clock,
   ) {}
 
@@ -39,6 +40,9 @@ export class HandoffsService {
     const text = scrub({ summary, nextSteps, openQuestions, filesTouched });
     if (text.summary.trim() === '') throw invalid([{ path: ['summary'], message: 'must not be empty' }]);
     return this.db.inTenant(actor.tenantId, async (tx) => {
+      // Or the addressee could leave between the look-up and the commit, with the handoff left waiting for them.
+      await this.members.lock(tx, 'shared');
+      await this.tenants.demandRoom(tx);
       const sourceId = request.from_session_id;
       const source = sourceId ? await this.sessions.lockOwned(tx, actor, sourceId) : undefined;
       const workspaceId = source?.workspaceId ?? actor.workspaceId;
@@ -101,14 +105,15 @@ export class HandoffsService {
     });
   }
 
-  /** The work is still undone, so a colleague's handoff goes back to them. One's own is cancelled. */
+  /** The work is still undone, so a colleague's handoff goes back to them, or to anyone if they have left. One's own is cancelled. */
   decline(actor: Actor, id: string, { reason }: DeclineHandoff): Promise<HandoffResource> {
-    return this.changeOpen(actor, id, (handoff) => {
+    return this.changeOpen(actor, id, async (handoff, tx) => {
       if (handoff.toMemberId !== actor.memberId)
         throw forbidden('Only the person that it is for can decline a handoff.');
+      const sender = await this.members.findInWorkspace(tx, handoff.workspaceId, handoff.fromMemberId);
       return {
         state: handoff.fromMemberId === actor.memberId ? 'cancelled' : 'open',
-        toMemberId: handoff.fromMemberId,
+        toMemberId: sender?.id ?? null,
         toHarness: null,
         declinedByMemberId: actor.memberId,
         declineReason: reason ? scrubText(reason) : null,
@@ -121,6 +126,10 @@ export class HandoffsService {
       if (handoff.fromMemberId !== actor.memberId) throw forbidden('Only its sender can cancel a handoff.');
       return { state: 'cancelled' };
     });
+  }
+
+  freeThoseFor(tx: Tx, memberId: string): Promise<void> {
+    return this.handoffs.freeStranded(tx, { memberId });
   }
 
   /** Looks up the people that these handoffs name, and returns the function that makes a resource of each. */
@@ -139,6 +148,7 @@ export class HandoffsService {
     changesTo: (handoff: Handoff, tx: Tx) => Partial<Handoff> | Promise<Partial<Handoff>>,
   ): Promise<HandoffResource> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.members.lock(tx, 'shared');
       await this.handoffs.lock(tx, id);
       const handoff = await this.handoffs.getVisible(tx, actor, id);
       const changes = await changesTo(handoff, tx);
@@ -178,8 +188,4 @@ export class HandoffsService {
     const project = earlier && { projectId: earlier.projectId, subpath: earlier.subpath };
     return { ...NOWHERE, ...project, cwd, folder: earlier?.hasRemote ? null : normalizeFolder(cwd) };
   }
-}
-
-function forbidden(message: string): AppError {
-  return new AppError('auth_forbidden', { message });
 }

@@ -1,1 +1,2 @@
 export { LifecycleModule } from './lifecycle.module.js';
+export { LifecycleService } from './lifecycle.service.js';

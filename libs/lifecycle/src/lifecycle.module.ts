@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { SessionsModule } from '#libs/sessions';
 import { CheckQuietJob } from './check-quiet.job.js';
@@ -6,8 +7,9 @@ import { LifecycleController } from './lifecycle.controller.js';
 import { LifecycleService } from './lifecycle.service.js';
 
 @Module({
-  imports: [HandoffsModule, SessionsModule],
+  imports: [AuthModule, HandoffsModule, SessionsModule],
   controllers: [LifecycleController],
   providers: [CheckQuietJob, LifecycleService],
+  exports: [LifecycleService],
 })
 export class LifecycleModule {}

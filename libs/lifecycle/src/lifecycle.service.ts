@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { can, type Actor } from '#libs/auth';
+import { AuditLog, can, type Actor } from '#libs/auth';
 import type { CloseSession, Resumed, Session as SessionResource } from '#libs/contract';
 import { Checkpoints, Deliveries } from '#libs/handoffs';
 import { Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
 import {
   isActive,
+  isLive,
+  lifecycleOf,
   SessionsRepository,
   SessionsService,
   SessionTransitions,
@@ -23,6 +25,7 @@ export class LifecycleService {
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
     private readonly notifier: Notifier,
+    private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {}
 
@@ -31,7 +34,10 @@ export class LifecycleService {
       const session = can(actor, 'session.oversee')
         ? await this.sessions.lock(tx, id)
         : await this.sessions.lockOwned(tx, actor, id);
-      if (!session) throw notFound('Session');
+      if (!session || !actor.workspaceIds.includes(session.workspaceId)) throw notFound('Session');
+      if (session.ownerId !== actor.memberId) {
+        await this.audit.record(tx, actor, 'session.close', id, { owner: session.ownerEmail });
+      }
       return this.apply(tx, session, { type: 'close', reason, at: at ? this.clock.reported(at) : undefined });
     });
   }
@@ -54,8 +60,15 @@ export class LifecycleService {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       await this.deliveries.sessionDeleted(tx, await this.sessions.lockOwned(tx, actor, id));
       await this.sessions.delete(tx, id);
+      await this.audit.record(tx, actor, 'session.delete', id);
       this.notifier.changed(tx, id);
     });
+  }
+
+  async closeAllOf(tx: Tx, memberId: string): Promise<void> {
+    for (const session of await this.sessions.lockOpenOf(tx, memberId)) {
+      if (isLive(lifecycleOf(session))) await this.apply(tx, session, { type: 'close', reason: 'ended' });
+    }
   }
 
   /** For a session whose lock is held. */

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { Tenants, type Actor } from '#libs/auth';
 import { newId, type ConflictReason, type ListMemoryConflicts, type Page, type Person } from '#libs/contract';
 import { byCreation, Clock, Database, sha256, type Row, type Tx } from '#libs/platform';
-import type { Author } from './author.js';
+import { keyOf, type Author } from './author.js';
 import type { MemoryHead } from './memories.repository.js';
 import { MemoryStores } from './stores.js';
 import { limitOf } from './views.js';
@@ -27,11 +27,13 @@ export class Conflicts {
   constructor(
     private readonly db: Database,
     private readonly stores: MemoryStores,
+    private readonly tenants: Tenants,
     private readonly clock: Clock,
   ) {}
 
   /** Gives the conflict's id, which is the same when a client repeats its request. */
   async keep(tx: Tx, author: Author, reason: ConflictReason, write: Write, head?: MemoryHead): Promise<string> {
+    await this.tenants.demandRoom(tx);
     const { storeId, path, content, append = false, expectedSha256 = null } = write;
     const contentSha256 = sha256(content);
     const fingerprint = sha256(
@@ -44,7 +46,7 @@ export class Conflicts {
                                     created_at)
       VALUES (${id}, ${storeId}, ${fingerprint}, ${reason}, ${head?.id}, ${head?.versionId}, ${expectedSha256}, ${path},
               ${append}, ${content}, ${contentSha256}, ${Buffer.byteLength(content)}, ${author.memberId},
-              ${author.apiKeyId}, ${author.sessionId}, ${this.clock.now()})
+              ${keyOf(author)}, ${author.sessionId}, ${this.clock.now()})
       ON CONFLICT (tenant_id, store_id, fingerprint) DO UPDATE SET head_version_id = excluded.head_version_id
       RETURNING id`;
     return kept?.id ?? id;

@@ -1,6 +1,15 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
-import { Caller, Requires, type Actor } from '#libs/auth';
-import { ListProjects, Location, pageOf, Project, Workspace, type Page } from '#libs/contract';
+import { Caller, Requires, type Actor, type Principal } from '#libs/auth';
+import {
+  CreateWorkspace,
+  ListProjects,
+  ListWorkspaces,
+  Location,
+  pageOf,
+  Project,
+  Workspace,
+  type Page,
+} from '#libs/contract';
 import { Operation } from '#libs/platform';
 import { DirectoryService } from './directory.service.js';
 
@@ -9,10 +18,23 @@ export class DirectoryController {
   constructor(private readonly directory: DirectoryService) {}
 
   @Get('workspaces')
-  @Requires('workspace.read')
+  @Requires('self')
   @Operation("List the caller's workspaces", pageOf(Workspace))
-  async listWorkspaces(@Caller() actor: Actor): Promise<Page<Workspace>> {
-    return { data: await this.directory.listWorkspaces(actor), next_page: null };
+  async listWorkspaces(
+    @Caller() caller: Principal,
+    @Query({ schema: ListWorkspaces }) { scope }: ListWorkspaces,
+  ): Promise<Page<Workspace>> {
+    return { data: await this.directory.listWorkspaces(caller, scope), next_page: null };
+  }
+
+  @Post('workspaces')
+  @Requires('tenant.administer')
+  @Operation('Create a workspace, with the caller as its first member', Workspace)
+  createWorkspace(
+    @Caller() caller: Principal,
+    @Body({ schema: CreateWorkspace }) { name }: CreateWorkspace,
+  ): Promise<Workspace> {
+    return this.directory.createWorkspace(caller, name);
   }
 
   @Get('projects')

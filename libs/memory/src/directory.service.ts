@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { demand, type Actor, type Principal } from '#libs/auth';
 import type * as Wire from '#libs/contract';
 import { Database, notFound, type Tx } from '#libs/platform';
-import { placeOf, Projects, Workspaces, type Project } from '#libs/workspaces';
+import { placeOf, Projects, Workspaces, type Project, type Workspace } from '#libs/workspaces';
 import { toProjectResource, toWorkspaceResource } from './resources.js';
 import { MemoryStores } from './stores.js';
 
@@ -16,13 +16,18 @@ export class DirectoryService {
     private readonly stores: MemoryStores,
   ) {}
 
-  listWorkspaces(actor: Actor): Promise<Wire.Workspace[]> {
-    return this.db.inTenant(actor.tenantId, async (tx) => {
-      const described = (await this.workspaces.list(tx, actor)).map(async (workspace) =>
-        toWorkspaceResource(workspace, (await this.stores.ensureForWorkspace(tx, workspace.id)).id),
-      );
-      return Promise.all(described);
+  listWorkspaces(caller: Principal, scope: Wire.ListWorkspaces['scope'] = 'mine'): Promise<Wire.Workspace[]> {
+    if (scope === 'all') demand(caller, 'tenant.administer');
+    return this.db.inTenant(caller.tenantId, async (tx) => {
+      const workspaces = await this.workspaces.list(tx, scope === 'all' ? undefined : caller.workspaceIds);
+      return Promise.all(workspaces.map((workspace) => this.describeWorkspace(tx, workspace)));
     });
+  }
+
+  createWorkspace(caller: Principal, name: string): Promise<Wire.Workspace> {
+    return this.db.inTenant(caller.tenantId, async (tx) =>
+      this.describeWorkspace(tx, await this.workspaces.create(tx, caller, name)),
+    );
   }
 
   listProjects(actor: Actor, query: Wire.ListProjects): Promise<Wire.Page<Wire.Project>> {
@@ -48,6 +53,10 @@ export class DirectoryService {
       if (!project) throw notFound('Project');
       return this.describe(tx, project);
     });
+  }
+
+  private async describeWorkspace(tx: Tx, workspace: Workspace): Promise<Wire.Workspace> {
+    return toWorkspaceResource(workspace, (await this.stores.ensureForWorkspace(tx, workspace.id)).id);
   }
 
   private async describe(tx: Tx, project: Project): Promise<Wire.Project> {

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { AuditLog, Tenants } from '#libs/auth';
 import { newId, type MemoryOperation } from '#libs/contract';
 import { Clock, sha256, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
-import type { Author } from './author.js';
+import { keyOf, type Author } from './author.js';
 import { readNote } from './front-matter.js';
 import type { Memory } from './memories.repository.js';
 
@@ -18,10 +19,13 @@ const COUNT_CHANGE: Record<MemoryOperation, number> = { created: 1, modified: 0,
 export class MemoryWriter {
   constructor(
     private readonly index: SearchIndex,
+    private readonly tenants: Tenants,
+    private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {}
 
   async save(tx: Tx, author: Author, draft: Draft, current: Memory | undefined): Promise<Memory> {
+    await this.tenants.demandRoom(tx);
     const { attributes, body, keywords } = readNote(draft.content);
     const now = this.clock.now();
     const memory: Memory = {
@@ -42,6 +46,7 @@ export class MemoryWriter {
 
   async remove(tx: Tx, author: Author, { id, storeId, path }: Memory): Promise<void> {
     await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
+    await this.audit.record(tx, author, 'memory.delete', id, { memory_store_id: storeId });
     const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
     await addVersion(tx, author, 'deleted', version);
   }
@@ -71,5 +76,5 @@ async function addVersion(tx: Tx, author: Author, operation: MemoryOperation, ve
                                  member_id, api_key_id, session_id, created_at)
     VALUES (${version.versionId}, ${version.storeId}, (SELECT last_change FROM store), ${version.id}, ${operation},
             ${version.path}, ${version.content}, ${version.contentSha256}, ${version.sizeBytes}, ${author.memberId},
-            ${author.apiKeyId}, ${author.sessionId}, ${version.updatedAt})`;
+            ${keyOf(author)}, ${author.sessionId}, ${version.updatedAt})`;
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
 import { SearchIndexModule } from '#libs/search';
 import { WorkspacesModule } from '#libs/workspaces';
 import { BriefingMemories } from './briefing-memories.js';
@@ -27,7 +28,7 @@ const exported = [
 ];
 
 @Module({
-  imports: [SearchIndexModule, WorkspacesModule],
+  imports: [AuthModule, SearchIndexModule, WorkspacesModule],
   controllers: [ByIdController, DirectoryController, HistoryController, MemoriesController, StoresController],
   providers: [...exported, MemoriesRepository, MemoryWriter],
   exports: exported,

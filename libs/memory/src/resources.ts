@@ -1,3 +1,4 @@
+import { SERVICE_DOMAIN } from '#libs/auth';
 import type * as Wire from '#libs/contract';
 import type { Project, Workspace } from '#libs/workspaces';
 import type { MemoryConflict } from './conflicts.js';
@@ -49,8 +50,14 @@ export function toListItemResource(item: ListedMemory, view: Wire.MemoryView): W
   return item.id === null ? { type: 'memory_prefix', path: item.path } : toMemoryResource(item, view);
 }
 
-function toActorResource({ apiKeyId, sessionId }: { apiKeyId: string; sessionId?: string | null }): Wire.MemoryActor {
-  return sessionId ? { type: 'session_actor', session_id: sessionId } : { type: 'api_actor', api_key_id: apiKeyId };
+function toCallerResource(memberId: string, apiKeyId: string | null): Wire.MemoryActor {
+  return apiKeyId ? { type: 'api_actor', api_key_id: apiKeyId } : { type: 'user_actor', user_id: memberId };
+}
+
+function toActorResource({ member, apiKeyId, sessionId }: MemoryVersion | MemoryConflict): Wire.MemoryActor {
+  if (sessionId) return { type: 'session_actor', session_id: sessionId };
+  if (member.email.endsWith(SERVICE_DOMAIN)) return { type: 'service_account_actor', service_account_id: member.id };
+  return toCallerResource(member.id, apiKeyId);
 }
 
 export function toVersionResource(version: MemoryVersion, view: Wire.MemoryView): Wire.MemoryVersion {
@@ -68,7 +75,7 @@ export function toVersionResource(version: MemoryVersion, view: Wire.MemoryView)
     created_by: toActorResource(version),
     author: version.member,
     redacted_at: version.redactedAt?.toISOString() ?? null,
-    redacted_by: version.redactedApiKeyId ? toActorResource({ apiKeyId: version.redactedApiKeyId }) : null,
+    redacted_by: version.redactedMemberId ? toCallerResource(version.redactedMemberId, version.redactedApiKeyId) : null,
   };
 }
 

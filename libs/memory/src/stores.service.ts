@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { demand, type Actor } from '#libs/auth';
+import { AuditLog, demand, type Actor } from '#libs/auth';
 import type { CreateMemoryStore, ListMemoryStores, Page, UpdateMemoryStore } from '#libs/contract';
 import { byCreation, Clock, Database, patchMetadata, type Prisma, type Row, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
@@ -11,6 +11,7 @@ export class StoreService {
     private readonly db: Database,
     private readonly stores: MemoryStores,
     private readonly index: SearchIndex,
+    private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {}
 
@@ -61,6 +62,7 @@ export class StoreService {
       const now = this.clock.now();
       const archived = await save(tx, id, { archivedAt: now, updatedAt: now });
       await this.replace(tx, store);
+      await this.audit.record(tx, actor, 'memory_store.archive', id);
       return archived;
     });
   }
@@ -71,6 +73,7 @@ export class StoreService {
       await this.index.deleteCollection(tx, id);
       await tx.prisma.memoryStore.deleteMany({ where: { id } });
       await this.replace(tx, store);
+      await this.audit.record(tx, actor, 'memory_store.delete', id, { memory_count: store.memoryCount });
     });
   }
 

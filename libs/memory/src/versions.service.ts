@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { demand, type Actor } from '#libs/auth';
+import { AuditLog, demand, type Actor } from '#libs/auth';
 import type { HistoryQuery, ListMemoryVersions, MemoryOperation, Page, Person } from '#libs/contract';
 import {
   AppError,
@@ -14,6 +14,7 @@ import {
   type Row,
   type Tx,
 } from '#libs/platform';
+import { keyOf } from './author.js';
 import { checkedPath } from './checks.js';
 import type { MemoryRef } from './memory.service.js';
 import { MemoryStores } from './stores.js';
@@ -32,6 +33,7 @@ export class VersionService {
   constructor(
     private readonly db: Database,
     private readonly stores: MemoryStores,
+    private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {}
 
@@ -45,15 +47,20 @@ export class VersionService {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       await this.stores.get(tx, actor, storeId);
       const atPath = query.path && (await findMemoryId(tx, storeId, query.path));
-      // No version is a service account's.
-      if (query.service_account_id || (query.path && !atPath)) return { data: [], next_page: null };
+      if (query.path && !atPath) return { data: [], next_page: null };
       return list(tx, query, {
         storeId,
         memoryId: query.memory_id,
         operation: query.operation,
         sessionId: query.session_id,
         createdAt: timeRange(query),
-        AND: [{ memoryId: atPath }, query.api_key_id ? { apiKeyId: query.api_key_id, sessionId: null } : {}],
+        AND: [
+          { memoryId: atPath },
+          query.api_key_id ? { apiKeyId: query.api_key_id, sessionId: null } : {},
+          query.service_account_id
+            ? { member: { id: query.service_account_id, kind: 'service' }, sessionId: null }
+            : {},
+        ],
       });
     });
   }
@@ -82,7 +89,7 @@ export class VersionService {
       const isHead = await tx.prisma.memory.count({ where: { id: memoryId, versionId: id } });
       if (isHead) throw new AppError('memory_version_current');
 
-      await tx.prisma.memoryVersion.updateMany({
+      const { count } = await tx.prisma.memoryVersion.updateMany({
         where: { id, redactedAt: null },
         data: {
           path: null,
@@ -91,9 +98,10 @@ export class VersionService {
           sizeBytes: null,
           redactedAt: this.clock.now(),
           redactedMemberId: actor.memberId,
-          redactedApiKeyId: actor.apiKeyId,
+          redactedApiKeyId: keyOf(actor),
         },
       });
+      if (count > 0) await this.audit.record(tx, actor, 'memory.redact', id, { memory_id: memoryId });
       // The same text may have been refused once before it was taken.
       if (contentSha256) await tx.prisma.memoryConflict.deleteMany({ where: { storeId, contentSha256 } });
       return get(tx, actor, id, storeId);

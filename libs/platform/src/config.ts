@@ -50,7 +50,12 @@ const LOOPBACK = ['127.0.0.0/8', '::1'];
 function commaList(isItem: (item: string) => boolean, error: string) {
   return z
     .string()
-    .transform((text) => text.toLowerCase().split(/[\s,]+/).filter(Boolean))
+    .transform((text) =>
+      text
+        .toLowerCase()
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    )
     .refine((items) => items.every(isItem), error)
     .default([]);
 }

@@ -1,10 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { ApiKeys, type Actor } from '#libs/auth';
+import { AccessWatch, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
-import { Clock, Database, Notifier } from '#libs/platform';
+import { AppError, Clock, Database, Notifier, notFound } from '#libs/platform';
 import { EventLog } from './event-log.js';
 import { eventId, seqOf, toEventResource } from './event.js';
+import { SessionAccess } from './session-access.js';
 import { lifecycleOf } from './session.js';
 import { isReadOnly } from './session.machine.js';
 import { SessionsRepository } from './sessions.repository.js';
@@ -30,7 +31,8 @@ export class EventStreams implements OnModuleDestroy {
 
   constructor(
     private readonly db: Database,
-    private readonly keys: ApiKeys,
+    private readonly callers: AccessWatch,
+    private readonly access: SessionAccess,
     private readonly sessions: SessionsRepository,
     private readonly log: EventLog,
     private readonly notifier: Notifier,
@@ -47,14 +49,17 @@ export class EventStreams implements OnModuleDestroy {
     // A reader that left while its key was being checked has already fired the event below.
     if (response.closed) return;
     response.once('close', () => closing.abort());
-    const session = await this.db.inTenant(actor.tenantId, (tx) => this.sessions.getOwned(tx, actor, sessionId));
+    const session = await this.db.inTenant(actor.tenantId, (tx) => this.access.read(tx, actor, sessionId, 'stream'));
     const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
 
     this.open.add(closing);
+    // Cut, since a reader that has stopped reading would keep an ended response open.
+    const stopWatching = this.callers.watch(actor, () => response.destroy());
     try {
       const writer = new SseWriter(response, closing.signal);
       await this.follow({ actor, sessionId, query, cursor, writer }, closing.signal);
     } finally {
+      stopWatching();
       this.open.delete(closing);
       response.end();
     }
@@ -77,9 +82,10 @@ export class EventStreams implements OnModuleDestroy {
   private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
     const { actor, sessionId, query, cursor, writer } = stream;
     const page = await this.db.inTenant(actor.tenantId, async (tx) => {
-      await this.keys.demandValid(tx, actor.apiKeyId);
+      if (!(await this.callers.stillHolds(tx, actor))) throw new AppError('auth_required');
       const session = await this.sessions.find(tx, sessionId);
       if (!session) return undefined;
+      if (!(await this.access.rightOf(tx, actor, session))) throw notFound('Session');
       if (session.eventCount === cursor) return { session, events: [], more: false };
       const seq = { gt: cursor, lte: session.eventCount };
       return { session, ...(await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE })) };

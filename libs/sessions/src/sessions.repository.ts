@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { ID_PREFIXES, type ListSessions, type Page, type SessionStatus } from '#libs/contract';
-import { byCreation, Clock, mapPage, notFound, startsWith, type Prisma, type Tx } from '#libs/platform';
+import { byCreation, Clock, forbidden, mapPage, notFound, startsWith, type Prisma, type Tx } from '#libs/platform';
 import type { Session } from './session.js';
 
 export type NewSession = Omit<Prisma.SessionCreateManyInput, 'updatedAt' | 'lastActiveAt'>;
@@ -22,12 +22,20 @@ export class SessionsRepository {
     return this.find(tx, id);
   }
 
+  /** Takes every lock before the caller goes on to any later kind. */
+  async lockOpenOf(tx: Tx, ownerId: string): Promise<Session[]> {
+    const open = await tx.sql<{ id: string }>`SELECT id FROM sessions WHERE owner_id = ${ownerId} AND state = 'open'`;
+    const locked: (Session | undefined)[] = [];
+    for (const { id } of open) locked.push(await this.lock(tx, id));
+    return locked.filter((session) => session !== undefined);
+  }
+
   async getOwned(tx: Tx, actor: Actor, id: string): Promise<Session> {
-    return owned(actor, await this.find(tx, id));
+    return owned(tx, actor, await this.find(tx, id));
   }
 
   async lockOwned(tx: Tx, actor: Actor, id: string): Promise<Session> {
-    return owned(actor, await this.lock(tx, id));
+    return owned(tx, actor, await this.lock(tx, id));
   }
 
   async create(tx: Tx, owner: Actor, values: Omit<NewSession, 'ownerId'>): Promise<Session> {
@@ -64,9 +72,8 @@ export class SessionsRepository {
     const rows = await tx.prisma.session.findMany({
       ...args,
       where: {
-        AND: [where, withStatus(query['statuses[]']), withIdPrefix(query.id_prefix)],
+        AND: [where, inScope(actor, query.scope), withStatus(query['statuses[]']), withIdPrefix(query.id_prefix)],
         workspaceId: actor.workspaceId,
-        ownerId: query.scope === 'all' ? undefined : actor.memberId,
         archivedAt: query.include_archived ? undefined : null,
         state: query.state,
         harness: query.harness,
@@ -89,10 +96,22 @@ export class SessionsRepository {
   }
 }
 
-function owned(actor: Actor, session: Session | undefined): Session {
-  if (session?.ownerId !== actor.memberId || !actor.workspaceIds.includes(session.workspaceId))
-    throw notFound('Session');
-  return session;
+async function owned(tx: Tx, actor: Actor, session: Session | undefined): Promise<Session> {
+  if (!session || !actor.workspaceIds.includes(session.workspaceId)) throw notFound('Session');
+  if (session.ownerId === actor.memberId) return session;
+  if (await isSharedWith(tx, actor, session))
+    throw forbidden('The session is shared with you to read. This is for its owner.');
+  throw notFound('Session');
+}
+
+export async function isSharedWith(tx: Tx, { memberId }: Actor, session: Session): Promise<boolean> {
+  return session.openToAll || (await tx.prisma.sessionShare.count({ where: { sessionId: session.id, memberId } })) > 0;
+}
+
+function inScope({ memberId }: Actor, scope: ListSessions['scope']): Prisma.SessionWhereInput {
+  const own = { ownerId: memberId };
+  const shared = { NOT: own, OR: [{ openToAll: true }, { shares: { some: { memberId } } }] };
+  return { mine: { OR: [own, shared] }, owned: own, shared, all: {} }[scope];
 }
 
 function withStatus(statuses: SessionStatus[] | undefined): Prisma.SessionWhereInput {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { demand, type Actor } from '#libs/auth';
+import { AuditLog, demand, type Actor } from '#libs/auth';
 import type {
   ListEvents,
   ListSessions,
@@ -13,6 +13,7 @@ import { Database, mapPage, notSupported, patchMetadata, readCursor, timeRange, 
 import { scrub } from '#libs/redaction';
 import { EventLog } from './event-log.js';
 import { seqOf, toEventResource } from './event.js';
+import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
 import { toSessionResource, type Session } from './session.js';
 import { SessionsRepository } from './sessions.repository.js';
@@ -26,6 +27,8 @@ export class SessionsService {
     private readonly sessions: SessionsRepository,
     private readonly transitions: SessionTransitions,
     private readonly log: EventLog,
+    private readonly access: SessionAccess,
+    private readonly audit: AuditLog,
   ) {}
 
   describe(session: Session): SessionResource {
@@ -33,14 +36,20 @@ export class SessionsService {
   }
 
   get(actor: Actor, id: string): Promise<SessionResource> {
-    return this.db.inTenant(actor.tenantId, async (tx) => this.describe(await this.sessions.getOwned(tx, actor, id)));
+    return this.db.inTenant(actor.tenantId, async (tx) =>
+      this.describe(await this.access.read(tx, actor, id, 'session')),
+    );
   }
 
   async list(actor: Actor, query: ListSessions): Promise<Page<SessionResource>> {
     if (query.scope === 'all') demand(actor, 'session.oversee');
     if (query.agent_id) throw notSupported('the filter agent_id');
     if (query.memory_store_id) throw notSupported('the filter memory_store_id');
-    const page = await this.db.inTenant(actor.tenantId, (tx) => this.sessions.list(tx, actor, query));
+    const page = await this.db.inTenant(actor.tenantId, async (tx) => {
+      // A title is the start of someone's first prompt.
+      if (query.scope === 'all') await this.audit.record(tx, actor, 'session.list', actor.workspaceId);
+      return this.sessions.list(tx, actor, query);
+    });
     return mapPage(page, (session) => this.describe(session));
   }
 
@@ -60,7 +69,7 @@ export class SessionsService {
 
   listEvents(actor: Actor, id: string, query: ListEvents): Promise<Page<SessionEvent>> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.sessions.getOwned(tx, actor, id);
+      const session = await this.access.read(tx, actor, id, 'events');
       const start = query.after === undefined ? 0 : seqOf(session, query.after);
       const reached = readCursor(query.page, Seq);
       const seq = query.order === 'asc' ? { gt: reached ?? start } : { gt: start, lt: reached };

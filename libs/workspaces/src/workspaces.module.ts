@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
 import { Projects } from './projects.js';
 import { Workspaces } from './workspaces.js';
 
-@Module({ providers: [Projects, Workspaces], exports: [Projects, Workspaces] })
+@Module({ imports: [AuthModule], providers: [Projects, Workspaces], exports: [Projects, Workspaces] })
 export class WorkspacesModule {}

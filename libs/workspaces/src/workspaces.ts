@@ -1,31 +1,46 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { AuditLog, Members, WorkspaceMembers, type Principal } from '#libs/auth';
 import { newId } from '#libs/contract';
-import { Clock, type Row, type Tx } from '#libs/platform';
+import { AppError, Clock, type Row, type Tx } from '#libs/platform';
 
 export type Workspace = Row.Workspace;
 
 @Injectable()
 export class Workspaces {
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly members: Members,
+    private readonly places: WorkspaceMembers,
+    private readonly audit: AuditLog,
+    private readonly clock: Clock,
+  ) {}
 
   createDefault(tx: Tx): Promise<Workspace> {
-    return tx.prisma.workspace.create({
-      data: {
-        tenantId: tx.tenantId,
-        id: newId('workspace'),
-        name: 'default',
-        isDefault: true,
-        createdAt: this.clock.now(),
-      },
-    });
+    return this.insert(tx, 'default', true);
+  }
+
+  /** Its creator joins it, since not even an admin sees into a workspace from outside. */
+  async create(tx: Tx, creator: Principal, name: string): Promise<Workspace> {
+    await this.members.lock(tx);
+    if (await tx.prisma.workspace.count({ where: { name } })) {
+      throw new AppError('name_taken', { message: `There is a workspace ${name} already.` });
+    }
+    const workspace = await this.insert(tx, name, false);
+    await this.audit.record(tx, creator, 'workspace.create', workspace.id, { name });
+    await this.places.add(tx, creator, await this.members.get(tx, creator.memberId), [workspace.id]);
+    return workspace;
   }
 
   getDefault(tx: Tx): Promise<Workspace> {
     return tx.prisma.workspace.findFirstOrThrow({ where: { isDefault: true } });
   }
 
-  list(tx: Tx, actor: Actor): Promise<Workspace[]> {
-    return tx.prisma.workspace.findMany({ where: { id: { in: actor.workspaceIds } }, orderBy: { createdAt: 'asc' } });
+  /** These, or else all of the tenant's. */
+  list(tx: Tx, ids: string[] | undefined): Promise<Workspace[]> {
+    return tx.prisma.workspace.findMany({ where: { id: { in: ids } }, orderBy: { createdAt: 'asc' } });
+  }
+
+  private insert(tx: Tx, name: string, isDefault: boolean): Promise<Workspace> {
+    const data = { tenantId: tx.tenantId, id: newId('workspace'), name, isDefault, createdAt: this.clock.now() };
+    return tx.prisma.workspace.create({ data });
   }
 }

@@ -8,7 +8,13 @@ interface TenantOption extends JsonOption {
   tenant: string;
 }
 
-interface NewKeyOptions extends TenantOption {
+interface LimitOptions extends JsonOption {
+  requestsPerMinute?: string;
+  keyRequestsPerMinute?: string;
+  storage?: string;
+}
+
+interface MemberOptions extends TenantOption {
   user: string;
   role?: string;
 }
@@ -65,6 +71,54 @@ function registerTenants(tenant: Command): void {
   );
 }
 
+function registerLimits(tenant: Command): void {
+  leaf(
+    tenant,
+    'limits <slug>',
+    'Show or set the limits of a tenant. The value "default" gives one back to the server\'s setting.',
+    'carryover admin tenant limits acme --storage 20GB --key-requests-per-minute default',
+  )
+    .option('--storage <size>', 'of sessions, memories and handoffs together')
+    .option('--requests-per-minute <number>', 'for the whole tenant')
+    .option('--key-requests-per-minute <number>', 'for each key')
+    .action(async (slug: string, options: LimitOptions) => {
+      const { limitChanges } = await import('../server/operator.js');
+      await run(
+        options,
+        ({ admin }) => admin.setLimits(slug, limitChanges(options)),
+        ({ limits, storage_used_bytes: used }) =>
+          table(
+            ['LIMIT', 'VALUE'],
+            [
+              ['storage', `${limits.storage_bytes} bytes, of which ${used} are used`],
+              ['requests a minute', String(limits.requests_per_minute)],
+              ['requests a minute for each key', String(limits.key_requests_per_minute)],
+            ],
+          ),
+      );
+    });
+}
+
+function registerLoginLink(admin: Command): void {
+  leaf(
+    admin,
+    'login-link',
+    'Make a link that signs one browser in, with no identity provider. It works once, within 15 minutes.',
+    'carryover admin login-link --tenant acme --user ada@example.com',
+    'carryover admin login-link --tenant acme --user ada@example.com --role admin',
+  )
+    .addOption(tenantOption())
+    .requiredOption('--user <email>', 'whom it signs in')
+    .option('--role <role>', 'admin, member or viewer: add the person with this role, or raise them to it')
+    .action(({ tenant, user, role, ...options }: MemberOptions) =>
+      run(
+        options,
+        async (operator) => operator.admin.createLoginLink({ tenant, user, role }, await operator.siteUrl()),
+        (link) => `Whoever opens this first, within 15 minutes, is signed in as ${link.email}:\n${link.url}`,
+      ),
+    );
+}
+
 function registerKeyCreate(key: Command): void {
   leaf(
     key,
@@ -76,7 +130,7 @@ function registerKeyCreate(key: Command): void {
     .addOption(tenantOption())
     .requiredOption('--user <email>', 'whose key it is')
     .option('--role <role>', "admin, member or viewer (default: the member's own; member for a new one)")
-    .action(({ tenant, user, role, ...options }: NewKeyOptions) =>
+    .action(({ tenant, user, role, ...options }: MemberOptions) =>
       run(
         options,
         ({ admin }) => admin.createKey({ tenant, user, role }),
@@ -124,7 +178,10 @@ export function registerAdmin(program: Command): void {
         'carryover admin key create --tenant acme --user ada@example.com --role admin',
       ),
     );
-  registerTenants(admin.command('tenant').description('Create and list tenants.'));
+  const tenant = admin.command('tenant').description('Create and list tenants, and set their limits.');
+  registerTenants(tenant);
+  registerLimits(tenant);
+  registerLoginLink(admin);
   registerKeys(admin.command('key').description('Create, list and revoke API keys.'));
 
   leaf(

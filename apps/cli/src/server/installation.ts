@@ -5,6 +5,7 @@ import { openCluster, type Cluster } from '#libs/cluster';
 import { loadConfig, migrate, type Config } from '#libs/platform';
 import { warn } from '../output.js';
 import type { Lifetime } from './lifetime.js';
+import { secretKeyIn } from './secret-key.js';
 import { describeServer, runningServers } from './servers.js';
 
 export interface Installation {
@@ -69,7 +70,12 @@ async function openPrivateCluster(env: NodeJS.ProcessEnv, lifetime: Lifetime): P
 export async function openInstallation(env: NodeJS.ProcessEnv, lifetime: Lifetime): Promise<Installation> {
   checkSettings(env);
   const cluster = env.DATABASE_URL ? undefined : await openPrivateCluster(env, lifetime);
-  const config = loadConfig({ ...env, DATABASE_URL: cluster?.url ?? env.DATABASE_URL });
+  const secretKey = env.CARRYOVER_SECRET_KEY || (cluster && (await secretKeyIn(carryoverHome(env))));
+  const config = loadConfig({
+    ...env,
+    DATABASE_URL: cluster?.url ?? env.DATABASE_URL,
+    CARRYOVER_SECRET_KEY: secretKey,
+  });
   lifetime.signal.throwIfAborted();
   const migrations = await migrate(config.databaseUrl);
   lifetime.signal.throwIfAborted();

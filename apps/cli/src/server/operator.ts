@@ -1,12 +1,25 @@
+import { z } from 'zod';
 import { openAdmin, type Admin } from '#libs/admin';
-import { AppError } from '#libs/platform';
+import type { LimitChanges } from '#libs/auth';
+import { carryoverHome } from '#libs/client';
+import { RequestRate, Size } from '#libs/contract';
+import { AppError, parse, type Config } from '#libs/platform';
 import { openInstallation } from './installation.js';
 import { Lifetime } from './lifetime.js';
+import { runningServers } from './servers.js';
 
 export interface Operator {
   admin: Admin;
   /** Those that were pending, and have just been applied. */
   migrations: string[];
+  /** Where a browser reaches the server. */
+  siteUrl: () => Promise<string>;
+}
+
+async function siteUrlOf({ publicUrl, port }: Config): Promise<string> {
+  if (publicUrl) return publicUrl;
+  const running = await runningServers(carryoverHome(process.env));
+  return running.find(({ url }) => url)?.url ?? `http://127.0.0.1:${port}`;
 }
 
 export async function asOperator<Result extends object>(
@@ -17,7 +30,7 @@ export async function asOperator<Result extends object>(
     const admin = await openAdmin(config);
     lifetime.defer(() => admin.close());
     lifetime.signal.throwIfAborted();
-    return work({ admin, migrations });
+    return work({ admin, migrations, siteUrl: () => siteUrlOf(config) });
   });
   if (!result) throw new Error('Interrupted.');
   return result;
@@ -25,4 +38,16 @@ export async function asOperator<Result extends object>(
 
 export function errorCode(error: unknown): string {
   return AppError.from(error).code;
+}
+
+export function limitChanges(
+  flags: Partial<Record<'storage' | 'requestsPerMinute' | 'keyRequestsPerMinute', string>>,
+): LimitChanges {
+  const read = (flag: string, schema: z.ZodType<number>, typed: string | undefined): number | null | undefined =>
+    typed === 'default' ? null : parse(z.object({ [flag]: schema.optional() }), { [flag]: typed })[flag];
+  return {
+    storage_bytes: read('--storage', Size, flags.storage),
+    requests_per_minute: read('--requests-per-minute', RequestRate, flags.requestsPerMinute),
+    key_requests_per_minute: read('--key-requests-per-minute', RequestRate, flags.keyRequestsPerMinute),
+  };
 }

@@ -18,7 +18,9 @@ export class Authenticator {
     const ofKind = async (kinds: string[], secret = ''): Promise<Principal | undefined> =>
       kinds.includes(kindOfSecret(secret) ?? '') ? principals.ofSecret(secret) : undefined;
 
-    this.use('token', (request) => ofKind(isForMcp(request) ? ['key', 'cli', 'mcp'] : ['key', 'cli'], tokenOf(request)));
+    this.use('token', (request) =>
+      ofKind(isForMcp(request) ? ['key', 'cli', 'mcp'] : ['key', 'cli'], tokenOf(request)),
+    );
     this.use('proxy', (request) => proxy.identify(request));
     this.use('cookie', (request) => ofKind(['browser'], cookies.read(request, SESSION_COOKIE)));
   }

@@ -24,7 +24,9 @@ export class Codes {
   async create(tx: Tx, kind: CodeKind, credentialId: string, expiresAt: Date, binding: Binding = {}): Promise<string> {
     const secret = newSecret('code');
     await tx.prisma.code.deleteMany({ where: { credentialId, usedAt: { lt: after(this.clock.now(), -KEPT_MS) } } });
-    await tx.prisma.code.createMany({ data: { secretSha256: sha256(secret), kind, credentialId, expiresAt, ...binding } });
+    await tx.prisma.code.createMany({
+      data: { secretSha256: sha256(secret), kind, credentialId, expiresAt, ...binding },
+    });
     return secret;
   }
 

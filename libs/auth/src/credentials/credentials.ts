@@ -37,7 +37,12 @@ export class Credentials {
 
   async createKey(tx: Tx, by: Doer, owner: Member, limits: KeyLimits): Promise<{ key: Credential; secret: string }> {
     demandActive(owner);
-    const { id } = await this.insert(tx, { ...limits, kind: 'key', memberId: owner.id, scopes: [...(limits.scopes ?? [])] });
+    const { id } = await this.insert(tx, {
+      ...limits,
+      kind: 'key',
+      memberId: owner.id,
+      scopes: [...(limits.scopes ?? [])],
+    });
     const secret = await this.renewSecret(tx, { id, kind: 'key' });
     const key = await this.get(tx, id);
     await this.audit.record(tx, by, 'key.create', id, detailsOf(key));
@@ -47,7 +52,10 @@ export class Credentials {
   /** A token or browser session that lasts as long as its sign-in does. It has no secret yet. */
   async createFrom(tx: Tx, signIn: SignIn, kind: CredentialKind, memberId: string, name?: string): Promise<Credential> {
     const lifetimeMs = (await this.tenants.get(tx)).signInLifetimeSeconds * 1000;
-    const expiresAt = after(signIn.signedInAt, Math.min(lifetimeMs, kind === 'browser' ? BROWSER_SESSION_MS : Infinity));
+    const expiresAt = after(
+      signIn.signedInAt,
+      Math.min(lifetimeMs, kind === 'browser' ? BROWSER_SESSION_MS : Infinity),
+    );
     const longAgo = after(this.clock.now(), -KEPT_MS);
     await tx.prisma.credential.deleteMany({ where: { memberId, kind: { not: 'key' }, expiresAt: { lt: longAgo } } });
     return this.insert(tx, { ...signIn, kind, memberId, name, expiresAt, scopes: [] });

@@ -25,7 +25,10 @@ export class JoiningController {
   @Get('invitations')
   @Requires('tenant.administer')
   @Operation('List open invitations', pageOf(Invitation))
-  listInvitations(@Caller() caller: Principal, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Invitation>> {
+  listInvitations(
+    @Caller() caller: Principal,
+    @Query({ schema: PageQuery }) query: PageQuery,
+  ): Promise<Page<Invitation>> {
     return this.db.inTenant(caller.tenantId, (tx) => this.invitations.list(tx, query));
   }
 
@@ -39,7 +42,10 @@ export class JoiningController {
   @Post('group_rules')
   @Requires('tenant.administer')
   @Operation("Map a provider's group or an email domain to a role and workspaces", GroupRule)
-  createRule(@Caller() caller: Principal, @Body({ schema: CreateGroupRule }) body: CreateGroupRule): Promise<GroupRule> {
+  createRule(
+    @Caller() caller: Principal,
+    @Body({ schema: CreateGroupRule }) body: CreateGroupRule,
+  ): Promise<GroupRule> {
     return this.db.inTenant(caller.tenantId, (tx) => this.rules.create(tx, caller, body));
   }
 

@@ -65,7 +65,8 @@ export class MembersService {
 
   removeFromWorkspace(caller: Principal, workspace: string, name: string): Promise<MemberResource> {
     return this.change(caller, name, async (tx, member) => {
-      for (const id of await this.workspaces.idsOf(tx, [workspace])) await this.workspaces.remove(tx, caller, member, id);
+      for (const id of await this.workspaces.idsOf(tx, [workspace]))
+        await this.workspaces.remove(tx, caller, member, id);
       return member;
     });
   }
@@ -83,7 +84,9 @@ export class MembersService {
   }
 
   private async presenter(tx: Tx, caller: Principal, members: Member[]): Promise<(member: Member) => MemberResource> {
-    const places = await tx.prisma.workspaceMember.findMany({ where: { memberId: { in: members.map(({ id }) => id) } } });
+    const places = await tx.prisma.workspaceMember.findMany({
+      where: { memberId: { in: members.map(({ id }) => id) } },
+    });
     const known = Map.groupBy(
       places.filter(({ workspaceId }) => knowsOf(caller, workspaceId)),
       ({ memberId }) => memberId,

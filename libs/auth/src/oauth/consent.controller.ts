@@ -50,9 +50,12 @@ export class ConsentController {
     const { client, redirectUri } = this.check(asked, request);
     const { slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
     const body = html`<p>
-        A program that calls itself <strong>${client.client_name}</strong> asks to use memory, sessions and handoffs as you.
+        A program that calls itself <strong>${client.client_name}</strong> asks to use memory, sessions and handoffs as
+        you.
       </p>
-      <p>Your approval goes to <strong>${destinationOf(new URL(redirectUri))}</strong>. Approve only if you started this.</p>
+      <p>
+        Your approval goes to <strong>${destinationOf(new URL(redirectUri))}</strong>. Approve only if you started this.
+      </p>
       ${signedInAs(caller, slug, request.originalUrl)}
       <form method="post" action="/oauth/authorize">${hiddenFields(asked)} ${DECISION_BUTTONS}</form>`;
     sendPage(response, 'Connect this MCP client?', body);
@@ -71,7 +74,8 @@ export class ConsentController {
     const { client, redirectUri } = this.check(verdict, request);
     const target = new URL(redirectUri);
     if (verdict.decision === 'deny') target.searchParams.set('error', 'access_denied');
-    else target.searchParams.set('code', await this.tokens.approve(caller, client, redirectUri, verdict.code_challenge));
+    else
+      target.searchParams.set('code', await this.tokens.approve(caller, client, redirectUri, verdict.code_challenge));
     if (verdict.state !== undefined) target.searchParams.set('state', verdict.state);
     response.redirect(303, target.href);
   }

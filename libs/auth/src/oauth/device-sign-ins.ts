@@ -68,7 +68,9 @@ export class DeviceSignIns {
   }
 
   async deny(typed: string): Promise<void> {
-    await this.db.withoutTenant((tx) => tx.sql`UPDATE device_requests SET denied = true WHERE user_code = ${spell(typed)}`);
+    await this.db.withoutTenant(
+      (tx) => tx.sql`UPDATE device_requests SET denied = true WHERE user_code = ${spell(typed)}`,
+    );
   }
 
   /** The request is looked for before the code that replaces it, so an approval in between is not missed. */

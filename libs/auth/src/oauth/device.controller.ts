@@ -35,7 +35,10 @@ export class DeviceController {
   @Public()
   @SignInStep('by hand')
   @Operation('Begin to sign a machine in', DeviceSignIn)
-  async start(@Body({ schema: StartDeviceSignIn }) { name, tenant }: StartDeviceSignIn, @Req() request: Request): Promise<DeviceSignIn> {
+  async start(
+    @Body({ schema: StartDeviceSignIn }) { name, tenant }: StartDeviceSignIn,
+    @Req() request: Request,
+  ): Promise<DeviceSignIn> {
     const { deviceCode, userCode } = await this.devices.start(name, addressOf(request));
     const page = `${this.site.urlFor(request)}/auth/device${tenant ? `?tenant=${tenant}` : ''}`;
     return {
@@ -61,11 +64,16 @@ export class DeviceController {
   @SignInStep('by hand')
   @ApiExcludeEndpoint()
   @UseFilters(PageErrorFilter)
-  async ask(@Caller() caller: Principal, @Query({ schema: Visit }) visit: z.infer<typeof Visit>, @Res() response: Response): Promise<void> {
+  async ask(
+    @Caller() caller: Principal,
+    @Query({ schema: Visit }) visit: z.infer<typeof Visit>,
+    @Res() response: Response,
+  ): Promise<void> {
     const { slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
     const here = `/auth/device${visit.code ? `?${new URLSearchParams({ code: visit.code })}` : ''}`;
     if (visit.tenant && visit.tenant !== slug) {
-      if (caller.via === 'proxy') throw signInFailed(`You are signed in to the tenant ${slug}, not to ${visit.tenant}.`);
+      if (caller.via === 'proxy')
+        throw signInFailed(`You are signed in to the tenant ${slug}, not to ${visit.tenant}.`);
       return response.redirect(loginPath(here, visit.tenant));
     }
     if (!visit.code) return sendPage(response, 'Sign in a machine', CODE_FORM);
@@ -86,7 +94,11 @@ export class DeviceController {
   @HttpCode(200)
   @ApiExcludeEndpoint()
   @UseFilters(PageErrorFilter)
-  async decide(@Caller() caller: Principal, @Body({ schema: Verdict }) verdict: z.infer<typeof Verdict>, @Res() response: Response): Promise<void> {
+  async decide(
+    @Caller() caller: Principal,
+    @Body({ schema: Verdict }) verdict: z.infer<typeof Verdict>,
+    @Res() response: Response,
+  ): Promise<void> {
     if (verdict.decision === 'deny') {
       await this.devices.deny(verdict.code);
       return sendPage(response, 'Denied', html`<p>The machine has no access.</p>`);

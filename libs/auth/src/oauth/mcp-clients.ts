@@ -34,7 +34,9 @@ function toClient(id: string, [name, redirectUris]: z.infer<typeof Registration>
 export function findMcpClient(id: string): OAuthClientInformationFull | undefined {
   const bytes = Buffer.from(id, 'base64url');
   try {
-    return bytes.length > LIMITS.oauthClientBytes ? undefined : toClient(id, Registration.parse(JSON.parse(bytes.toString())));
+    return bytes.length > LIMITS.oauthClientBytes
+      ? undefined
+      : toClient(id, Registration.parse(JSON.parse(bytes.toString())));
   } catch {
     return undefined;
   }

@@ -19,7 +19,8 @@ const ACCESS_MS = 3_600_000;
 /** A client that refreshes twice at once is clumsy. One that does so a minute apart is two clients. */
 const REUSE_GRACE_MS = 60_000;
 
-const invalidGrant = (): Error => new InvalidGrantError('The code or token has expired, has been used, or is not yours.');
+const invalidGrant = (): Error =>
+  new InvalidGrantError('The code or token has expired, has been used, or is not yours.');
 
 /** The storage behind the MCP SDK's token, registration and revocation handlers. */
 @Injectable()
@@ -47,7 +48,12 @@ export class McpTokens implements Omit<OAuthServerProvider, 'authorize' | 'verif
     return this.within(client, 'authorization', secret, (_, code) => Promise.resolve(code.challenge));
   }
 
-  exchangeAuthorizationCode(client: Client, secret: string, _verifier?: string, redirectUri?: string): Promise<OAuthTokens> {
+  exchangeAuthorizationCode(
+    client: Client,
+    secret: string,
+    _verifier?: string,
+    redirectUri?: string,
+  ): Promise<OAuthTokens> {
     return this.within(client, 'authorization', secret, async (tx, code) =>
       (redirectUri ?? code.redirectUri) === code.redirectUri ? this.exchange(tx, code, 0) : undefined,
     );

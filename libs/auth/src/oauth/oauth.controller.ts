@@ -34,7 +34,12 @@ export class OAuthController {
   @Public()
   describeResource(@Req() request: Request): OAuthProtectedResourceMetadata {
     const url = this.site.urlFor(request);
-    return { resource: `${url}/mcp`, resource_name: 'Carryover', authorization_servers: [url], bearer_methods_supported: ['header'] };
+    return {
+      resource: `${url}/mcp`,
+      resource_name: 'Carryover',
+      authorization_servers: [url],
+      bearer_methods_supported: ['header'],
+    };
   }
 
   @Get('.well-known/oauth-authorization-server')

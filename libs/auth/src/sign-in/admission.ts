@@ -92,7 +92,11 @@ export class Admission {
       await this.workspaces.add(tx, 'provider', known, invitation.workspaceIds);
       await this.invitations.remove(tx, invitation);
     }
-    await this.workspaces.setByRule(tx, known, grants.flatMap(({ workspaceIds }) => workspaceIds));
+    await this.workspaces.setByRule(
+      tx,
+      known,
+      grants.flatMap(({ workspaceIds }) => workspaceIds),
+    );
 
     const grantedRole = highestRole([known.grantedRole, invitation?.role ?? null]);
     const member = await this.setRoles(tx, known, grantedRole, highestRole(grants.map(({ role }) => role)));
@@ -108,7 +112,8 @@ export class Admission {
 
   /** The last admin stays one, whatever their groups have become. */
   private async setRoles(tx: Tx, member: Member, grantedRole: Role | null, ruleRole: Role | null): Promise<Member> {
-    const staysAdmin = member.ruleRole === 'admin' && grantedRole !== 'admin' && (await this.members.isLastAdmin(tx, member));
+    const staysAdmin =
+      member.ruleRole === 'admin' && grantedRole !== 'admin' && (await this.members.isLastAdmin(tx, member));
     return this.members.setRoles(tx, 'provider', member, { grantedRole, ruleRole: staysAdmin ? 'admin' : ruleRole });
   }
 }

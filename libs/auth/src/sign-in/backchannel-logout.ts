@@ -33,10 +33,12 @@ export class BackchannelLogout {
     const tenants = provider.tenant
       ? [provider.tenant]
       : await this.db.withoutTenant(
-          (tx) => tx.sql<{ id: string }>`SELECT id FROM list_tenants_signed_in(${issuer}, ${subject}, ${providerSession})`,
+          (tx) =>
+            tx.sql<{ id: string }>`SELECT id FROM list_tenants_signed_in(${issuer}, ${subject}, ${providerSession})`,
         );
     // Some providers name a session here and never did in the ID token.
-    const sessions = providerSession && subject ? { OR: [{ providerSession }, { providerSession: null }] } : { providerSession };
+    const sessions =
+      providerSession && subject ? { OR: [{ providerSession }, { providerSession: null }] } : { providerSession };
     for (const { id } of tenants) {
       await this.db.inTenant(id, (tx) => this.end(tx, { issuer, subject, ...sessions }));
     }
@@ -51,7 +53,9 @@ export class BackchannelLogout {
     const client = await this.providers.clientOf(provider);
     const { issuer, jwks_uri = '' } = client.serverMetadata();
     try {
-      const keys = this.keys.get(client) ?? createRemoteJWKSet(new URL(jwks_uri), { [customFetch]: this.providers.fetchFor(provider) });
+      const keys =
+        this.keys.get(client) ??
+        createRemoteJWKSet(new URL(jwks_uri), { [customFetch]: this.providers.fetchFor(provider) });
       this.keys.set(client, keys);
       const options = { ...CHECKS, issuer, audience: provider.clientId, currentDate: this.clock.now() };
       return (await jwtVerify(token, keys, options)).payload;
@@ -59,8 +63,11 @@ export class BackchannelLogout {
       if (cause instanceof errors.JWTClaimValidationFailed || cause instanceof errors.JWTExpired) {
         throw refusal(`has a wrong ${cause.claim} claim`);
       }
-      const isTokensFault = cause instanceof errors.JOSEError && !/^ERR_(JOSE_GENERIC|JWKS_(TIMEOUT|INVALID))$/.test(cause.code);
-      throw isTokensFault ? refusal("is not signed with one of the provider's keys") : new AppError('provider_unavailable', { cause });
+      const isTokensFault =
+        cause instanceof errors.JOSEError && !/^ERR_(JOSE_GENERIC|JWKS_(TIMEOUT|INVALID))$/.test(cause.code);
+      throw isTokensFault
+        ? refusal("is not signed with one of the provider's keys")
+        : new AppError('provider_unavailable', { cause });
     }
   }
 }

@@ -48,7 +48,10 @@ export function exchangeFailure(error: unknown): AppError {
   const status = causes.find((cause) => cause instanceof Response)?.status;
   const hasAnswered = status ? status < 500 : error instanceof oidc.ClientError && error.code !== 'OAUTH_TIMEOUT';
   if (!hasAnswered) return new AppError('provider_unavailable', { cause: summaryOf(error) });
-  return signInFailed("The provider's answer is not valid. Start again, and tell an admin if this goes on.", summaryOf(error));
+  return signInFailed(
+    "The provider's answer is not valid. Start again, and tell an admin if this goes on.",
+    summaryOf(error),
+  );
 }
 
 export function discoveryFailure(error: unknown): AppError {

@@ -29,7 +29,11 @@ export class HomeController {
   async home(@Req() request: Request, @Res() response: Response): Promise<void> {
     const caller = await this.authenticator.identify(request, response);
     if (!caller) {
-      return sendPage(response, 'You are signed out', html`<p><a class="button primary" href="/auth/login">Sign in</a></p>`);
+      return sendPage(
+        response,
+        'You are signed out',
+        html`<p><a class="button primary" href="/auth/login">Sign in</a></p>`,
+      );
     }
     const { slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
     const url = this.site.urlFor(request);

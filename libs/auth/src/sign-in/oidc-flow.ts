@@ -52,7 +52,12 @@ export class OidcFlow {
     const callback = this.callbackOf(provider, request);
     const keep = (checks: Checks): void => {
       const flow: Flow = { checks, errand, callback, startedAt: this.clock.now().getTime() };
-      this.cookies.write(response, cookieOf(checks.state), Buffer.from(JSON.stringify(flow)).toString('base64url'), LIFETIME_MS);
+      this.cookies.write(
+        response,
+        cookieOf(checks.state),
+        Buffer.from(JSON.stringify(flow)).toString('base64url'),
+        LIFETIME_MS,
+      );
     };
     // The strategy takes any request with a `code` for a callback.
     request.url = request.originalUrl = request.path;
@@ -84,13 +89,24 @@ export class OidcFlow {
   }
 
   /** Resolves with the tokens, or with nothing once the strategy has answered with a redirect. */
-  private async authenticate(provider: Provider, session: object, request: Request, response: Response): Promise<Tokens | undefined> {
+  private async authenticate(
+    provider: Provider,
+    session: object,
+    request: Request,
+    response: Response,
+  ): Promise<Tokens | undefined> {
     const config = await this.providers.clientOf(provider);
-    const options = { config, scope: provider.scopes, callbackURL: this.callbackOf(provider, request), sessionKey: 'checks' };
+    const options = {
+      config,
+      scope: provider.scopes,
+      callbackURL: this.callbackOf(provider, request),
+      sessionKey: 'checks',
+    };
     const strategy = new CheckedStrategy(options, (tokens, done) => done(null, tokens));
     return new Promise((resolve, reject) => {
       const fail = (error: unknown): void => reject(exchangeFailure(error));
-      const settle = (error: unknown, tokens?: Tokens | false): void => (error ? fail(error) : resolve(tokens || undefined));
+      const settle = (error: unknown, tokens?: Tokens | false): void =>
+        error ? fail(error) : resolve(tokens || undefined);
       response.once('close', () => resolve(undefined));
       const handler = new passport.Authenticator().authenticate(strategy, { session: false }, settle) as RequestHandler;
       void handler(Object.assign(request, { session }), response, fail);
@@ -102,7 +118,9 @@ export class OidcFlow {
     const claims = tokens.claims();
     if (!claims) throw signInFailed('The provider sent no ID token.');
     const client = await this.providers.clientOf(provider);
-    const isComplete = ['email', 'email_verified', provider.groupsClaim].every((name) => claimAt(claims, name) !== undefined);
+    const isComplete = ['email', 'email_verified', provider.groupsClaim].every(
+      (name) => claimAt(claims, name) !== undefined,
+    );
     if (isComplete || !client.serverMetadata().userinfo_endpoint) return claims;
 
     const info = await oidc.fetchUserInfo(client, tokens.access_token, claims.sub).catch((error: unknown) => {

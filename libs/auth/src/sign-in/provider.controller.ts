@@ -52,7 +52,10 @@ export class ProviderController {
   @SignInStep('automatic')
   @HttpCode(200)
   @ApiExcludeEndpoint()
-  async receiveLogout(@Param('tenant') slug: string | undefined, @Body({ schema: Logout }) body: z.infer<typeof Logout>): Promise<void> {
+  async receiveLogout(
+    @Param('tenant') slug: string | undefined,
+    @Body({ schema: Logout }) body: z.infer<typeof Logout>,
+  ): Promise<void> {
     const provider = await this.providers.find(slug);
     if (!provider) throw notFound('Identity provider');
     await this.logout.receive(provider, body.logout_token);

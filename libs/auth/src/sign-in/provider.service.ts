@@ -59,13 +59,21 @@ export class ProviderService {
       const { code, message, cause } = AppError.from(error);
       if (code === 'sign_in_failed') throw new AppError('invalid_request', { message: `issuer: ${message}`, cause });
       if (code !== 'provider_unavailable') throw error;
-      throw new AppError('invalid_request', { message: 'issuer: no provider answers at its /.well-known/openid-configuration', cause });
+      throw new AppError('invalid_request', {
+        message: 'issuer: no provider answers at its /.well-known/openid-configuration',
+        cause,
+      });
     }
   }
 
   private async inviteMembers(tx: Tx, caller: Principal): Promise<void> {
     const people = await tx.prisma.member.findMany({
-      where: { kind: 'person', deactivatedAt: null, identities: { some: {} }, NOT: { email: { endsWith: UNVERIFIED_DOMAIN } } },
+      where: {
+        kind: 'person',
+        deactivatedAt: null,
+        identities: { some: {} },
+        NOT: { email: { endsWith: UNVERIFIED_DOMAIN } },
+      },
     });
     for (const { email } of people) {
       if (!(await this.invitations.find(tx, email))) await this.invitations.create(tx, caller, { email });

@@ -14,7 +14,14 @@ import { hiddenFields, loginPath, PageErrorFilter } from './pages.js';
 import { Providers, type Provider } from './providers.js';
 
 /** An empty tenant, from the form, asks for the installation's provider. */
-const Login = Errand.extend({ tenant: z.string().trim().toLowerCase().pipe(Slug.or(z.literal(''))).optional() });
+const Login = Errand.extend({
+  tenant: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(Slug.or(z.literal('')))
+    .optional(),
+});
 const Link = Errand.extend({ code: label() });
 
 @Controller('auth')
@@ -40,7 +47,9 @@ export class SignInController {
     // The provider sends the browser back to the server's own address, so the flow's cookie must be set there.
     const site = new URL(this.site.urlFor(request));
     if (request.hostname !== site.hostname && !('moved' in request.query)) {
-      return response.redirect(`${site.origin}${request.originalUrl}${request.originalUrl.includes('?') ? '&' : '?'}moved`);
+      return response.redirect(
+        `${site.origin}${request.originalUrl}${request.originalUrl.includes('?') ? '&' : '?'}moved`,
+      );
     }
 
     const shared = await this.providers.find(undefined);
@@ -54,22 +63,39 @@ export class SignInController {
   @Get(['callback', 'callback/:tenant'])
   @Public()
   @SignInStep('by hand')
-  async callback(@Param('tenant') slug: string | undefined, @Req() request: Request, @Res() response: Response): Promise<void> {
+  async callback(
+    @Param('tenant') slug: string | undefined,
+    @Req() request: Request,
+    @Res() response: Response,
+  ): Promise<void> {
     const provider = await this.providers.find(slug);
     if (!provider) throw signInFailed('No identity provider is set up for this address.');
     const { person, errand } = await this.flow.finish(provider, request, response);
     const [tenant, ...others] = await this.sessions.tenantsFor(provider, person, errand.tenant);
-    if (tenant && others.length === 0) return this.enter(response, await this.sessions.start(tenant.id, person), errand);
+    if (tenant && others.length === 0)
+      return this.enter(response, await this.sessions.start(tenant.id, person), errand);
 
     // Each link goes through the provider again, which by now asks nothing. So no half-made sign-in is stored.
-    const links = [tenant, ...others].map((one) => html`<li><a href="${loginPath(errand.return_to, one?.slug)}">${one?.slug}</a></li>`);
-    sendPage(response, 'Choose a tenant', html`<ul>${links}</ul>`);
+    const links = [tenant, ...others].map(
+      (one) => html`<li><a href="${loginPath(errand.return_to, one?.slug)}">${one?.slug}</a></li>`,
+    );
+    sendPage(
+      response,
+      'Choose a tenant',
+      html`<ul>
+        ${links}
+      </ul>`,
+    );
   }
 
   @Get('link')
   @Public()
   @SignInStep('by hand')
-  async link(@Query({ schema: Link }) query: z.infer<typeof Link>, @Req() request: Request, @Res() response: Response): Promise<void> {
+  async link(
+    @Query({ schema: Link }) query: z.infer<typeof Link>,
+    @Req() request: Request,
+    @Res() response: Response,
+  ): Promise<void> {
     // A program that only looks at the link must not use it up.
     if (request.method === 'HEAD') return void response.end();
     this.enter(response, await this.sessions.startByLink(query.code), query);

@@ -9,7 +9,8 @@ export interface Route {
   handler: () => unknown;
 }
 
-const listOn = <Item>(target: object, key: string): Item[] => [(Reflect.getMetadata(key, target) ?? []) as Item].flat() as Item[];
+const listOn = <Item>(target: object, key: string): Item[] =>
+  [(Reflect.getMetadata(key, target) ?? []) as Item].flat() as Item[];
 
 function controllersOf(module: Type): Type[] {
   const imported = listOn<Type>(module, MODULE_METADATA.IMPORTS).flatMap(controllersOf);
