@@ -405,7 +405,7 @@ describe('when the server is away', () => {
     const { tenant, email, keyId } = member.about;
     const colleague = await world.newMember({ beside: member });
     const newKey = await world.admin.createKey({ tenant, user: email });
-    await world.sql('UPDATE api_keys SET revoked_at = now() WHERE id = $1', keyId);
+    await world.sql('UPDATE credentials SET revoked_at = now() WHERE id = $1', keyId);
     const actor = laptop.actor();
     expect(await turn(actor, 'mine')).toEqual({ systemMessage: expect.stringContaining('carryover login') });
     await laptop.settled();
@@ -416,7 +416,7 @@ describe('when the server is away', () => {
 
     await laptop.json('login', '--key', newKey.key);
     await laptop.json('flush');
-    await world.sql('UPDATE api_keys SET revoked_at = NULL WHERE id = $1', keyId);
+    await world.sql('UPDATE credentials SET revoked_at = NULL WHERE id = $1', keyId);
     expect(await laptop.conversation(actor)).toEqual(['mine', 'Did: mine']);
   });
 

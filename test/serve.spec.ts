@@ -213,7 +213,7 @@ describe('on DATABASE_URL', () => {
     const { database, machine } = await withOutsideDatabase();
     const server = machine.start('serve');
     const url = await server.url();
-    const gate = await holdTable(database.superuserUrl, 'api_keys', 'ACCESS EXCLUSIVE');
+    const gate = await holdTable(database.superuserUrl, 'credentials', 'ACCESS EXCLUSIVE');
     const request = whoAmI(machine.signIn());
     await gate.untilBlocked(1);
 
@@ -229,7 +229,7 @@ describe('on DATABASE_URL', () => {
     const machine = new Machine({ DATABASE_URL: database.url });
     const server = machine.start('serve');
     await server.url();
-    const gate = await holdTable(database.superuserUrl, 'api_keys', 'ACCESS EXCLUSIVE');
+    const gate = await holdTable(database.superuserUrl, 'credentials', 'ACCESS EXCLUSIVE');
     const request = whoAmI(machine.signIn()).catch(() => 'cut off');
     await gate.untilBlocked(1);
 
@@ -249,14 +249,14 @@ describe('on DATABASE_URL', () => {
     await Promise.all(servers.map((server) => server.url()));
 
     const counts =
-      'SELECT (SELECT count(*) FROM tenants)::int AS tenants, (SELECT count(*) FROM api_keys)::int AS keys';
+      'SELECT (SELECT count(*) FROM tenants)::int AS tenants, (SELECT count(*) FROM credentials)::int AS keys';
     expect(await query(database.superuserUrl, counts)).toEqual([{ tenants: 1, keys: 1 }]);
     expect(servers.map(({ stdout }) => stdout.includes('is signed in')).toSorted()).toEqual([false, true]);
   });
 
   it('finishes a first start that was killed halfway, and stays with that server when a second joins', async () => {
     const { database, machine } = await withOutsideDatabase();
-    const gate = await holdTable(database.superuserUrl, 'api_keys', 'SHARE');
+    const gate = await holdTable(database.superuserUrl, 'credentials', 'SHARE');
     const doomed = machine.start('serve');
     await gate.untilBlocked(1);
     await doomed.stop('SIGKILL');

@@ -47,8 +47,10 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
   }
 
   private checkAll(): void {
-    for (const [tenantId, watchers] of Map.groupBy(this.watchers, ({ principal }) => principal.tenantId)) {
+    const all = [...this.watchers];
+    for (const tenantId of new Set(all.map(({ principal }) => principal.tenantId))) {
       if (this.checking.has(tenantId)) continue;
+      const watchers = all.filter(({ principal }) => principal.tenantId === tenantId);
       const check = this.db
         .inTenant(tenantId, (tx) => this.check(tx, watchers))
         .catch((error: unknown) => this.log.warn('could not check the access of open streams', { error }))

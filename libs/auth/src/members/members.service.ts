@@ -87,10 +87,7 @@ export class MembersService {
     const places = await tx.prisma.workspaceMember.findMany({
       where: { memberId: { in: members.map(({ id }) => id) } },
     });
-    const known = Map.groupBy(
-      places.filter(({ workspaceId }) => knowsOf(caller, workspaceId)),
-      ({ memberId }) => memberId,
-    );
+    const known = places.filter(({ workspaceId }) => knowsOf(caller, workspaceId));
     const nameAll = await this.workspaces.namer(tx);
     return (member) => ({
       id: member.id,
@@ -102,7 +99,7 @@ export class MembersService {
       role: member.role,
       granted_role: member.grantedRole,
       rule_role: member.ruleRole,
-      workspaces: nameAll((known.get(member.id) ?? []).map(({ workspaceId }) => workspaceId)),
+      workspaces: nameAll(known.filter(({ memberId }) => memberId === member.id).map(({ workspaceId }) => workspaceId)),
       last_sign_in_at: member.lastSignInAt?.toISOString() ?? null,
       deactivated_at: member.deactivatedAt?.toISOString() ?? null,
       created_at: member.createdAt.toISOString(),
