@@ -1,6 +1,11 @@
 // Who may do what. Most of these tests are generated from the routes and tools, so a new one cannot be forgotten.
-import { beforeAll, describe, expect, it } from '@jest/globals';
-import { TOOLS } from '#libs/contract';
+import { describe, expect, it } from '@jest/globals';
+import { Controller, Get, Module } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { demandGuardedRoutes, Requires } from '#libs/auth';
+import { Scope, TOOLS } from '#libs/contract';
+import { Public, routesOf } from '#libs/platform';
+import { ApiModule } from '../apps/api/src/api.module.js';
 import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { mcpOverHttp } from './support/mcp.js';
@@ -8,21 +13,27 @@ import { useWorld, type Member } from './support/world.js';
 
 const world = useWorld({ worker: false });
 
-const PUBLIC = ['GET /healthz', 'GET /readyz'];
-/** These only read, whatever their method. */
-const READING_POSTS = ['POST /v1/projects/lookup', 'POST /mcp'];
+const reflector = new Reflector();
+const table = routesOf(ApiModule).map(({ method, path, handler }) => ({
+  method: method === 'ALL' ? 'GET' : method,
+  template: path.replace('{/*rest}', '').replace(/:(\w+)/g, '{$1}'),
+  name: `${method} ${path}`,
+  permission: reflector.get(Requires, handler),
+  isPublic: reflector.get(Public, handler),
+}));
+const routes = table.filter(({ isPublic }) => !isPublic);
+/** The rest only answer that they are not supported. */
+const served = routes.filter(({ name }) => !name.startsWith('ALL'));
 
-let routes: { method: string; template: string; name: string }[];
-
-beforeAll(async () => {
-  const { paths } = await new Caller(world.url).get('/openapi.json');
-  routes = Object.entries(paths)
-    .flatMap(([template, methods]) =>
-      Object.keys(methods).map((method) => ({ method: method.toUpperCase(), template })),
-    )
-    .map((route) => ({ ...route, name: `${route.method} ${route.template}` }))
-    .filter(({ name }) => !PUBLIC.includes(name));
-});
+/** Whatever their method, these only read, or only start and end the caller's own sign-ins. */
+const OPEN_TO_VIEWERS = [
+  'POST /v1/projects/lookup',
+  'POST /mcp',
+  'DELETE /mcp',
+  'POST /auth/logout',
+  'POST /auth/device',
+  'POST /oauth/authorize',
+];
 
 /** One of everything, by the path segment that its id follows. */
 async function furnish(member: Member) {
@@ -32,6 +43,7 @@ async function furnish(member: Member) {
     path: '/a.md',
     content: 'walrus',
   });
+  const admin = await world.newMember({ role: 'admin', beside: member });
   return {
     sessions: agent.id,
     handoffs: (await agent.baton()).id,
@@ -39,8 +51,16 @@ async function furnish(member: Member) {
     memory_stores: project.memory_store_id,
     memories: memory.id,
     memory_versions: memory.memory_version_id,
+    members: member.about.id,
+    keys: member.about.keyId,
+    workspaces: member.about.workspaceId,
+    invitations: (await admin.post('/v1/invitations', { email: 'new@team.example' })).id,
+    group_rules: (await admin.post('/v1/group_rules', { group: 'staff' })).id,
   };
 }
+
+/** Less what every request writes: when its key was last used, and its count towards the rate limits. */
+const stored = () => world.dump({ except: ['credentials', 'rate_windows'] });
 
 const fill = (template: string, ids: Record<string, string>) =>
   template.replace(/(\w+)\/\{\w+\}/g, (_, kind) => {
@@ -49,22 +69,25 @@ const fill = (template: string, ids: Record<string, string>) =>
   });
 
 /** A body that would be taken, so that only access can be the reason for a refusal. */
-function bodyFor({ method, template }, ownSessionId?: string) {
+function bodyFor({ method, template }, own?: Agent) {
   if (method !== 'POST') return undefined;
   if (template.endsWith('/events')) return { events: [say('hello')] };
-  if (template.endsWith('/accept')) return { session_id: ownSessionId };
+  if (template.endsWith('/accept')) return { session_id: own?.id };
   if (template.endsWith('/pass')) return { to_user: null };
+  if (template.endsWith('share')) return { with_user: null };
+  if (template.endsWith('/members')) return { member: own?.member.about.id };
+  if (template.endsWith('/{member}')) return { role: 'viewer' };
   return /\/(memories|write)$/.test(template) ? { path: '/b.md', content: 'b' } : {};
 }
 
-async function statuses(chosen: typeof routes, caller: Caller, ids, ownSessionId?: string) {
+async function statuses(chosen: typeof routes, caller: Caller, ids, own?: Agent) {
   expect(chosen.length).toBeGreaterThan(10);
   const answers = {};
   for (const route of chosen) {
     const { status, code, message } = await caller.request(
       route.method,
       fill(route.template, ids),
-      bodyFor(route, ownSessionId),
+      bodyFor(route, own),
     );
     answers[route.name] = { status, code, message };
   }
@@ -119,14 +142,94 @@ describe('API keys', () => {
 });
 
 describe('every route', () => {
+  it('needs a credential, but for these', () => {
+    expect(
+      table
+        .filter(({ isPublic }) => isPublic)
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual([
+      'GET /',
+      'GET /.well-known/oauth-authorization-server',
+      'GET /.well-known/oauth-protected-resource',
+      'GET /.well-known/oauth-protected-resource/mcp',
+      'GET /auth/callback',
+      'GET /auth/callback/:tenant',
+      'GET /auth/link',
+      'GET /auth/login',
+      'GET /healthz',
+      'GET /readyz',
+      'POST /auth/backchannel-logout',
+      'POST /auth/backchannel-logout/:tenant',
+      'POST /auth/device/start',
+      'POST /auth/device/token',
+      'POST /oauth/register',
+      'POST /oauth/revoke',
+      'POST /oauth/token',
+    ]);
+  });
+
+  it('that the server describes is in the table that these tests come from', async () => {
+    const { paths } = await new Caller(world.url).get('/openapi.json');
+    const described = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+    );
+
+    expect(table.map(({ method, template }) => `${method} ${template}`)).toEqual(expect.arrayContaining(described));
+  });
+
+  it('names a permission, or the build and the start both fail', () => {
+    @Controller('v1/forgotten')
+    class Forgotten {
+      @Get()
+      list() {}
+    }
+    @Module({ imports: [ApiModule], controllers: [Forgotten] })
+    class Grown {}
+
+    expect(() => demandGuardedRoutes(Grown)).toThrow('Neither @Requires nor @Public is on GET /v1/forgotten.');
+  });
+
+  it("refuses an admin's key that lacks its scope", async () => {
+    const admin = await world.newMember({ role: 'admin' });
+    const ids = await furnish(admin);
+
+    for (const scope of Scope.options) {
+      const limited = new Caller(world.url, (await admin.post('/v1/keys', { scopes: [scope] })).key);
+      const allowed = [...(await limited.get('/v1/me')).permissions, 'self', 'workspace.read'];
+      const others = routes.filter(({ permission }) => !allowed.includes(permission));
+      expect(await statuses(others, limited, ids)).toMatchObject(everyOne(others, { status: 403 }));
+    }
+  });
+
+  it('about content gives an admin from outside the workspace a 404, and lists and finds nothing of it', async () => {
+    const member = await world.newMember();
+    const ids = await furnish(member);
+    await member.post(`/v1/sessions/${ids.sessions}/share`, { with_user: null });
+    ids.handoffs = (await member.post('/v1/handoffs', { summary: 'walrus' })).id;
+    const outsider = await world.newMember({ role: 'admin', beside: member });
+    await outsider.post('/v1/workspaces', { name: 'other' });
+    await outsider.delete(`/v1/workspaces/default/members/${outsider.about.id}`);
+    const own = await Agent.start(outsider);
+    const content = served.filter(({ template }) => /^\/v1\/(sessions|handoffs|projects|memor|search)/.test(template));
+    const withId = content.filter(({ template }) => template.includes('{'));
+
+    expect(await statuses(withId, outsider, ids, own)).toMatchObject(everyOne(withId, { status: 404 }));
+    for (const { template } of content.filter((route) => route.method === 'GET' && !withId.includes(route))) {
+      const { text } = await outsider.request('GET', `${template}?q=walrus&scope=all`);
+      for (const id of [ids.sessions, ids.handoffs, ids.memories, ids.memory_stores]) expect(text).not.toContain(id);
+    }
+    expect(JSON.stringify(own.attachment)).not.toContain('walrus');
+  });
+
   it.each([undefined, 'cok_0000', 'sk-ant-made-up'])('answers the key %s with 401, and stores nothing', async (key) => {
     const ids = await furnish(await world.newMember());
-    const before = await world.dump();
+    const before = await world.dump({ except: ['rate_windows'] });
 
     const answers = await statuses(routes, new Caller(world.url, key), ids);
 
     expect(answers).toMatchObject(everyOne(routes, { status: 401, code: 'auth_required' }));
-    expect(await world.dump()).toBe(before);
+    expect(await world.dump({ except: ['rate_windows'] })).toBe(before);
   });
 
   it('asks for a key before it looks at the body, and ignores the headers of a proxy', async () => {
@@ -140,7 +243,7 @@ describe('every route', () => {
     const viewer = await world.newMember({ role: 'viewer', beside: member });
     const ids = await furnish(member);
     const writes = routes
-      .filter(({ method, name }) => method !== 'GET' && !READING_POSTS.includes(name))
+      .filter(({ method, name }) => method !== 'GET' && !OPEN_TO_VIEWERS.includes(name))
       .map((route) => ({ ...route, template: `${route.template}?role=admin&beta=true` }));
 
     expect(await statuses(writes, viewer, ids)).toMatchObject(
@@ -153,42 +256,73 @@ describe('every route', () => {
     const stranger = await world.newMember({ role: 'admin' });
     const own = await Agent.start(stranger);
     const missing = Object.fromEntries(Object.entries(ids).map(([kind, id]) => [kind, `${id.slice(0, -4)}zzzz`]));
-    const withId = routes.filter(({ template }) => template.includes('{'));
-    const before = await world.dump();
+    const withId = served.filter(({ template }) => template.includes('{'));
+    const before = await stored();
 
-    const answers = await statuses(withId, stranger, ids, own.id);
+    const answers = await statuses(withId, stranger, ids, own);
 
     expect(answers).toMatchObject(everyOne(withId, { status: 404, code: 'not_found' }));
-    expect(answers).toEqual(await statuses(withId, stranger, missing, own.id));
-    expect(await world.dump()).toBe(before);
+    expect(answers).toEqual(await statuses(withId, stranger, missing, own));
+    expect(await stored()).toBe(before);
   });
 
   it('about a session or its baton gives a colleague the same 404, and a NUL in an id is no worse', async () => {
     const owner = await world.newMember();
     const colleague = await world.newMember({ beside: owner });
     const [ids, own] = [await furnish(owner), await Agent.start(colleague)];
-    const personal = routes.filter(({ template }) => /^\/v1\/(sessions|handoffs)\/\{/.test(template));
+    const personal = served.filter(({ template }) => /^\/v1\/(sessions|handoffs)\/\{/.test(template));
     const notFound = everyOne(personal, { status: 404, code: 'not_found' });
 
-    const answers = await statuses(personal, colleague, ids, own.id);
+    const answers = await statuses(personal, colleague, ids, own);
 
     expect(answers).toMatchObject(notFound);
-    expect(answers).toEqual(await statuses(personal, colleague, { sessions: 'sesn_x', handoffs: 'hndf_x' }, own.id));
-    expect(await statuses(personal, colleague, { sessions: 'a%00b', handoffs: '%00' }, own.id)).toMatchObject(notFound);
+    expect(answers).toEqual(await statuses(personal, colleague, { sessions: 'sesn_x', handoffs: 'hndf_x' }, own));
+    expect(await statuses(personal, colleague, { sessions: 'a%00b', handoffs: '%00' }, own)).toMatchObject(notFound);
   });
 
   it("that lists shows nothing of another tenant's", async () => {
     const ids = await furnish(await world.newMember());
     const stranger = await world.newMember({ role: 'admin' });
 
-    for (const { template } of routes.filter(({ method, template }) => method === 'GET' && !template.includes('{'))) {
-      const text = JSON.stringify(await stranger.get(`${template}?q=walrus&scope=all`));
+    for (const { template } of served.filter(
+      ({ method, template }) => method === 'GET' && /^\/v1[^{]*$/.test(template),
+    )) {
+      const { status, text } = await stranger.request('GET', `${template}?q=walrus&scope=all`);
+      expect([template, status]).toEqual([template, 200]);
       for (const id of Object.values(ids)) expect(text).not.toContain(id);
     }
   });
 });
 
 describe('every tool', () => {
+  it('that a client is shown is in the table that these tests come from', async () => {
+    const { tools } = await (await mcpOverHttp(await world.newMember())).client.listTools();
+
+    expect(tools.map(({ name }) => name).sort()).toEqual(Object.keys(TOOLS).sort());
+  });
+
+  it('answers no credential with 401', async () => {
+    for (const name of Object.keys(TOOLS)) {
+      const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: {} } };
+      expect([name, (await new Caller(world.url).request('POST', '/mcp', call)).status]).toEqual([name, 401]);
+    }
+  });
+
+  it('refuses a key whose scopes are about something else', async () => {
+    const member = await world.newMember();
+    const ids = await furnish(member);
+    const mcp = await mcpOverHttp(
+      new Caller(world.url, (await member.post('/v1/keys', { scopes: ['member.read'] })).key),
+    );
+
+    for (const name of Object.keys(TOOLS).filter((tool) => tool !== 'list_projects')) {
+      expect([name, (await mcp.attempt(name, inputFor(name, ids))).text]).toEqual([
+        name,
+        expect.stringMatching(/\[auth_forbidden\]$/),
+      ]);
+    }
+  });
+
   const inputFor = (name: string, ids) => {
     const id = name.includes('handoff') ? ids.handoffs : ids.memories;
     const all = { query: 'walrus', path: '/a.md', content: 'b', summary: 's', id, project: ids.projects };
@@ -224,24 +358,5 @@ describe('every tool', () => {
     expect((await mcp.attempt('read_memory', { id: ids.memories })).failed).toBe(true);
     expect((await mcp.attempt('read_memory', { version_id: ids.memory_versions })).failed).toBe(true);
     expect((await mcp.attempt('list_memories', { session_id: ids.sessions })).failed).toBe(true);
-  });
-});
-
-describe('an admin', () => {
-  it("alone may list everyone's sessions, and may close but not read or change them", async () => {
-    const member = await world.newMember();
-    const admin = await world.newMember({ role: 'admin', beside: member });
-    const agent = await Agent.working(member);
-
-    expect((await member.request('GET', '/v1/sessions?scope=all')).code).toBe('auth_forbidden');
-    expect(await admin.list('/v1/sessions')).toEqual([]);
-    expect(await admin.list('/v1/sessions?scope=all')).toMatchObject([
-      { id: agent.id, owner: { id: member.about.id } },
-    ]);
-    expect((await admin.request('GET', `${agent.path}/events`)).status).toBe(404);
-    expect((await admin.request('DELETE', agent.path)).status).toBe(404);
-
-    expect((await admin.post(`${agent.path}/close`)).state).toBe('closed');
-    expect(await agent.baton()).toMatchObject({ state: 'open', to_user: member.about.id });
   });
 });

@@ -267,7 +267,7 @@ describe('workspaces and projects', () => {
       `INSERT INTO workspaces (tenant_id, id, name, is_default, created_at) VALUES ($1, 'wrkspc_2', 'two', false, now())`,
       tenantId,
     );
-    await world.sql(`INSERT INTO workspace_members VALUES ($1, $2, 'wrkspc_2')`, tenantId, memberId);
+    await world.sql(`INSERT INTO workspace_members VALUES ($1, $2, 'wrkspc_2', false)`, tenantId, memberId);
     const named = { 'anthropic-workspace-id': 'wrkspc_2' };
     const project = (await member.request('POST', '/v1/projects', shop, named)).body;
     const store = new Store(member, project.memory_store_id);

@@ -15,10 +15,11 @@ const column = async (text: string, ...values) =>
   (await world.sql(text, ...values)).map((row) => Object.values(row)[0]);
 
 describe('the catalog', () => {
+  // The last two are needed before a tenant is known, and hold nothing of one.
   const TABLES = `
     SELECT c.* FROM pg_class c
      WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p')
-       AND relname NOT IN ('installation', '_prisma_migrations')`;
+       AND relname NOT IN ('installation', '_prisma_migrations', 'rate_windows', 'device_requests')`;
 
   it('forces row-level security on every table, with one policy that compares the tenant', async () => {
     const tables = await world.sql(`
@@ -68,7 +69,15 @@ describe('the catalog', () => {
       await column(`
         SELECT proname FROM pg_proc, installation
          WHERE pronamespace = 'public'::regnamespace AND prosecdef ORDER BY 1`),
-    ).toEqual(['find_credential', 'list_tenants', 'offer_due_jobs']);
+    ).toEqual([
+      'find_credential',
+      'find_tenant_of_code',
+      'list_tenants',
+      'list_tenants_of_person',
+      'list_tenants_signed_in',
+      'list_tenants_with_provider',
+      'offer_due_jobs',
+    ]);
     expect(
       await column(`
         SELECT proname FROM pg_proc, installation

@@ -9,7 +9,9 @@ export class Caller {
   async request(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
     const response = await fetch(this.url + path, {
       method,
+      redirect: 'manual',
       headers: {
+        accept: 'application/json',
         'content-type': 'application/json',
         ...(this.key && { authorization: `Bearer ${this.key}` }),
         ...headers,
@@ -17,10 +19,11 @@ export class Caller {
       body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    const parsed = text ? JSON.parse(text) : undefined;
+    const parsed = response.headers.get('content-type')?.startsWith('application/json;') ? JSON.parse(text) : undefined;
     return {
       status: response.status,
       headers: response.headers,
+      text,
       body: parsed,
       code: parsed?.error?.details?.error_code,
       message: parsed?.error?.message,

@@ -28,3 +28,32 @@ export function mcpOverHttp(caller: Caller, context?: object) {
   };
   return connectMcp(new StreamableHTTPClientTransport(new URL('/mcp', caller.url), { requestInit: { headers } }));
 }
+
+/** What an MCP host gives the official client so that it can sign in: a place for its state, and a way to a browser. */
+export class RemoteClient {
+  /** Where the client wants the person to go. */
+  authorizationUrl!: string;
+  private readonly kept: Record<string, never> = {};
+
+  constructor(
+    private readonly siteUrl: string,
+    readonly redirectUrl: string,
+  ) {}
+
+  get clientMetadata() {
+    return { client_name: 'Remote agent', redirect_uris: [this.redirectUrl] };
+  }
+
+  transport() {
+    return new StreamableHTTPClientTransport(new URL('/mcp', this.siteUrl), { authProvider: this });
+  }
+
+  redirectToAuthorization = (url: URL) => void (this.authorizationUrl = url.href);
+  clientInformation = () => this.kept.client;
+  saveClientInformation = (client) => void Object.assign(this.kept, { client });
+  tokens = () => this.kept.tokens;
+  saveTokens = (tokens) => void Object.assign(this.kept, { tokens });
+  codeVerifier = () => this.kept.verifier;
+  saveCodeVerifier = (verifier) => void Object.assign(this.kept, { verifier });
+  invalidateCredentials = () => this.saveTokens(undefined);
+}

@@ -103,8 +103,11 @@ export class World {
   }
 
   /** Every row of every table, as text. */
-  async dump() {
-    const tables = await this.sql(`SELECT format('%I.%I', schemaname, relname) AS name FROM pg_stat_user_tables`);
+  async dump({ except = [] as string[] } = {}) {
+    const tables = await this.sql(
+      `SELECT format('%I.%I', schemaname, relname) AS name FROM pg_stat_user_tables WHERE relname <> ALL ($1)`,
+      except,
+    );
     const rows = await this.sql(tables.map(({ name }) => `SELECT t::text AS row FROM ${name} t`).join(' UNION ALL '));
     return rows.map(({ row }) => row).join('\n');
   }

@@ -46,7 +46,9 @@ export function exchangeFailure(error: unknown): AppError {
   const failedCheck = CHECKS.find(([pattern]) => pattern.test(wordsOf(error)));
   if (failedCheck) return signInFailed(failedCheck[1], summaryOf(error));
   const status = causes.find((cause) => cause instanceof Response)?.status;
-  const hasAnswered = status ? status < 500 : error instanceof oidc.ClientError && error.code !== 'OAUTH_TIMEOUT';
+  const hasAnswered = status
+    ? status < 500
+    : error instanceof oidc.ClientError && /^OAUTH_(?!TIMEOUT|ABORT)/.test(error.code ?? '');
   if (!hasAnswered) return new AppError('provider_unavailable', { cause: summaryOf(error) });
   return signInFailed(
     "The provider's answer is not valid. Start again, and tell an admin if this goes on.",
