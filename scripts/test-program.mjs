@@ -12,6 +12,11 @@ const onPath = (name) => findOnPath(name, process.env);
 const runs = (path) => path !== undefined && spawnSync(path, ['--version'], { env: {} }).status === 0;
 const attempt = (program, ...args) => spawnSync(program, args, { cwd: PROGRAMS, stdio: ['ignore', 2, 2] }).status === 0;
 
+function fromApt(name) {
+  const apt = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), 'apt-get', '-q', '-y'];
+  if (attempt(...apt, 'update')) attempt(...apt, 'install', '--no-install-recommends', name);
+}
+
 function redisServer() {
   const prefix = join(INSTALLED, 'redis');
   const find = () => [onPath('redis-server'), join(prefix, 'bin/redis-server')].find(runs);
@@ -22,11 +27,14 @@ function redisServer() {
     attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'redis-server');
   };
   const fromHomebrew = () => attempt('brew', 'install', 'redis');
-  const fromApt = () => {
-    const apt = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), 'apt-get', '-q', '-y'];
-    if (attempt(...apt, 'update')) attempt(...apt, 'install', 'redis-server');
-  };
-  for (const install of [fromCondaForge, fromHomebrew, fromApt]) if (!find()) install();
+  for (const install of [fromCondaForge, fromHomebrew, () => fromApt('redis-server')]) if (!find()) install();
+  return find();
+}
+
+function chromium() {
+  const onMac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
+  const find = () => [...['chromium', 'chromium-browser', 'google-chrome'].map(onPath), onMac].find(runs);
+  if (!find()) fromApt('chromium');
   return find();
 }
 
@@ -51,6 +59,7 @@ async function postgres(major) {
 }
 
 const FINDERS = {
+  chromium,
   claude,
   'redis-server': redisServer,
   'postgres-15': () => postgres(15),

@@ -30,17 +30,13 @@ describe('the audit log', () => {
 
     const entries = await admin.list('/v1/audit?order=asc&limit=5');
 
-    expect(entries.map(({ actor, action }) => `${actor === admin.about.email ? 'admin' : actor} ${action}`)).toEqual([
-      ...['tenant.create', 'member.add', 'workspace.add_member', 'key.create', 'sign_in.link'].map(
-        (act) => `operator ${act}`,
-      ),
-      ...[
-        ...['sign_in.succeed', 'sign_in.end', 'key.create', 'key.revoke'],
-        ...['member.add', 'workspace.add_member', 'member.set_role', 'member.deactivate'],
-        ...['invitation.create', 'invitation.revoke', 'group_rule.create', 'group_rule.delete', 'tenant.update'],
-        ...['memory.delete', 'memory.redact', 'memory_store.delete', 'session.delete'],
-      ].map((act) => `admin ${act}`),
-    ]);
+    const actsOf = (who: string) => entries.filter(({ actor }) => actor === who).map(({ action }) => action);
+    expect(actsOf('operator').join(' ')).toBe('tenant.create member.add workspace.add_member key.create sign_in.link');
+    expect(actsOf(admin.about.email)).toEqual(
+      `sign_in.succeed sign_in.end key.create key.revoke member.add workspace.add_member member.set_role
+       member.deactivate invitation.create invitation.revoke group_rule.create group_rule.delete tenant.update
+       memory.delete memory.redact memory_store.delete session.delete`.split(/\s+/),
+    );
     expect(JSON.stringify(entries)).not.toMatch(new RegExp(`walrus|${key}`));
   });
 

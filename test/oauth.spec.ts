@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from '@jest/globals';
 import { UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js';
+import { checkout } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { useWorldWithProvider } from './support/identity-provider.js';
 import { connectMcp, mcpOverHttp, RemoteClient } from './support/mcp.js';
@@ -84,14 +85,15 @@ describe('the official MCP client', () => {
     });
     await transport.finishAuth(new URL(url).searchParams.get('code')!);
     const mcp = await connectMcp(remote.transport());
-    await mcp.call('create_handoff', { summary: 'From afar' });
+    const project = (await admin.post('/v1/projects', checkout())).id;
+    await mcp.call('create_handoff', { summary: 'From afar', project });
 
-    expect(await admin.list('/v1/handoffs')).toMatchObject([{ from_user: (await visitor.me()).member.id }]);
+    expect(await admin.list('/v1/handoffs')).toMatchObject([{ from_user: { email: person.email } }]);
     const first = remote.tokens().access_token;
     expect((await new Caller(world.url, first).request('GET', '/v1/me')).status).toBe(401);
 
     await world.sql(`UPDATE credentials SET secret_expires_at = '2020-01-01' WHERE kind = 'mcp'`);
-    expect(await mcp.call('list_handoffs')).toContain('From afar');
+    expect(await mcp.call('list_handoffs', { project })).toContain('From afar');
     expect(remote.tokens().access_token).not.toBe(first);
 
     await admin.post(`/v1/members/${person.email}/deactivate`);

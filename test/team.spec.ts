@@ -1,7 +1,7 @@
 // Roles, keys, workspaces, sharing and offboarding, through the API.
 import { describe, expect, it } from '@jest/globals';
 import { ApiClient } from '#libs/client';
-import { Agent, say } from './support/agent.js';
+import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { until } from './support/until.js';
 import { Visitor } from './support/visitor.js';
@@ -323,7 +323,7 @@ describe('deactivating a member', () => {
     const store = `/v1/memory_stores/${agent.attachment.project.memory_store_id}`;
     await member.post(`${store}/memories`, { path: '/a.md', content: 'walrus' });
     const send = (summary: string) =>
-      other.post('/v1/handoffs', { summary, to_user: member.about.id, to_harness: 'claude-code' });
+      other.post('/v1/handoffs', { summary, ...checkout(), to_user: member.about.id, to_harness: 'claude-code' });
     const briefed = await send('Claimed by a session that had not begun');
     await Agent.start(member);
     const waiting = await send('Waiting');

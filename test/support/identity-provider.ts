@@ -60,7 +60,7 @@ export class IdentityProvider {
       },
       renderError: (context, out) => void (context.body = JSON.stringify(out)),
       // By default it will not call loopback, where the server under test listens.
-      fetch: (url, { dispatcher: _, ...options }) => fetch(url, options),
+      fetch: (url, options) => fetch(url, { ...options, dispatcher: undefined }),
       findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...this.people.get(sub) }) }),
       loadExistingGrant: async ({ oidc }) => {
         const given = oidc.session.grantIdFor(oidc.client.clientId);
@@ -83,7 +83,8 @@ export class IdentityProvider {
     });
     const serve = this.provider.callback();
     this.server.on('request', (request, response) => {
-      void (request.url!.startsWith('/interaction/') ? this.interact(request, response) : serve(request, response));
+      if (request.url!.startsWith('/interaction/')) void this.interact(request, response);
+      else void serve(request, response);
     });
     return this;
   }

@@ -29,7 +29,7 @@ export class Visitor {
     return visitor;
   }
 
-  async open(address: string, init: RequestInit = {}): Promise<Page> {
+  async open(address: string, init: { method?: string; body?: URLSearchParams; headers?: object } = {}): Promise<Page> {
     const url = new URL(address, this.siteUrl).href;
     const response = await fetch(url, {
       ...init,
@@ -55,7 +55,7 @@ export class Visitor {
     const action = /<form[^>]* action="([^"]+)"/.exec(page.text)?.[1];
     if (!action) throw new Error(`No form at ${page.url}: ${page.text.split('<main>').at(-1)}`);
     const hidden = [...page.markup.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map((match) =>
-      match.slice(1),
+      match.slice(1).map(unescape),
     );
     const body = new URLSearchParams({ ...Object.fromEntries(hidden), ...fields });
     return this.open(new URL(action, page.url).href, {

@@ -70,7 +70,7 @@ export class DeviceController {
     @Res() response: Response,
   ): Promise<void> {
     const { slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
-    const here = `/auth/device${visit.code ? `?${new URLSearchParams({ code: visit.code })}` : ''}`;
+    const here = `/auth/device${visit.code ? `?code=${encodeURIComponent(visit.code)}` : ''}`;
     if (visit.tenant && visit.tenant !== slug) {
       if (caller.via === 'proxy')
         throw signInFailed(`You are signed in to the tenant ${slug}, not to ${visit.tenant}.`);

@@ -12,7 +12,7 @@ export const LocalPath = z
   .regex(/^\/(?!\/)[!-[\]-~]*$/, 'must be a path on this server');
 
 export function loginPath(returnTo: string, tenant?: string): string {
-  return `/auth/login?${new URLSearchParams({ ...(tenant && { tenant }), return_to: returnTo })}`;
+  return `/auth/login?${new URLSearchParams({ ...(tenant && { tenant }), return_to: returnTo }).toString()}`;
 }
 
 /** Says in whose name something is about to be approved. */

@@ -9,20 +9,12 @@ import { mayCall, networkOf } from './addresses.js';
 import { Egress } from './egress.js';
 
 describe('the rule', () => {
-  it.each([
-    ...['127.0.0.1', '0.0.0.0', '10.1.2.3', '172.16.0.1', '192.168.1.1', '169.254.1.1', '100.64.0.1', '224.0.0.1'],
-    ...[
-      '::1',
-      '::',
-      'fe80::1',
-      'fd00::1',
-      '::ffff:10.0.0.1',
-      '::ffff:a00:1',
-      '64:ff9b::a00:1',
-      '2002:a00:1::',
-      '::a00:1',
-    ],
-  ])('refuses %s', (address) => expect(mayCall('host.example', address, [])).toBe(false));
+  const IPV4 = '127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1';
+  const IPV6 = '::1 :: fe80::1 fd00::1 ::ffff:10.0.0.1 ::ffff:a00:1 64:ff9b::a00:1 2002:a00:1:: ::a00:1';
+
+  it.each(`${IPV4} ${IPV6}`.split(' '))('refuses %s', (address) =>
+    expect(mayCall('host.example', address, [])).toBe(false),
+  );
 
   it.each(['1.2.3.4', '172.32.0.1', '2a00::1'])('allows %s', (address) =>
     expect(mayCall('host.example', address, [])).toBe(true),

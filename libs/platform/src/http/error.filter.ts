@@ -17,7 +17,10 @@ export class ErrorFilter implements ExceptionFilter {
     if (status >= 500) this.log.error('request failed', { error });
     else if (error.cause) this.log.info('request refused', { error });
     // Cut and not ended, so that what was sent is not taken for the whole.
-    if (response.headersSent) return void (response.writableEnded || response.destroy());
+    if (response.headersSent) {
+      if (!response.writableEnded) response.destroy();
+      return;
+    }
 
     if (status === 401) response.set('www-authenticate', 'Bearer');
     // The official SDKs repeat a 409 twice unless told that it is final.
