@@ -1,6 +1,5 @@
 // Roles, keys, workspaces, sharing and offboarding, through the API.
 import { describe, expect, it } from '@jest/globals';
-import { ApiClient } from '#libs/client';
 import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { until } from './support/until.js';
@@ -19,18 +18,20 @@ const statusOf = async (caller: Caller, path = '/v1/me') => (await caller.reques
 const pathOf = (member: Member) => `/v1/members/${member.about.id}`;
 const within = (milliseconds: number) => new Date(world.clock.now().getTime() + milliseconds).toISOString();
 
-/** `ended` resolves with the texts that the stream carried. */
+/** `ended` resolves with all that the stream carried. */
 async function follow({ url, key }: Caller, agent: Agent) {
-  const messages = await new ApiClient({ url, key: key! }).stream(`${agent.path}/events/stream`);
+  const { body, status } = await fetch(`${url}${agent.path}/events/stream`, { headers: { 'x-api-key': key! } });
+  expect(status).toBe(200);
   const seen: string[] = [];
   const read = async () => {
-    for await (const message of messages) seen.push(JSON.stringify(message));
+    for await (const chunk of body!) seen.push(Buffer.from(chunk).toString());
   };
   return {
     seen,
-    ended: read()
-      .catch(() => undefined)
-      .then(() => seen.join()),
+    ended: read().then(
+      () => seen.join(''),
+      () => seen.join(''),
+    ),
   };
 }
 
@@ -311,7 +312,8 @@ describe('deactivating a member', () => {
       401,
       undefined,
     ]);
-    await stream.ended;
+    // Not even a ping, at which it would have looked by itself.
+    expect(await stream.ended).toBe('');
     await admin.post(`${pathOf(member)}/reactivate`);
     expect([await statusOf(member), (await new Visitor(server.url).open(link.url)).status]).toEqual([401, 400]);
     await server.close();

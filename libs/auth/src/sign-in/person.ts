@@ -33,9 +33,9 @@ export function personOf(claims: Claims, settings: { groupsClaim: string; trustE
   const [issuer, subject] = [textOf(claims.iss), textOf(claims.sub)];
   if (!issuer || !subject) throw new AppError('sign_in_failed', { message: 'The provider did not say who you are.' });
   const email = Email.safeParse(claims.email).data;
-  // Entra ID has a claim of its own for this, and Cognito sends a string.
+  // Entra ID has a claim of its own for this, and some providers send a string.
   const verdict = claims.email_verified ?? claims.xms_edov ?? settings.trustEmail;
-  const isVerified = verdict === true || verdict === 'true';
+  const isVerified = verdict === true || verdict === 'true' || verdict === '1';
   return {
     issuer,
     subject,
