@@ -6,7 +6,7 @@ import {
   type CallToolRequest,
   type CallToolResult,
 } from '@modelcontextprotocol/sdk/types.js';
-import { ApiClient, mcpContext, messageOf } from '#libs/client';
+import { mcpCaller, messageOf } from '#libs/client';
 import { listTools, MCP_CONTEXT_HEADER, TOOL_INSTRUCTIONS } from '#libs/contract';
 import { VERSION } from './package.js';
 
@@ -35,11 +35,12 @@ async function forward(
   { name, arguments: input }: CallToolRequest['params'],
   signal: AbortSignal,
 ): Promise<CallToolResult> {
-  const context = Buffer.from(JSON.stringify(await mcpContext())).toString('base64url');
-  const { result, error } = await ApiClient.signedIn().post<{ result?: CallToolResult; error?: { message: string } }>(
+  const { api, context } = await mcpCaller();
+  const encoded = Buffer.from(JSON.stringify(context)).toString('base64url');
+  const { result, error } = await api.post<{ result?: CallToolResult; error?: { message: string } }>(
     '/mcp',
     { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } },
-    { signal, headers: { accept: 'application/json, text/event-stream', [MCP_CONTEXT_HEADER]: context } },
+    { signal, headers: { accept: 'application/json, text/event-stream', [MCP_CONTEXT_HEADER]: encoded } },
   );
   if (!result) throw new Error(error?.message ?? 'The server gave no result.');
   return result;

@@ -1,8 +1,9 @@
 // On node:http, because loading `fetch` alone takes several times as long as the rest of a hook.
 import type { IncomingMessage } from 'node:http';
-import type { ErrorResponse, Page } from '#libs/contract';
+import type { Page } from '#libs/contract';
 import { ApiError, messageOf, UnreachableError } from './errors.js';
 import type { Env } from './home.js';
+import { refusalOf } from './refusal.js';
 import { requireSignIn, type SignIn } from './sign-in.js';
 import { readMessages, type StreamMessage } from './sse.js';
 
@@ -65,12 +66,21 @@ export class ApiClient {
     return new ApiClient(requireSignIn(env), defaults);
   }
 
+  /** With none, the server takes the member's first. */
+  inWorkspace(workspace: string | undefined): ApiClient {
+    return new ApiClient({ ...this.signIn, workspace }, this.defaults);
+  }
+
   get<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer> {
     return this.json({ ...options, method: 'GET', path, query });
   }
 
   post<Answer>(path: string, body: unknown = {}, options?: CallOptions & { query?: Query }): Promise<Answer> {
     return this.json({ ...options, method: 'POST', path, body });
+  }
+
+  put<Answer>(path: string, body: unknown, options?: CallOptions): Promise<Answer> {
+    return this.json({ ...options, method: 'PUT', path, body });
   }
 
   delete<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer> {
@@ -96,6 +106,34 @@ export class ApiClient {
     );
   }
 
+  /** The text of a file, piece by piece. It throws if the download is cut, or stalls for `timeoutMs`. */
+  download(path: string, query?: Query, options: CallOptions = {}): Promise<AsyncGenerator<string>> {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = { ...this.defaults, ...options };
+    return this.call({ ...options, method: 'GET', path, query }, async (response) => {
+      if (response.headers['content-type']?.includes('html'))
+        throw refusalOf(this.signIn, response, await readJson(response));
+      return this.pieces(response, timeoutMs);
+    });
+  }
+
+  private async *pieces(response: IncomingMessage, timeoutMs: number): AsyncGenerator<string> {
+    const watch = (): NodeJS.Timeout =>
+      setTimeout(() => response.destroy(new Error('the download stalled')), timeoutMs);
+    let timer = watch();
+    try {
+      for await (const piece of response) {
+        // A slow reader is no stall.
+        clearTimeout(timer);
+        yield piece as string;
+        timer = watch();
+      }
+    } catch (error) {
+      throw this.unreachable(error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
   private async *messages(response: IncomingMessage, signal?: AbortSignal): AsyncGenerator<StreamMessage> {
     try {
       yield* readMessages(response);
@@ -107,20 +145,21 @@ export class ApiClient {
   private json<Answer>(call: Call): Promise<Answer> {
     return this.call(call, async (response) => {
       const answer = await readJson(response);
-      if (typeof answer !== 'object' || answer === null) throw this.refusal(response, answer);
+      if (typeof answer !== 'object' || answer === null) throw refusalOf(this.signIn, response, answer);
       return answer as Answer;
     });
   }
 
   private async call<Answer>(call: Call, read: (response: IncomingMessage) => Promise<Answer>): Promise<Answer> {
-    const { url, key } = this.signIn;
+    const { url, key, workspace } = this.signIn;
     const { timeoutMs = DEFAULT_TIMEOUT_MS, signal } = { ...this.defaults, ...call };
     const transport = url.startsWith('https:')
       ? process.getBuiltinModule('node:https')
       : process.getBuiltinModule('node:http');
     const body = call.body === undefined ? undefined : JSON.stringify(call.body);
     const headers = {
-      authorization: `Bearer ${key}`,
+      ...(key && { authorization: `Bearer ${key}` }),
+      ...(workspace && { 'carryover-workspace': encodeURIComponent(workspace) }),
       ...(body && { 'content-type': 'application/json' }),
       ...this.defaults.headers,
       ...call.headers,
@@ -137,7 +176,7 @@ export class ApiClient {
         request.on('response', resolve).on('error', reject).end(body);
       });
       response.setEncoding('utf8');
-      if ((response.statusCode ?? 0) >= 300) throw this.refusal(response, await readJson(response));
+      if ((response.statusCode ?? 0) >= 300) throw refusalOf(this.signIn, response, await readJson(response));
       return await read(response);
     } catch (error) {
       if (error instanceof ApiError) throw error;
@@ -151,19 +190,5 @@ export class ApiClient {
   private unreachable(cause: unknown): UnreachableError {
     const reason = REASONS[(cause as NodeJS.ErrnoException).code ?? ''] ?? messageOf(cause);
     return new UnreachableError(this.signIn.url, reason, { cause });
-  }
-
-  private refusal({ statusCode: status = 0 }: IncomingMessage, body: unknown): ApiError {
-    const { url } = this.signIn;
-    const error = (body as Partial<ErrorResponse> | null | undefined)?.error;
-    const code = error?.details?.error_code;
-    if (!error || typeof code !== 'string') {
-      return new ApiError(status, undefined, `${url} answered with HTTP ${status}, but not as Carryover does.`, body);
-    }
-    const message =
-      status === 401
-        ? `${url} does not accept this API key. Sign in with \`carryover login --key KEY\`.`
-        : error.message;
-    return new ApiError(status, code, message, body);
   }
 }

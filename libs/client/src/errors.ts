@@ -9,6 +9,8 @@ export class ApiError extends Error {
     message: string,
     /** The whole answer, for errors that carry more than a code. */
     readonly body?: unknown,
+    /** How long the server asked us to stay away. */
+    readonly retryAfterMs?: number,
   ) {
     super(message);
   }
@@ -21,14 +23,25 @@ export class UnreachableError extends Error {
   constructor(url: string, reason: string, options?: ErrorOptions) {
     super(`Cannot reach ${url}: ${reason}.`, options);
   }
+
+  /** Adds what the failure has left behind. */
+  followedBy(consequence: string): this {
+    this.message += ` ${consequence}`;
+    return this;
+  }
 }
 
 export class NotSignedInError extends Error {
   override readonly name = 'NotSignedInError';
 
   constructor(detail = 'Not signed in.') {
-    super(`${detail} Run \`carryover login URL --key KEY\`, or set CARRYOVER_URL and CARRYOVER_API_KEY.`);
+    super(`${detail} Run \`carryover login URL\`, or set CARRYOVER_URL and CARRYOVER_API_KEY.`);
   }
+}
+
+/** The server is busy or failing, and the same request may work later. */
+export function isPassing(error: unknown): error is ApiError {
+  return error instanceof ApiError && (error.status === 429 || error.status >= 500);
 }
 
 export function messageOf(error: unknown): string {

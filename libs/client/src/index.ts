@@ -3,8 +3,8 @@ export { type Backlog, flush, readBacklog, settleLeftovers } from './capture/flu
 export { handleHook } from './capture/hook.js';
 export { UploadLock } from './capture/lock.js';
 export { Spool } from './capture/spool.js';
-export { readStatus } from './capture/status.js';
-export { upload } from './capture/uploader.js';
+export { readStatus, type Trouble, waitLeftMs } from './capture/status.js';
+export { type Outcome, upload } from './capture/uploader.js';
 export * from './errors.js';
 export { hasCode, makePrivateFolder, parseObject, readJson, writePrivate } from './files.js';
 export { git, locate } from './git.js';

@@ -42,7 +42,8 @@ async function attach(context: HookContext, session: LiveSession, claim: Promise
     at: new Date(session.notedAt).toISOString(),
     briefing_id: claiming ? session.briefing?.id : undefined,
   };
-  return context.api.post<Attachment>('/v1/sessions/attach', request, { timeoutMs: left() });
+  const api = context.api.inWorkspace(session.account.workspace);
+  return api.post<Attachment>('/v1/sessions/attach', request, { timeoutMs: left() });
 }
 
 /** For an agent that has lost its context. It claims nothing. */

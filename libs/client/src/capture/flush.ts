@@ -6,7 +6,7 @@ import { endAbandoned, listLive } from './live.js';
 import { UploadLock } from './lock.js';
 import { Outbox } from './outbox.js';
 import type { Spool } from './spool.js';
-import { recordDrop } from './status.js';
+import { readStatus, recordDrop, updateStatus } from './status.js';
 import { type Outcome, upload } from './uploader.js';
 import { pause } from './wake.js';
 
@@ -49,13 +49,19 @@ async function waitForLock(spool: Spool): Promise<UploadLock> {
 /** Sends everything now, with what running sessions have written since their last hook. */
 export async function flush(spool: Spool, recorders: Recorders): Promise<Outcome> {
   const lock = await waitForLock(spool);
+  // A person asks, perhaps because the limit has been raised, so one try does not wait for `retry-after`.
+  const { trouble } = readStatus(spool);
+  if (trouble?.retryAt) updateStatus(spool, { trouble: { ...trouble, retryAt: undefined } });
   endAbandoned(spool);
   for (const session of listLive(spool)) leaveNote(spool, session, { moment: 'progress', at: Date.now() });
   return upload(spool, lock, recorders);
 }
 
-/** Gives whatever is still in the outbox to the member who is signed in now, or throws it away. Counts its events. */
-export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard'): Promise<number> {
+/**
+ * Gives whatever is still in the outbox to the member who is signed in now, or throws it away. Counts its events.
+ * A session keeps its workspace, unless `workspace` names another.
+ */
+export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard', workspace?: string): Promise<number> {
   const account = how === 'adopt' ? accountOf(requireSignIn(spool.env)) : undefined;
   const lock = await waitForLock(spool);
   let total = 0;
@@ -65,7 +71,8 @@ export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard'): P
       for (const file of outbox.files()) {
         const batch = outbox.read(file);
         events += batch?.events.length ?? 0;
-        if (batch && account) outbox.write(file, { ...batch, account });
+        if (!batch || !account) continue;
+        outbox.write(file, { ...batch, account: { ...account, workspace: workspace ?? batch.account.workspace } });
       }
       total += events;
       if (account) continue;

@@ -4,13 +4,14 @@ import { scrubText } from '#libs/redaction';
 import { ApiClient } from '../api.js';
 import { messageOf } from '../errors.js';
 import { sizeOf } from '../files.js';
-import { accountOf } from './account.js';
+import { type Account, continuing } from './account.js';
 import { fetchBriefing, type HookContext, isFinal, needsBriefing, repeatBriefing } from './briefing.js';
 import { orderedId } from './fingerprint.js';
-import { type Happening, leaveNote } from './inbox.js';
+import { type Happening, leaveNote, noteIds, readNote } from './inbox.js';
 import { endAbandoned, endLive, findLive, type LiveSession, missedBriefing, saveLive } from './live.js';
+import { Outbox } from './outbox.js';
 import { findCaller, identify, isSameProcess } from './processes.js';
-import type { Spool } from './spool.js';
+import { nameOf, type SessionRef, type Spool } from './spool.js';
 import { isNews, readStatus, type Trouble, troubleOf } from './status.js';
 import { endsWithText } from './transcript.js';
 import { wakeUploader } from './wake.js';
@@ -36,14 +37,21 @@ async function tryBriefing(spool: Spool, fetching: Promise<string>): Promise<Hoo
   }
 }
 
-function sessionOf({ api }: HookContext, recorder: Recorder, call: HookCall, known?: LiveSession): LiveSession {
+/** Of a resumed session whose earlier run has not been sent. The inbox is read first, as notes move out of it. */
+function unsentAccount(spool: Spool, session: SessionRef): Account | undefined {
+  const name = nameOf(session);
+  const notes = noteIds(spool).flatMap((id) => readNote(spool, id) ?? []);
+  return (new Outbox(spool, name).oldest() ?? notes.find((note) => nameOf(note) === name))?.account;
+}
+
+function sessionOf({ api, spool }: HookContext, recorder: Recorder, call: HookCall, known?: LiveSession): LiveSession {
   const caller = call.pid === undefined ? findCaller() : identify(call.pid);
   const cwd = known?.cwd ?? call.cwd ?? process.cwd();
   const unbriefed = call.moment === 'start' || call.moment === 'prompt';
+  const ref = { harness: recorder.harness, externalId: call.externalId };
   return {
-    harness: recorder.harness,
-    externalId: call.externalId,
-    account: accountOf(api.signIn),
+    ...ref,
+    account: continuing(api.signIn, known?.account ?? unsentAccount(spool, ref)),
     cwd,
     transcript: call.transcript === undefined ? known?.transcript : resolve(cwd, call.transcript),
     process: caller,

@@ -55,6 +55,11 @@ export class Outbox {
     return Array.isArray(batch?.events) ? batch : undefined;
   }
 
+  oldest(): Batch | undefined {
+    const [file] = this.files();
+    return file === undefined ? undefined : this.read(file);
+  }
+
   add(batch: Batch): void {
     const number = Number.parseInt(this.files().at(-1) ?? '0', 10) + 1;
     this.write(`${String(number).padStart(9, '0')}.json`, batch);

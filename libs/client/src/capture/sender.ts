@@ -17,7 +17,10 @@ interface Load {
 
 /** After any other failure, the remaining sessions would fare no better. */
 const concernsOneSession = (error: unknown): boolean =>
-  error instanceof ApiError && error.code !== undefined && ![401, 429, 503].includes(error.status);
+  error instanceof ApiError &&
+  error.code !== undefined &&
+  error.code !== 'storage_quota_exceeded' &&
+  ![401, 429, 503].includes(error.status);
 
 const isRefusedContent = (error: unknown): error is ApiError =>
   error instanceof ApiError && (error.status === 413 || (error.status === 400 && error.code !== undefined));
@@ -26,22 +29,24 @@ export class Sender {
   /** Events that the server has taken. */
   sent = 0;
   private readonly account: Account;
+  private readonly api: ApiClient;
   private member?: string;
 
   constructor(
     private readonly spool: Spool,
     private readonly lock: UploadLock,
-    private readonly api: ApiClient,
+    api: ApiClient,
   ) {
+    // Today's choice has no say: each batch names its own workspace.
+    this.api = api.inWorkspace(undefined);
     this.account = accountOf(api.signIn);
   }
 
   /** Sends all that is this member's. Sessions take turns, so a long or a failing one holds back no other. */
   async sendAll(): Promise<void> {
     const failures: unknown[] = [];
-    const startOf = (outbox: Outbox): string => outbox.read(outbox.files()[0] ?? 'none')?.queuedAt ?? '';
     const queue = Outbox.all(this.spool)
-      .map((outbox) => ({ outbox, start: startOf(outbox) }))
+      .map((outbox) => ({ outbox, start: outbox.oldest()?.queuedAt ?? '' }))
       .sort((a, b) => a.start.localeCompare(b.start))
       .map(({ outbox }) => outbox);
     // Learnt while the key still works: once it has lapsed, nobody can say whose its events are.
@@ -124,7 +129,8 @@ export class Sender {
       }
     }
     this.lock.renew();
-    const { session } = await this.api.post<Attachment>('/v1/sessions/attach', batch.attach);
+    const api = this.api.inWorkspace(batch.account.workspace);
+    const { session } = await api.post<Attachment>('/v1/sessions/attach', batch.attach);
     saveCursor(this.spool, name, { ...cursor, remote: { keyId: this.account.keyId, id: session.id } });
     await this.deliverTo(session.id, batch);
   }

@@ -3,9 +3,13 @@ import { ApiError, messageOf, NotSignedInError } from '../errors.js';
 import { readIfExists, readJson, writePrivate } from '../files.js';
 import type { Spool } from './spool.js';
 
+const LONGEST_WAIT_MS = 5 * 60_000;
+
 export interface Trouble {
-  kind: 'sign_in' | 'server';
+  kind: 'sign_in' | 'rate_limit' | 'storage' | 'workspace' | 'server';
   message: string;
+  /** The server asked for no request before this time. */
+  retryAt?: number;
 }
 
 /** Only the holder of the lock writes this. */
@@ -31,9 +35,24 @@ export function recordDrop(spool: Spool, cause: string, count = 1): void {
   updateStatus(spool, { dropped: { count: total, lastAt: new Date().toISOString(), lastCause: cause } });
 }
 
+function kindOf(error: unknown): Trouble['kind'] {
+  if (!(error instanceof ApiError)) return error instanceof NotSignedInError ? 'sign_in' : 'server';
+  if (error.status === 401) return 'sign_in';
+  if (error.status === 429) return 'rate_limit';
+  if (error.code === 'storage_quota_exceeded') return 'storage';
+  return error.code === 'workspace_not_found' ? 'workspace' : 'server';
+}
+
 export function troubleOf(error: unknown): Trouble {
-  const refused = error instanceof NotSignedInError || (error instanceof ApiError && error.status === 401);
-  return { kind: refused ? 'sign_in' : 'server', message: messageOf(error) };
+  const waitMs = error instanceof ApiError ? error.retryAfterMs : undefined;
+  const retryAt = waitMs && Date.now() + Math.min(waitMs, LONGEST_WAIT_MS);
+  return { kind: kindOf(error), message: messageOf(error), retryAt };
+}
+
+/** How much longer the server asked us to stay away. A time too far ahead is from a clock that has been set back. */
+export function waitLeftMs(trouble: Trouble | undefined): number {
+  const left = (trouble?.retryAt ?? 0) - Date.now();
+  return left > 0 && left <= LONGEST_WAIT_MS ? left : 0;
 }
 
 /** The person hears of a trouble once, and again only after it has passed. */

@@ -1,13 +1,13 @@
 import { rmSync } from 'node:fs';
 import { ApiClient } from '../api.js';
-import { ApiError } from '../errors.js';
+import { isPassing } from '../errors.js';
 import { modifiedAt, namesIn } from '../files.js';
 import { collect, type Recorders } from './collector.js';
 import { noteIds } from './inbox.js';
 import { LockLostError, UploadLock } from './lock.js';
 import { Sender } from './sender.js';
 import type { Spool } from './spool.js';
-import { forgetNotice, readStatus, type Trouble, troubleOf, updateStatus } from './status.js';
+import { forgetNotice, readStatus, type Trouble, troubleOf, updateStatus, waitLeftMs } from './status.js';
 import { pause } from './wake.js';
 
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -21,15 +21,12 @@ export interface Outcome {
   trouble?: Trouble;
 }
 
-const isPassing = (error: unknown): boolean =>
-  error instanceof ApiError && (error.status === 429 || error.status >= 500);
-
 async function sendWithRetries(sender: Sender): Promise<void> {
   for (const delay of BACKOFF_MS) {
     try {
       return await sender.sendAll();
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (!isPassing(error) || error.retryAfterMs) throw error;
       await pause(delay * (0.5 + Math.random()));
     }
   }
@@ -37,6 +34,9 @@ async function sendWithRetries(sender: Sender): Promise<void> {
 }
 
 async function send(spool: Spool, lock: UploadLock): Promise<Outcome> {
+  const earlier = readStatus(spool).trouble;
+  if (waitLeftMs(earlier) > 0) return { sent: 0, trouble: earlier };
+
   let sender: Sender | undefined;
   let trouble: Trouble | undefined;
   try {
@@ -47,10 +47,9 @@ async function send(spool: Spool, lock: UploadLock): Promise<Outcome> {
     if (error instanceof LockLostError) throw error;
     trouble = troubleOf(error);
   }
-  if (trouble?.message !== readStatus(spool).trouble?.message) {
+  if (trouble?.message !== earlier?.message)
     spool.log(trouble ? `Not sent: ${trouble.message}` : 'Sending works again.');
-    updateStatus(spool, { trouble });
-  }
+  if (trouble ?? earlier) updateStatus(spool, { trouble });
   return { sent: sender?.sent ?? 0, trouble };
 }
 
