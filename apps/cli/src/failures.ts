@@ -1,16 +1,21 @@
 // A failure in the words of the command line.
 import { CommanderError, type Command } from 'commander';
 import { ApiError, messageOf, NotSignedInError, UnreachableError } from '#libs/client';
+import { InterruptedError } from './interrupt.js';
 
 /** For what a command looked for in a list, where the server has no 404 to give. */
 export class NotFoundError extends Error {}
 
 const hasOption = (command: Command, flag: string): boolean => command.options.some(({ long }) => long === flag);
 
-/** What a field of the API is typed as, where the two differ. Of several, a command has one. */
+/** What a field of the API is typed as, where more than its underscores differ. Of several, a command has one. */
 const TYPED_AS = new Map(
   Object.entries({
+    client_secret: ['client-secret-file'],
+    'created_at[gte]': ['since'],
+    'created_at[lte]': ['until'],
     expected_content_sha256: ['if-match'],
+    expires_at: ['expires'],
     files_touched: ['file'],
     memory_store_id: ['store'],
     next_steps: ['next'],
@@ -18,16 +23,21 @@ const TYPED_AS = new Map(
     path: ['path', 'memory'],
     path_prefix: ['folder'],
     q: ['words'],
+    scopes: ['scopes', 'scope'],
+    sign_in_lifetime_seconds: ['sign-in-lifetime'],
+    subject_id: ['subject'],
     to_harness: ['harness'],
     to_user: ['to'],
+    with_user: ['with'],
+    workspaces: ['workspace'],
   }),
 );
 
 /** The server lists its objections as `field: cause; list.0: cause`. */
-const FIELD = /(?<=^|; )([a-z][a-z\d_]*)(?:\.(\d+))?(?=: )/g;
+const FIELD = /(?<=^|; )([a-z][a-z\d_]*(?:\[[a-z]+\])?)(?:\.(\d+))?(?=: )/g;
 
 function typedAs(field: string, command: Command): string | undefined {
-  for (const name of TYPED_AS.get(field) ?? [field]) {
+  for (const name of TYPED_AS.get(field) ?? [field.replaceAll('_', '-')]) {
     if (hasOption(command, `--${name}`)) return `--${name}`;
     if (command.registeredArguments.some((argument) => argument.name() === name)) return `<${name}>`;
   }
@@ -42,12 +52,24 @@ function withTypedNames(message: string, command: Command): string {
   });
 }
 
+/** Where to look for what the server did not find. It never repeats the name. */
+const LISTED_BY = new Map(
+  Object.entries({
+    'Group rule': 'group-rule list',
+    Invitation: 'invitation list',
+    Member: 'member list',
+    Workspace: 'workspace list',
+  }).map(([subject, list]) => [`${subject} not found.`, list]),
+);
+
 export function describeFailure(error: unknown, command: Command): string {
   if (error instanceof CommanderError)
     return error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
   if (!(error instanceof ApiError)) return messageOf(error);
   if (error.code === 'secret_detected' && hasOption(command, '--allow-secrets'))
     return `${error.message} To save it as it is, add --allow-secrets.`;
+  const list = LISTED_BY.get(error.message);
+  if (list) return `${error.message} See \`carryover ${list}\`.`;
   return error.code === 'invalid_request' ? withTypedNames(error.message, command) : error.message;
 }
 
@@ -55,6 +77,7 @@ export function describeFailure(error: unknown, command: Command): string {
 export function codeOfFailure(error: unknown): string {
   if (error instanceof ApiError) return error.code ?? 'failed';
   if (error instanceof NotFoundError) return 'not_found';
+  if (error instanceof InterruptedError) return 'interrupted';
   if (error instanceof NotSignedInError) return 'not_signed_in';
   if (error instanceof UnreachableError) return 'unreachable';
   return error instanceof CommanderError ? 'usage' : 'failed';

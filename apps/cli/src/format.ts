@@ -1,4 +1,4 @@
-import { describeAge } from '#libs/contract';
+import { describeAge, plural } from '#libs/contract';
 
 export function secondsSince(time: string): number {
   return Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
@@ -9,6 +9,22 @@ export function age(time: string): string {
   return describeAge(secondsSince(time));
 }
 
+/** As in `2030-01-31 09:00`, in this machine's time zone. */
+export function localTime(time: string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+const TIME_UNITS = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
+const SIZE_UNITS = Object.entries({ TB: 1e12, GB: 1e9, MB: 1e6, kB: 1e3 });
+
+/** In the largest unit that loses nothing. */
+export function duration(seconds: number): string {
+  const [unit, length] = TIME_UNITS.find(([, each]) => seconds % each === 0) ?? ['second', 1];
+  return plural(seconds / length, unit);
+}
+
 export function size(bytes: number): string {
-  return bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} kB`;
+  const unit = SIZE_UNITS.find(([, each]) => bytes >= each);
+  return unit ? `${(bytes / unit[1]).toFixed(1)} ${unit[0]}` : `${bytes} B`;
 }

@@ -33,6 +33,25 @@ export async function readInput(file: string, options: InputOptions): Promise<st
   return text;
 }
 
+/** The one line of a file or, for `-`, of standard input, however an editor or PowerShell saved it. */
+export async function readSecret(file: string): Promise<string> {
+  const name = file === '-' ? 'Standard input' : file;
+  if (file === '-' && process.stdin.isTTY) warn('Paste the secret, then press Enter and Ctrl-D.');
+  const bytes = await readBytes(file).catch((error: unknown) => {
+    // What was given as a file's name may be the secret itself, so it is not repeated.
+    if (!(error instanceof Error && hasCode(error.cause, 'ENOENT', 'ENAMETOOLONG'))) throw error;
+    throw new Error('There is no such file. Name the file that holds the secret, or pipe the secret in and name -.');
+  });
+  if (bytes.length > MOST_BYTES) throw new Error(`${name} is too long to be a secret.`);
+  const { getBOMEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
+  // With no byte-order mark, UTF-16 shows in the zero half of the first character.
+  const encoding = getBOMEncoding(bytes) ?? ['utf-16be', 'utf-16le'][bytes.indexOf(0)] ?? 'utf-8';
+  const secret = new TextDecoder(encoding).decode(bytes).trim();
+  if (secret === '') throw new Error(`${name} is empty.`);
+  if (/[\p{Cc}\ufffd]/u.test(secret)) throw new Error(`${name} must hold the secret alone, as one line of text.`);
+  return secret;
+}
+
 async function readBytes(file: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;

@@ -25,7 +25,8 @@ export async function getByPrefix<Item extends { id: string; title: string | nul
     },
   );
   const [match] = matches;
-  if (!match) throw new NotFoundError(`No ${kind} that you may see has an id starting with "${prefix}".`);
+  const whose = query.scope === 'owned' ? 'of yours' : 'that you may see';
+  if (!match) throw new NotFoundError(`No ${kind} ${whose} has an id starting with "${prefix}".`);
   if (matches.length === 1) return match;
   const choices = matches.map(({ id, title }) => `\n  ${id}  ${title ?? ''}`).join('');
   throw new Error(`Several ${kind}s have an id starting with "${prefix}":${choices}`);

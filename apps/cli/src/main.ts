@@ -1,26 +1,68 @@
 import { Command, CommanderError } from 'commander';
 import { registerAdmin } from './commands/admin.js';
+import { registerAudit } from './commands/audit.js';
 import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
 import { registerDoctor } from './commands/doctor.js';
 import { registerFlush } from './commands/flush.js';
+import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
 import { registerHook } from './commands/hook.js';
+import { registerInvitation } from './commands/invitation.js';
+import { registerKey } from './commands/key.js';
 import { registerLogin } from './commands/login.js';
+import { registerLogout } from './commands/logout.js';
 import { registerMcp } from './commands/mcp.js';
+import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
+import { registerProvider } from './commands/provider.js';
 import { registerSearch } from './commands/search.js';
 import { registerServe } from './commands/serve.js';
+import { registerServiceAccount } from './commands/service-account.js';
 import { registerSessions } from './commands/sessions.js';
+import { registerTenant } from './commands/tenant.js';
+import { registerWhoami } from './commands/whoami.js';
 import { registerWorker } from './commands/worker.js';
+import { registerWorkspace } from './commands/workspace.js';
 import { codeOfFailure, describeFailure } from './failures.js';
+import { InterruptedError } from './interrupt.js';
 import { printJsonError, warn, type JsonOption } from './output.js';
 import { VERSION } from './package.js';
 import { refuseUnknownSubcommands } from './subcommands.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
+const EXIT_INTERRUPTED = 130;
+
+/** By their heading in the help. */
+const COMMANDS = {
+  'This machine:': [
+    registerLogin,
+    registerLogout,
+    registerWhoami,
+    registerConnect,
+    registerDisconnect,
+    registerDemo,
+    registerDoctor,
+    registerFlush,
+    registerHook,
+    registerMcp,
+  ],
+  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSearch],
+  'Your team:': [
+    registerWorkspace,
+    registerMember,
+    registerInvitation,
+    registerServiceAccount,
+    registerKey,
+    registerGroupRule,
+    registerProvider,
+    registerTenant,
+    registerAudit,
+  ],
+  'The server:': [registerServe, registerWorker, registerAdmin],
+};
 
 function createProgram(): Command {
   const program = new Command('carryover')
@@ -30,21 +72,10 @@ function createProgram(): Command {
     .enablePositionalOptions()
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  registerServe(program);
-  registerWorker(program);
-  registerAdmin(program);
-  registerLogin(program);
-  registerConnect(program);
-  registerDisconnect(program);
-  registerDemo(program);
-  registerDoctor(program);
-  registerFlush(program);
-  registerHook(program);
-  registerMcp(program);
-  registerSessions(program);
-  registerHandoff(program);
-  registerMemory(program);
-  registerSearch(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const register of commands) register(program);
+  }
   refuseUnknownSubcommands(program);
   return program;
 }
@@ -65,7 +96,7 @@ export async function main(argv: string[]): Promise<void> {
   } catch (error) {
     const isUsage = error instanceof CommanderError;
     if (isUsage && error.exitCode === 0) return;
-    process.exitCode = isUsage ? EXIT_USAGE : EXIT_FAILED;
+    process.exitCode = isUsage ? EXIT_USAGE : error instanceof InterruptedError ? EXIT_INTERRUPTED : EXIT_FAILED;
     const message = describeFailure(error, running);
     // Commander has printed its own.
     if (!isUsage) warn(`carryover: ${message}`);

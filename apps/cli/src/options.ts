@@ -7,6 +7,15 @@ export function limitOption(description: string, byDefault: number): Option {
   });
 }
 
+/** The parser of an option that may be repeated. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** The parser of a name that goes in a path, where these would name another route. */
+export function named(text: string): string {
+  if (/^\.{0,2}$/.test(text.trim())) throw new InvalidArgumentError('It names nothing.');
+  return text;
+}
+
 /** The first `limit` items. No further page is fetched. */
 export async function take<Item>(items: AsyncIterable<Item>, limit = Infinity): Promise<Item[]> {
   const taken: Item[] = [];

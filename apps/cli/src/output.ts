@@ -34,6 +34,13 @@ export function print(text = ''): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
+/** Part of a long text, at the reader's pace. Its line ends stay as they are, even one that two parts share. */
+export async function printPiece(text: string): Promise<void> {
+  const lines = text.split(/\r(?=\n|$)/);
+  if (!process.stdout.write(lines.map(printable).join('\r')))
+    await new Promise((resolve) => process.stdout.once('drain', resolve));
+}
+
 export function warn(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
@@ -59,9 +66,25 @@ export function report<Value>(options: JsonOption, value: Value, describe: (valu
   else print(describe(value));
 }
 
+/** A list is `{data}` in JSON, as in the API. */
+export function reportList<Item>(
+  options: JsonOption,
+  data: Item[],
+  describe: (items: Item[]) => string,
+  ifEmpty?: string,
+): void {
+  report(options, { data }, () => (data.length === 0 && ifEmpty ? ifEmpty : describe(data)));
+}
+
+/** A line for each name that has a value. */
+export function facts(values: Record<string, string | null | undefined>): string {
+  const [first = [], ...rest] = Object.entries(values).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : []));
+  return table(first, rest);
+}
+
 export function table(header: string[], rows: string[][]): string {
   const lines = [header, ...rows].map((row) => row.map((cell) => printable(cell).replace(/\s+/g, ' ')));
-  const widths = header.map((_, column) => Math.max(...lines.map((row) => row[column]?.length ?? 0)));
+  const widths = header.map((_, column) => lines.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
   const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
   return lines.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }

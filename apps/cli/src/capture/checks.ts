@@ -12,7 +12,7 @@ import {
 import { plural, type Me } from '#libs/contract';
 import { type Connector, CONNECTORS } from '#libs/harnesses';
 import { probeHook, thisMachine } from './installation.js';
-import { age, secondsSince } from '../format.js';
+import { age, localTime, secondsSince } from '../format.js';
 import { describeBacklog, HELD_BACK } from './wording.js';
 
 const TIMEOUT_MS = 5000;
@@ -48,17 +48,25 @@ async function checkServer(): Promise<Finding> {
   }
 }
 
+function judgeSignIn({ member, tenant, workspaces, workspace_id, expires_at, permissions }: Me): Finding {
+  const workspace = workspaces.find(({ id }) => id === workspace_id);
+  const source = process.env.CARRYOVER_API_KEY ? ', by CARRYOVER_API_KEY' : '';
+  const until = expires_at ? `, until ${localTime(expires_at)}` : '';
+  const who = `${member.email}, ${member.role} of ${tenant.slug}${source}${until}.`;
+  if (!workspace) return { status: 'failed', detail: `${who} You are in no workspace. An admin can add you.` };
+  if (permissions.includes('session.use'))
+    return { status: 'ok', detail: `${who} Sessions go to the workspace ${workspace.name}.`, expires_at };
+  const cause = member.role === 'viewer' ? "A viewer's sessions are" : 'Without the scope session.use, sessions are';
+  return { status: 'warning', detail: `${who} ${cause} not recorded.`, expires_at };
+}
+
 async function checkSignIn(): Promise<Finding> {
   const api = new ApiClient(requireSignIn(), { timeoutMs: TIMEOUT_MS });
   try {
-    const { member, tenant } = await api.get<Me>('/v1/me');
-    const source = process.env.CARRYOVER_API_KEY ? ', by CARRYOVER_API_KEY' : '';
-    const who = `${member.email}, ${member.role} of ${tenant.slug}${source}.`;
-    if (member.role !== 'viewer') return { status: 'ok', detail: who };
-    return { status: 'warning', detail: `${who} A viewer's sessions are not recorded.` };
+    return judgeSignIn(await api.get<Me>('/v1/me'));
   } catch (error) {
     if (error instanceof ApiError && error.status < 500) throw error;
-    return { status: 'warning', detail: 'There is a key, but no server to check it with.' };
+    return { status: 'warning', detail: 'There is a sign-in, but no server to check it with.' };
   }
 }
 

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { messageOf } from '#libs/client';
-import { examples } from '../help.js';
-import { printJson, report, table, type JsonOption } from '../output.js';
+import { examples, leaf } from '../help.js';
+import { report, table, type JsonOption } from '../output.js';
 import type { Operator } from '../server/operator.js';
+import { describeTenant } from '../team/tenant.js';
 
 interface TenantOption extends JsonOption {
   tenant: string;
@@ -19,27 +19,13 @@ interface MemberOptions extends TenantOption {
   role?: string;
 }
 
-/** With `--json`, standard output is one JSON object whether the command succeeds or fails. */
 async function run<Result extends object>(
   options: JsonOption,
   work: (operator: Operator) => Promise<Result>,
   describe: (result: Result) => string,
 ): Promise<void> {
-  const { asOperator, errorCode } = await import('../server/operator.js');
-  try {
-    report(options, await asOperator(work), describe);
-  } catch (error) {
-    if (options.json) printJson({ error: { code: errorCode(error), message: messageOf(error) } });
-    throw error;
-  }
-}
-
-function leaf(parent: Command, usage: string, description: string, ...lines: string[]): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option('--json', 'print one JSON object')
-    .addHelpText('after', examples(...lines));
+  const { asOperator } = await import('../server/operator.js');
+  report(options, await asOperator(work), describe);
 }
 
 const tenantOption = (): Option => new Option('--tenant <slug>', "the tenant's short name").makeOptionMandatory();
@@ -83,19 +69,7 @@ function registerLimits(tenant: Command): void {
     .option('--key-requests-per-minute <number>', 'for each key')
     .action(async (slug: string, options: LimitOptions) => {
       const { limitChanges } = await import('../server/operator.js');
-      await run(
-        options,
-        ({ admin }) => admin.setLimits(slug, limitChanges(options)),
-        ({ limits, storage_used_bytes: used }) =>
-          table(
-            ['LIMIT', 'VALUE'],
-            [
-              ['storage', `${limits.storage_bytes} bytes, of which ${used} are used`],
-              ['requests a minute', String(limits.requests_per_minute)],
-              ['requests a minute for each key', String(limits.key_requests_per_minute)],
-            ],
-          ),
-      );
+      await run(options, ({ admin }) => admin.setLimits(slug, limitChanges(options)), describeTenant);
     });
 }
 

@@ -20,7 +20,7 @@ async function connect(harness: string, options: JsonOption): Promise<void> {
   if (fault) throw new Error(`${fault}\nNothing was changed.`);
 
   const { files, warnings } = withReceipts((receipts) => connector.connect(thisMachine(), launcher, receipts));
-  if (!signedIn) warnings.push('No sign-in is saved, and the hooks need one. Run `carryover login URL --key KEY`.');
+  if (!signedIn) warnings.push('No sign-in is saved, and the hooks need one. Run `carryover login URL`.');
 
   const ready = signedIn && connector.inspect(thisMachine()).problems.length === 0;
 

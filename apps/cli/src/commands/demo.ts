@@ -6,6 +6,7 @@ import { Stage } from '../demo/stage.js';
 import { GOAL, type Narrate, playFirstSession, SECOND_PROMPT, setUpShop } from '../demo/story.js';
 import { examples } from '../help.js';
 import { type JsonOption, print, printJson, warn } from '../output.js';
+import { addWorkspaceOption } from '../workspaces.js';
 
 const WIDTH = 100;
 
@@ -27,7 +28,7 @@ function wrap(text: string, first: string, rest: string): string {
 }
 
 async function findSession(api: ApiClient, actor: Actor): Promise<Session | undefined> {
-  return (await api.get<Page<Session>>('/v1/sessions', { external_id: actor.id })).data[0];
+  return (await api.get<Page<Session>>('/v1/sessions', { external_id: actor.id, scope: 'owned' })).data[0];
 }
 
 async function play(api: ApiClient, stage: Stage, say: (text?: string) => void): Promise<Delivery> {
@@ -87,8 +88,7 @@ async function demo(options: DemoOptions): Promise<void> {
 }
 
 export function registerDemo(program: Command): void {
-  program
-    .command('demo')
+  addWorkspaceOption(program.command('demo'))
     .summary('Watch one session hand off to the next.')
     .description(
       'Play two scripted sessions through the real hook, in a temporary repository, and show the handoff arrive. ' +

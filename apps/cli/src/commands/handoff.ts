@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
 import { examples } from '../help.js';
-import { limitOption } from '../options.js';
+import { collect, limitOption } from '../options.js';
 import * as actions from '../handoffs/actions.js';
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+import { addWorkspaceOption } from '../workspaces.js';
 
 export function registerHandoff(program: Command): void {
   const handoff = program
@@ -21,7 +20,7 @@ export function registerHandoff(program: Command): void {
       ),
     );
   const command = (usage: string, description: string, isDefault = false): Command =>
-    handoff.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
+    addWorkspaceOption(handoff.command(usage, { isDefault })).description(description).option('--json', 'print JSON');
 
   command('list', 'List handoffs, newest first.', true)
     .addOption(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { examples } from '../help.js';
+import { examples, leaf } from '../help.js';
 import {
   deleteMemory,
   listConflicts,
@@ -11,26 +11,23 @@ import {
 } from '../memory/actions.js';
 import { addScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
+import { addWorkspaceOption } from '../workspaces.js';
 
 const IF_MATCH = [
   '--if-match <sha256>',
   'only if the content_sha256 is still this, as `read --json` shows it',
 ] as const;
 
-function leaf(memory: Command, name: string, description: string, ...lines: string[]): Command {
-  return memory
-    .command(name)
-    .description(description)
-    .option('--json', 'print JSON')
-    .addHelpText('after', examples(...lines));
+function inWorkspace(...args: Parameters<typeof leaf>): Command {
+  return addWorkspaceOption(leaf(...args));
 }
 
 function inStore(...args: Parameters<typeof leaf>): Command {
-  return addScopeOptions(leaf(...args));
+  return addScopeOptions(inWorkspace(...args));
 }
 
 function registerReading(memory: Command): void {
-  leaf(memory, 'stores', "List the workspace's stores.", 'carryover memory stores')
+  inWorkspace(memory, 'stores', "List the workspace's stores.", 'carryover memory stores')
     .option('--archived', 'include archived stores')
     .action(listStores);
 

@@ -6,6 +6,7 @@ import { describeHits } from '../memory/describe.js';
 import { addScopeOptions, findStore, sharedStore, type ScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
 import { print, printJson, type JsonOption } from '../output.js';
+import { addWorkspaceOption } from '../workspaces.js';
 
 interface SearchOptions extends ScopeOptions, JsonOption {
   all?: boolean;
@@ -39,7 +40,7 @@ export function registerSearch(program: Command): void {
     .summary("Search the team's memory.")
     .description("Search the memory of this folder's project and the shared store or, outside a project, every store.")
     .argument('<words...>', 'plain text; no character is an operator');
-  addScopeOptions(command)
+  addScopeOptions(addWorkspaceOption(command))
     .addOption(new Option('--all', 'every store of the workspace').conflicts(['project', 'shared', 'store']))
     .addOption(limitOption('how many hits', 10))
     .option('--json', 'print JSON')

@@ -2,23 +2,28 @@ import { Option, type Command } from 'commander';
 import { examples } from '../help.js';
 import { limitOption } from '../options.js';
 import * as actions from '../sessions/actions.js';
+import { changeShares, showShares } from '../sessions/sharing.js';
+import { addWorkspaceOption } from '../workspaces.js';
 
 export function registerSessions(program: Command): void {
   const sessions = program
     .command('sessions')
-    .summary('List, read and tidy your recorded sessions.')
-    .description("List, read and tidy your recorded sessions. SESSION is the start of our id, or of the harness's own.")
+    .summary('List, read, share and tidy recorded sessions.')
+    .description(
+      "List, read, share and tidy recorded sessions. SESSION is the start of our id, or of the harness's own.",
+    )
     .addHelpText(
       'after',
       examples(
         'carryover sessions',
         'carryover sessions show 7k2m9x4a --follow',
         'carryover sessions rename 7k2m9x4a "Discount rounding"',
+        'carryover sessions share 7k2m9x4a --with ada@example.com',
         'carryover sessions delete 7k2m9x4a --yes',
       ),
     );
   const command = (usage: string, description: string, isDefault = false): Command =>
-    sessions.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
+    addWorkspaceOption(sessions.command(usage, { isDefault })).description(description).option('--json', 'print JSON');
 
   command('list', 'List sessions, newest first.', true)
     .option('--project <project>', "only a project's, by id, name or remote")
@@ -28,13 +33,31 @@ export function registerSessions(program: Command): void {
       new Option('--state <state>', 'only those in a state').choices(['open', 'closed', 'failed', 'finalized']),
     )
     .option('--archived', 'archived ones too')
-    .option('--all', "every member's (for admins)")
+    .addOption(
+      new Option(
+        '--scope <scope>',
+        'whose: mine is those you own and those shared with you; all is for admins, and audited',
+      )
+        .choices(['mine', 'owned', 'shared', 'all'])
+        .default('mine'),
+    )
+    .addOption(new Option('--all', 'the same as --scope all').implies({ scope: 'all' }))
     .addOption(limitOption('how many sessions', 20))
     .action(actions.list);
   command('show <session>', 'Print a session and its conversation.')
     .option('--full', 'print tool input and output whole')
     .option('-f, --follow', 'go on printing as it happens; with --json, one event a line')
+    .option('--all', "look among every member's (for admins, and audited)")
     .action(actions.show);
+  command('share <session>', 'Let others read and follow a session of yours.')
+    .addOption(new Option('--with <member>', 'one member of its workspace, by email or id').conflicts('everyone'))
+    .option('--everyone', 'everyone in its workspace')
+    .action(changeShares);
+  command('unshare <session>', 'Take one share back.')
+    .addOption(new Option('--with <member>', 'the share with one member').conflicts('everyone'))
+    .option('--everyone', 'the share with its workspace; those with single members stay')
+    .action(changeShares);
+  command('shares <session>', 'Show whom a session of yours is shared with.').action(showShares);
   command('rename <session> <title>', 'Give a session a title.').action(actions.rename);
   command('group <session> [group]', 'Put a session in a group or, with none named, take it out.').action(
     actions.group,

@@ -9,6 +9,8 @@ import { print, printJson, report, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
 import { describeBriefly, describeList, describeWhole } from './describe.js';
 
+const OWNED = { scope: 'owned' };
+
 interface ListOptions extends JsonOption {
   state?: string;
   inbox?: boolean;
@@ -68,7 +70,7 @@ export async function create(summary: string, options: CreateOptions, command: C
   const source =
     options.from === undefined
       ? undefined
-      : await getByPrefix<Session>(api, 'session', options.from, { typedAs: 'from' });
+      : await getByPrefix<Session>(api, 'session', options.from, { query: OWNED, typedAs: 'from' });
   const handoff = await api.post<Handoff>('/v1/handoffs', {
     summary: summary === '-' ? await readSummary(options.encoding) : summary,
     next_steps: options.next,
@@ -84,7 +86,7 @@ export async function create(summary: string, options: CreateOptions, command: C
 export async function accept(prefix: string, options: JsonOption & { session: string }): Promise<void> {
   const api = ApiClient.signedIn();
   const { id } = await getByPrefix<Handoff>(api, 'handoff', prefix);
-  const session = await getByPrefix<Session>(api, 'session', options.session);
+  const session = await getByPrefix<Session>(api, 'session', options.session, { query: OWNED });
   const claim = await api.post<Claim>(route`/v1/handoffs/${id}/accept`, { session_id: session.id });
   report(options, claim, ({ claimed, handoff }) =>
     claimed ? describeWhole(handoff) : `That session cannot have it: ${describeBriefly(handoff)}`,

@@ -13,7 +13,7 @@ import {
 import { NotFoundError } from '../failures.js';
 import { readInput } from '../input.js';
 import { take } from '../options.js';
-import { report, type JsonOption } from '../output.js';
+import { report, reportList, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
 import { ensureStore, findStore, sharedStore, type ScopeOptions } from './scope.js';
 
@@ -26,10 +26,6 @@ const storeRoute = (id: string): string => route`/v1/memory_stores/${id}`;
 
 /** People leave out the first slash, and macOS spells accents apart from their letters. */
 const toPath = (typed: string): string => typed.replace(/^(?:\.?\/)?/, '/').normalize('NFC');
-
-function reportList<Item>(options: JsonOption, data: Item[], describe: (items: Item[]) => string): void {
-  report(options, { data }, () => describe(data));
-}
 
 async function findAt(api: ApiClient, store: string, path: string): Promise<Memory | undefined> {
   return (await api.get<Page<Memory>>(`${storeRoute(store)}/memories`, { path, view: 'full' })).data[0];

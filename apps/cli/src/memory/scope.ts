@@ -1,7 +1,7 @@
 // Which store a command means.
 import { Option, type Command } from 'commander';
 import { ApiError, locate, type ApiClient } from '#libs/client';
-import type { Page, Project, Workspace } from '#libs/contract';
+import type { Me, Page, Project, Workspace } from '#libs/contract';
 import { projectNamed } from '../projects.js';
 
 export interface ScopeOptions {
@@ -18,8 +18,8 @@ export function addScopeOptions(command: Command): Command {
 }
 
 export async function sharedStore(api: ApiClient): Promise<string> {
-  const { data } = await api.get<Page<Workspace>>('/v1/workspaces');
-  const workspace = data.find(({ is_default }) => is_default) ?? data[0];
+  const [me, { data }] = await Promise.all([api.get<Me>('/v1/me'), api.get<Page<Workspace>>('/v1/workspaces')]);
+  const workspace = data.find(({ id }) => id === me.workspace_id);
   if (!workspace) throw new Error('You are in no workspace.');
   return workspace.memory_store_id;
 }

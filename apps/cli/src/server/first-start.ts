@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Admin } from '#libs/admin';
-import { NotSignedInError, readSavedSignIn, saveSignIn, serverUrl, type SignIn } from '#libs/client';
+import { saveSignIn, serverUrl } from '#libs/client';
 import { withLock } from '#libs/cluster';
 import { Email } from '#libs/contract';
 import { AppError } from '#libs/platform';
+import { usableSignIn } from '../sign-in/saved.js';
 import { isLocalUrl } from './address.js';
 import { runningServers } from './servers.js';
 
@@ -33,16 +34,6 @@ function adminEmail(env: NodeJS.ProcessEnv): string {
   return Email.safeParse(stdout?.trim()).data ?? FALLBACK_EMAIL;
 }
 
-function savedSignIn(env: NodeJS.ProcessEnv): SignIn | undefined {
-  try {
-    return readSavedSignIn(env);
-  } catch (error) {
-    // A client's damaged file is no reason not to serve.
-    if (error instanceof NotSignedInError) return undefined;
-    throw error;
-  }
-}
-
 /** False if a server with another data folder got there first. That one makes the admin. */
 async function createFirstTenant(admin: Admin): Promise<boolean> {
   try {
@@ -56,7 +47,7 @@ async function createFirstTenant(admin: Admin): Promise<boolean> {
 
 async function createFirstAdmin({ admin, url, env }: Site): Promise<Standing['created']> {
   const made = await admin.createKey({ tenant: FIRST_TENANT, user: adminEmail(env), role: 'admin' });
-  const saved = savedSignIn(env);
+  const saved = usableSignIn(env);
   // A key saved for our own address belongs to a database that is no longer there.
   if (!saved || saved.url === serverUrl(url)) {
     const who = {
@@ -86,7 +77,7 @@ async function setUpIfNew(site: Site): Promise<Standing['created']> {
 
 /** Points a sign-in to this installation at its new address, unless another of its servers still answers at the old. */
 async function followServer({ admin, home, url, env }: Site): Promise<Standing['signIn']> {
-  const saved = savedSignIn(env);
+  const saved = usableSignIn(env);
   if (!saved) return { to: 'nowhere' };
   const { who } = saved;
   if (!who || !(await admin.listTenants()).some(({ id }) => id === who.tenant.id)) {

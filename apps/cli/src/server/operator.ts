@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { openAdmin, type Admin } from '#libs/admin';
 import type { LimitChanges } from '#libs/auth';
-import { carryoverHome } from '#libs/client';
-import { RequestRate, Size } from '#libs/contract';
+import { ApiError, carryoverHome } from '#libs/client';
+import { ERRORS, RequestRate, Size } from '#libs/contract';
 import { AppError, parse, type Config } from '#libs/platform';
 import { openInstallation } from './installation.js';
 import { Lifetime } from './lifetime.js';
@@ -22,6 +22,11 @@ async function siteUrlOf({ publicUrl, port }: Config): Promise<string> {
   return running.find(({ url }) => url)?.url ?? `http://127.0.0.1:${port}`;
 }
 
+/** As the API would have refused it, so that it is reported in the same way. */
+function asRefusal(error: unknown): never {
+  throw error instanceof AppError ? new ApiError(ERRORS[error.code].status, error.code, error.message) : error;
+}
+
 export async function asOperator<Result extends object>(
   work: (operator: Operator) => Promise<Result>,
 ): Promise<Result> {
@@ -31,13 +36,9 @@ export async function asOperator<Result extends object>(
     lifetime.defer(() => admin.close());
     lifetime.signal.throwIfAborted();
     return work({ admin, migrations, siteUrl: () => siteUrlOf(config) });
-  });
+  }).catch(asRefusal);
   if (!result) throw new Error('Interrupted.');
   return result;
-}
-
-export function errorCode(error: unknown): string {
-  return AppError.from(error).code;
 }
 
 export function limitChanges(

@@ -1,13 +1,13 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { ApiClient, ApiError, route, UnreachableError } from '#libs/client';
-import type { DeletedSession, Me, Session, SessionEvent } from '#libs/contract';
-import { getByPrefix } from '../lookup.js';
+import { ApiClient, isPassing, route, UnreachableError } from '#libs/client';
+import type { DeletedSession, ListSessions, Session, SessionEvent } from '#libs/contract';
 import { take } from '../options.js';
 import { print, printable, printJson, report, warn, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
 import { describeEvent, describeSession, describeSessions } from './describe.js';
+import { getSession, idToClose, ownMemberId } from './lookup.js';
 
 const RECONNECT_MS = 2000;
 
@@ -17,17 +17,14 @@ interface ListOptions extends JsonOption {
   group?: string;
   state?: string;
   archived?: boolean;
-  all?: boolean;
+  scope: ListSessions['scope'];
   limit: number;
 }
 
 interface ShowOptions extends JsonOption {
   full?: boolean;
   follow?: boolean;
-}
-
-function getSession(api: ApiClient, prefix: string, scope = 'mine'): Promise<Session> {
-  return getByPrefix(api, 'session', prefix, { query: { include_archived: true, scope } });
+  all?: boolean;
 }
 
 export async function list({
@@ -36,7 +33,7 @@ export async function list({
   group,
   state,
   archived,
-  all = false,
+  scope,
   limit,
   json,
 }: ListOptions): Promise<void> {
@@ -47,25 +44,27 @@ export async function list({
     group,
     state,
     include_archived: archived,
-    scope: all ? 'all' : 'mine',
+    scope,
     limit: Math.min(limit, 100),
   };
   const data = await take(api.list<Session>('/v1/sessions', query), limit);
   if (json) printJson({ data });
-  else print(describeSessions(data, await projectNames(api, data), all));
+  else if (data.length === 0 && scope === 'shared') print('No sessions are shared with you.');
+  else print(describeSessions(data, await projectNames(api, data), await ownMemberId(api)));
 }
 
-export async function show(prefix: string, { full = false, follow, json }: ShowOptions): Promise<void> {
+export async function show(prefix: string, { full = false, follow, all, json }: ShowOptions): Promise<void> {
   const api = ApiClient.signedIn();
-  const session = await getSession(api, prefix);
+  const session = await getSession(api, prefix, all ? 'all' : 'mine');
   const events = follow
     ? followed(api, session)
     : api.list<SessionEvent>(route`/v1/sessions/${session.id}/events`, { limit: 1000 });
   if (json && !follow) return printJson({ session, events: await take(events) });
 
-  if (!json) print(describeSession(session));
+  const isOwn = json || session.owner.id === (await ownMemberId(api));
+  if (!json) print(describeSession(session) + (isOwn ? '' : `\nOwned by ${session.owner.email}`));
   for await (const event of events) {
-    const text = json ? JSON.stringify(event) : describeEvent(event, full);
+    const text = json ? JSON.stringify(event) : describeEvent(event, full, isOwn);
     if (text !== undefined) print(text);
   }
 }
@@ -85,7 +84,7 @@ async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<Sessio
       }
       if (status === 'terminated') return;
     } catch (error) {
-      const away = error instanceof UnreachableError || (error instanceof ApiError && error.status >= 500);
+      const away = error instanceof UnreachableError || isPassing(error);
       if (!away) throw error;
       if (!warned) warn('Lost the server. Trying again until it is back.');
       warned = true;
@@ -96,7 +95,7 @@ async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<Sessio
 
 async function update(prefix: string, changes: object, options: JsonOption): Promise<void> {
   const api = ApiClient.signedIn();
-  const { id } = await getSession(api, prefix);
+  const { id } = await getSession(api, prefix, 'owned');
   report(options, await api.post<Session>(route`/v1/sessions/${id}`, changes), describeSession);
 }
 
@@ -111,14 +110,13 @@ export function group(prefix: string, name: string | undefined, options: JsonOpt
 /** For the commands that are named after their routes. */
 export async function change(prefix: string, options: JsonOption, command: Command): Promise<void> {
   const api = ApiClient.signedIn();
-  const anyones = command.name() === 'close' && (await api.get<Me>('/v1/me')).member.role === 'admin';
-  const { id } = await getSession(api, prefix, anyones ? 'all' : 'mine');
+  const id = command.name() === 'close' ? await idToClose(api, prefix) : (await getSession(api, prefix, 'owned')).id;
   report(options, await api.post<Session>(route`/v1/sessions/${id}/${command.name()}`), describeSession);
 }
 
 export async function remove(prefix: string, options: JsonOption & { yes?: boolean }): Promise<void> {
   const api = ApiClient.signedIn();
-  const session = await getSession(api, prefix);
+  const session = await getSession(api, prefix, 'owned');
   if (!options.yes && !(await confirm(`${describeSession(session)}\nDelete it for good? [y/N] `))) {
     throw new Error('Nothing was deleted.');
   }

@@ -1,4 +1,4 @@
-import { plural, textOf, type Content, type Session, type SessionEvent } from '#libs/contract';
+import { plural, textOf, type Content, type Session, type SessionEvent, type SessionShares } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { age } from '../format.js';
 import { shortId } from '../lookup.js';
@@ -13,18 +13,23 @@ function stateOf(session: Session): string {
   return session.active ? 'active' : 'quiet';
 }
 
-export function describeSessions(sessions: Session[], projects: Map<string, string>, withOwner: boolean): string {
+export function describeSessions(sessions: Session[], projects: Map<string, string>, ownId: string): string {
   if (sessions.length === 0) return 'No sessions. `carryover connect claude-code` starts recording them.';
+  const withOwner = sessions.some(({ owner }) => owner.id !== ownId);
   const rows = sessions.map((session) => [
     shortId(session.id),
     stateOf(session),
     age(session.created_at),
-    withOwner ? session.owner.email : session.harness,
+    ...(withOwner ? [session.owner.id === ownId ? 'you' : session.owner.email] : []),
+    session.harness,
     projects.get(session.project_id) ?? '',
     session.branch ?? '',
     session.title ?? '(no prompt)',
   ]);
-  return table(['ID', 'STATE', 'STARTED', withOwner ? 'OWNER' : 'HARNESS', 'PROJECT', 'BRANCH', 'TITLE'], rows);
+  return table(
+    ['ID', 'STATE', 'STARTED', ...(withOwner ? ['OWNER'] : []), 'HARNESS', 'PROJECT', 'BRANCH', 'TITLE'],
+    rows,
+  );
 }
 
 export function describeSession(session: Session): string {
@@ -36,13 +41,18 @@ export function describeSession(session: Session): string {
   ].join('\n');
 }
 
+export function describeShares({ workspace, users }: SessionShares): string {
+  const readers = [...(workspace ? ['everyone in its workspace'] : []), ...users.map(({ email }) => email)];
+  return readers.length > 0 ? `Shared with ${readers.join(', ')}.` : 'Not shared.';
+}
+
 /** Nothing for an event that a reader of the conversation would not miss. */
-export function describeEvent(event: SessionEvent, full: boolean): string | undefined {
+export function describeEvent(event: SessionEvent, full: boolean, isOwn: boolean): string | undefined {
   const text = textOf(Array.isArray(event.content) ? (event.content as Content) : []).trim();
   const subagent = event.subagent_id === undefined ? '' : 'subagent ';
   const cut = (whole: string, max: number): string => (full ? whole : clipText(whole, max));
 
-  if (event.type === 'user.message') return `\n${indented(subagent ? 'task:  ' : 'you:   ', text)}`;
+  if (event.type === 'user.message') return `\n${indented(subagent ? 'task:  ' : isOwn ? 'you:   ' : 'user:  ', text)}`;
   if (event.type === 'agent.message') return indented(subagent ? 'sub:   ' : 'agent: ', text);
   if (event.type === 'user.interrupt') return '       (interrupted)';
   if (event.type === 'agent.thread_context_compacted') return '       (context compacted)';
