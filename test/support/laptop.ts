@@ -36,9 +36,9 @@ export class Laptop extends Machine {
     return new Spool(this.env);
   }
 
-  signInAs({ key, about }: Pick<Member, 'key' | 'about'>) {
+  signInAs({ key, about }: Pick<Member, 'key' | 'about'>, url = this.network.url) {
     const who = { tenant: { id: about.tenantId, slug: about.tenant }, member: about };
-    saveSignIn({ url: this.network.url, key, who }, this.env);
+    saveSignIn({ url, key, who }, this.env);
   }
 
   git(...args: string[]) {

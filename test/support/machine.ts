@@ -78,9 +78,9 @@ export class Machine {
     for (const machine of Machine.all.splice(0).toReversed()) await machine.dispose();
   }
 
-  spawn([program, ...args]: string[], env: Env = {}) {
+  spawn([program, ...args]: string[], env: Env = {}, stdin: 'ignore' | 'pipe' = 'ignore') {
     const options = { ...this.user, cwd: this.folder, env: { ...this.env, ...env }, detached: true };
-    const running = new Running(spawn(program!, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] }));
+    const running = new Running(spawn(program!, args, { ...options, stdio: [stdin, 'pipe', 'pipe'] }));
     this.processes.push(running);
     return running;
   }
@@ -91,6 +91,13 @@ export class Machine {
 
   run(...args: string[]) {
     return this.start(...args).ended;
+  }
+
+  /** Runs a command with these bytes on its standard input. */
+  pipe(input: string | Buffer, ...args: string[]) {
+    const running = this.spawn([...this.command, ...args], {}, 'pipe');
+    running.child.stdin!.end(input);
+    return running.ended;
   }
 
   async json(...args: string[]) {
