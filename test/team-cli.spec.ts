@@ -3,8 +3,9 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
 import { SecretBox } from '#libs/platform';
+import { IdentityProvider } from './support/identity-provider.js';
 import { Machine, whoAmI } from './support/machine.js';
 import { until } from './support/until.js';
 import { DAY, useWorld, type Member } from './support/world.js';
@@ -30,11 +31,11 @@ const run = (line: string, ...more: string[]) => machine.run(...line.split(' '),
 const json = (line: string, ...more: string[]) => machine.json(...line.split(' '), ...more);
 const printed = async (line: string, ...more: string[]) => (await run(line, ...more)).stdout;
 
-async function listen(listener?: RequestListener) {
+async function listen(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   servers.push(server);
   await once(server, 'listening');
-  return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
 describe('members', () => {
@@ -128,15 +129,11 @@ it("sets the tenant's sign-in lifetime, and shows the limits that an operator se
 });
 
 describe('the identity provider', () => {
-  async function setLine() {
-    const { server, url } = await listen();
-    // It warns of each of its settings for development.
-    const warn = jest.spyOn(console, 'warn').mockReturnValue();
-    const { default: Provider } = await import('oidc-provider');
-    server.on('request', new Provider(url, {}).callback());
-    warn.mockRestore();
-    return `provider set --issuer ${url} --client-id carryover`;
-  }
+  const provider = new IdentityProvider();
+  beforeAll(() => provider.start());
+  afterAll(() => provider.stop());
+
+  const setLine = () => `provider set --issuer ${provider.issuer} --client-id carryover`;
 
   async function storedSecret() {
     const { tenantId } = admin.about;
@@ -145,7 +142,7 @@ describe('the identity provider', () => {
   }
 
   it('is set, shown with the URIs to register, and removed', async () => {
-    const set = await setLine();
+    const set = setLine();
     expect(await printed('provider')).toContain(`${world.url}/auth/callback/${admin.about.tenant}`);
 
     const { stdout } = await machine.pipe('made-up\n', ...`${set} --client-secret-file - --trust-email`.split(' '));
@@ -158,7 +155,7 @@ describe('the identity provider', () => {
   });
 
   it('reads its secret however the file was saved, and never prints it', async () => {
-    const set = `${await setLine()} --client-secret-file`;
+    const set = `${setLine()} --client-secret-file`;
     const utf16 = (text: string) => Buffer.from(text, 'utf16le');
     const forms = [
       (secret: string) => `\ufeff${secret}\r\n\r\n`,
@@ -214,7 +211,7 @@ describe('the audit log', () => {
 
   it('leaves an earlier file as it was when the download is cut, interrupted or not the log', async () => {
     let answer: RequestListener = (_, response) => response.write('id\r\n', () => response.destroy());
-    machine = machineOf({ key: admin.key, url: (await listen((...call) => answer(...call))).url });
+    machine = machineOf({ key: admin.key, url: await listen((...call) => answer(...call)) });
     writeFileSync(join(machine.folder, 'a.csv'), 'earlier');
 
     expect(await run('audit export')).toMatchObject({ code: 1, stderr: expect.stringMatching(/cut.*incomplete/) });

@@ -120,15 +120,33 @@ describe('the chosen workspace', () => {
     expect([await sessionsIn('payments'), await sessionsIn('default')]).toEqual([['mistyped'], ['fine']]);
   });
 
-  it('is where the MCP bridge writes', async () => {
+  it('is where the MCP bridge writes, until a session that began there has ended', async () => {
     await laptop.json('workspace', 'use', 'payments');
     const [command, ...args] = [...laptop.command, 'mcp'];
     const mcp = await connectMcp(new StdioClientTransport({ command, args, cwd: laptop.repository, env: laptop.env }));
 
-    await mcp.call('write_memory', { path: '/a.md', content: 'walrus' }).finally(() => mcp.client.close());
+    const write = (path: string) => mcp.call('write_memory', { path, content: 'walrus' });
+    const pathsIn = async (workspace: string) =>
+      (await listIn(workspace, '/v1/search?q=walrus')).map(({ path }) => path).toSorted();
+    // The server does not learn of the session, so it is the bridge that must know its workspace.
+    laptop.network.fate = ({ path }) => (path.endsWith('/attach') ? 'cut' : 'pass');
+    const actor = laptop.actor();
 
-    expect(await listIn('payments', '/v1/search?q=walrus')).toHaveLength(1);
-    expect(await listIn('default', '/v1/search?q=walrus')).toEqual([]);
+    try {
+      await write('/before.md');
+      await actor.start();
+      await laptop.json('workspace', 'use', 'default');
+      await write('/during.md');
+      await actor.end();
+      await write('/later.md');
+    } finally {
+      await mcp.client.close();
+    }
+
+    expect([await pathsIn('payments'), await pathsIn('default')]).toEqual([
+      ['/before.md', '/during.md'],
+      ['/later.md'],
+    ]);
   });
 });
 

@@ -5,7 +5,7 @@ import { BIN } from '../package.js';
 import type { Site, Standing } from './first-start.js';
 
 const TEAMMATES =
-  'Teammates get in by `carryover member invite EMAIL`, once you have a public address and a provider: docs/team.md';
+  'Teammates get in by `carryover member invite EMAIL`, once you have a public address and a provider: docs/sign-in.md';
 
 /** What runs this installation's CLI, on this data folder, when typed in another terminal. */
 function invocation({ env, home }: Pick<Site, 'env' | 'home'>): string {
@@ -45,7 +45,7 @@ export function welcome(site: Omit<Site, 'admin'>, standing: Standing): string {
     `Data folder: ${site.home}`,
     ...(created ? [`Created the tenant ${created.tenant}, with ${created.email} as its admin.`] : []),
     ...nextSteps(site, standing),
-    ...(created ? [TEAMMATES] : []),
+    ...(created ? ['', TEAMMATES] : []),
     '',
   ].join('\n');
 }
