@@ -233,7 +233,7 @@ describe('every route', () => {
   });
 
   it('asks for a key before it looks at the body, and ignores the headers of a proxy', async () => {
-    const headers = { 'x-forwarded-user': 'admin', 'x-forwarded-email': 'admin@team.example' };
+    const headers = { 'x-carryover-issuer': 'https://proxy.example', 'x-carryover-subject': 'admin' };
 
     expect((await new Caller(world.url).request('POST', '/v1/handoffs', '{"broken', headers)).status).toBe(401);
   });

@@ -92,14 +92,14 @@ describe('a person', () => {
 
   it("does not get a member's account by getting their address, unless an admin invites it again", async () => {
     const admin = await newAdmin();
-    const { person: first, me } = await join(admin);
+    const { person: first, me, visitor } = await join(admin);
     const second = provider.addPerson({ email: first.email });
     expect(await signIn(second)).toMatchObject(refusal('signs in with another account'));
 
     await admin.post('/v1/invitations', { email: first.email });
 
     expect((await signIn(second)).me.member).toEqual(me.member);
-    expect((await signIn(first)).status).toBe(403);
+    expect([(await signIn(first)).status, await visitor.me()]).toEqual([403, undefined]);
   });
 
   it("does not take a colleague's address, or the invitation to it, by changing their own", async () => {
@@ -109,6 +109,37 @@ describe('a person', () => {
     person.email = admin.about.email;
 
     expect((await signIn(person, admin.about.tenant)).me.member).toEqual(me.member);
+  });
+
+  it('is not taken for a member whose address only looks like theirs', async () => {
+    const { about } = await newAdmin();
+    await world.admin.createKey({ tenant: about.tenant, user: 'kernel@team.example', role: 'admin' });
+
+    expect((await signIn(provider.addPerson({ email: '\u212Aernel@team.example' }))).status).toBe(403);
+  });
+
+  it('joins no tenant that they have not chosen, and one who has none is in the log', async () => {
+    const [admin, person, visitor] = [await newAdmin(), provider.addPerson(), new Visitor(world.url)];
+    await signIn(person);
+    expect(world.logs.join('')).toContain(`not_invited: subject ${person.sub}`);
+    await admin.post('/v1/invitations', { email: person.email });
+
+    const page = await visitor.submit(await visitor.open('/auth/login?tenant='), { login: person.sub });
+
+    expect([page.text, await admin.list('/v1/members')]).toMatchObject([
+      expect.stringContaining('not joined yet'),
+      [{}],
+    ]);
+  });
+
+  it('whose groups the provider left out for being too many keeps what they had', async () => {
+    const { person, me } = await join(await newAdmin());
+    provider.forgery = { claims: { _claim_names: { groups: 'src1' } } };
+
+    expect(await signIn(person, me.tenant.slug)).toMatchObject({
+      status: 400,
+      text: expect.stringContaining('too many groups'),
+    });
   });
 
   it('whom an operator added is found by their verified email', async () => {

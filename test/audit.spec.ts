@@ -67,7 +67,8 @@ describe('the audit log', () => {
   it("cannot be changed by the server's own database role", async () => {
     const rights = await world.sql(`
       SELECT has_table_privilege(app_role, 'audit_entries', 'INSERT') AS adds,
-             has_table_privilege(app_role, 'audit_entries', 'UPDATE, DELETE, TRUNCATE') AS changes FROM installation`);
+             has_table_privilege(app_role, 'audit_entries', 'UPDATE, DELETE, TRUNCATE')
+               OR has_table_privilege(app_role, 'tenants', 'DELETE') AS changes FROM installation`);
 
     expect(rights).toEqual([{ adds: true, changes: false }]);
   });

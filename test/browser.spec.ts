@@ -31,16 +31,21 @@ describeWith('chromium', 'in Chromium', (executablePath) => {
 
   async function newHireAt(address: string) {
     const person = provider.addPerson();
-    await (await world.newMember({ role: 'admin' })).post('/v1/invitations', { email: person.email });
+    const admin = await world.newMember({ role: 'admin' });
+    await admin.post('/v1/invitations', { email: person.email });
     const page = await (await browser.newContext()).newPage();
     await page.goto(address);
     await page.fill('[name=login]', person.sub);
     await press(page, 'Go');
+    await press(page, admin.about.tenant, 'link');
     return { page, person };
   }
 
-  const press = (page, name: string) =>
-    Promise.all([page.waitForEvent('load'), page.getByRole('button', { name }).click()]);
+  async function press(page, name: string, role = 'button') {
+    const control = page.getByRole(role, { name });
+    await control.click();
+    await page.waitForLoadState();
+  }
 
   it('a new hire approves a machine, whose name stays text', async () => {
     const anyone = new Caller(world.url);

@@ -57,6 +57,22 @@ describe('a rate limit', () => {
     await Promise.all(servers.map((server) => server.close()));
   });
 
+  it("on sign-in takes a proxy's word for the address, less any port or interface", async () => {
+    const server = await world.startServer({
+      env: { CARRYOVER_SIGN_INS_PER_MINUTE: '1', CARRYOVER_TRUSTED_PROXIES: '127.0.0.1' },
+    });
+    const statuses: number[] = [];
+    for (const address of ['192.0.2.1:1000', '192.0.2.1:1001', '[fe80::1]:1000', 'fe80::1%br-1']) {
+      statuses.push(
+        (await new Caller(server.url).request('GET', '/auth/link?code=x', undefined, { 'x-forwarded-for': address }))
+          .status,
+      );
+    }
+
+    expect(statuses).toEqual([400, 429, 400, 429]);
+    await server.close();
+  });
+
   it('by default lets one key make 2,500 requests within a minute', async () => {
     const member = await world.newMember();
     let count = 0;

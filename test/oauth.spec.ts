@@ -93,7 +93,8 @@ describe('the official MCP client', () => {
     expect((await new Caller(world.url, first).request('GET', '/v1/me')).status).toBe(401);
 
     await world.sql(`UPDATE credentials SET secret_expires_at = '2020-01-01' WHERE kind = 'mcp'`);
-    expect(await mcp.call('list_handoffs', { project })).toContain('From afar');
+    const atOnce = await Promise.all([1, 2, 3].map(() => mcp.call('list_handoffs', { project })));
+    for (const text of atOnce) expect(text).toContain('From afar');
     expect(remote.tokens().access_token).not.toBe(first);
 
     await admin.post(`/v1/members/${person.email}/deactivate`);
@@ -148,6 +149,7 @@ describe('the OAuth server', () => {
   it.each([
     'http://client.example/',
     'javascript:alert(1)',
+    'https://client.example/\0',
     'https://client.example/#x',
     `https://a.example/${'a'.repeat(700)}`,
   ])('registers no client that would be sent to %.30s', async (uri) =>
@@ -202,14 +204,18 @@ describe('the OAuth server', () => {
   });
 
   // From here on the provider's clock is behind the server's.
-  it('gives a token for an hour and a refresh token for one use, and ends both if an old one returns', async () => {
+  it('gives a token for an hour and the same pair to all who refresh at once, and ends both if an old one returns', async () => {
     const { exchange, refresh } = await authorize();
     const { body: first } = await exchange();
     world.clock.advance(HOUR);
     expect(await works(first)).toBe(false);
 
     const { body: second } = await refresh(first);
-    expect([await refresh(first), await works(second)]).toMatchObject([INVALID_GRANT, true]);
+    expect([(await refresh(first)).body, (await refresh(second)).body, await works(second)]).toEqual([
+      second,
+      second,
+      true,
+    ]);
 
     world.clock.advance(2 * MINUTE);
     await refresh(first);

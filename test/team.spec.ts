@@ -1,4 +1,6 @@
 // Roles, keys, workspaces, sharing and offboarding, through the API.
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { describe, expect, it } from '@jest/globals';
 import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
@@ -71,7 +73,7 @@ describe('the last admin', () => {
     expect((await admin.request('POST', `${pathOf(admin)}/deactivate`)).code).toBe('last_admin');
   });
 
-  it('stays when two admins remove each other at once, on two servers', async () => {
+  it('stays when two admins step down at once, on two servers', async () => {
     const one = await world.newMember({ role: 'admin' });
     const server = await world.startServer();
     const other = (await world.newMember({ role: 'admin', beside: one })).via(server);
@@ -79,8 +81,8 @@ describe('the last admin', () => {
     const answers = await (
       await world.holdRow('members', other.about.id)
     ).race(
-      () => one.request('POST', `${pathOf(other)}/deactivate`),
-      () => other.request('POST', pathOf(one), { role: 'viewer' }),
+      () => other.request('POST', `${pathOf(other)}/deactivate`),
+      () => one.request('POST', pathOf(one), { role: 'viewer' }),
     );
 
     expect(answers.map(({ code }) => code)).toEqual([undefined, 'last_admin']);
@@ -130,6 +132,7 @@ describe('a key', () => {
     expect(await refusal({ scopes: ['audit.read'] })).toBe('scopes: the role member cannot have audit.read');
     expect(await refusal({ expires_at: within(2 * DAY) })).toContain('must not be after');
     expect(await refusal({ expires_at: within(-1) })).toContain('must be in the future');
+    expect(await refusal({ expires_at: '9999-12-31T23:59:59-23:00' })).toContain('must not be after 9999');
   });
 
   it('shows its last use, and stops at its expiry', async () => {
@@ -157,6 +160,14 @@ describe('a key', () => {
     expect(await admin.post(revoke)).toMatchObject({ status: 'revoked' });
     expect(await statusOf(member)).toBe(401);
   });
+});
+
+it('a viewer who has signed in can list and end their own tokens', async () => {
+  const machine = await (await Visitor.as(world, await world.newMember({ role: 'viewer' }))).signInMachine();
+
+  const [{ id }] = await machine.list('/v1/keys?kind=browser');
+
+  expect((await machine.post(`/v1/keys/${id}/revoke`)).status).toBe('revoked');
 });
 
 describe('a service account', () => {
@@ -237,20 +248,23 @@ describe('a shared session', () => {
     expect((await other.request('DELETE', agent.path)).status).toBe(403);
   });
 
-  it('with its workspace reaches a viewer, until that is taken back, which ends their stream', async () => {
-    const { member } = await newTeam();
-    const [agent, viewer] = [await Agent.working(member), await world.newMember({ role: 'viewer', beside: member })];
-    await member.post(`${agent.path}/share`, { with_user: null });
-    const stream = await follow(viewer, agent);
-    await agent.send(say('before'));
-    await until('the event has come', () => stream.seen.join().includes('before'));
+  it.each(['viewer', 'admin'])(
+    'with its workspace reaches a %s, until that is taken back, which ends their stream',
+    async (role) => {
+      const { member } = await newTeam();
+      const [agent, viewer] = [await Agent.working(member), await world.newMember({ role, beside: member })];
+      await member.post(`${agent.path}/share`, { with_user: null });
+      const stream = await follow(viewer, agent);
+      await agent.send(say('before'));
+      await until('the event has come', () => stream.seen.join().includes('before'));
 
-    await member.post(`${agent.path}/unshare`, { with_user: null });
-    await agent.send(say('after'));
+      await member.post(`${agent.path}/unshare`, { with_user: null });
+      await agent.send(say('after'));
 
-    expect(await stream.ended).not.toContain('"after');
-    expect(await statusOf(viewer, agent.path)).toBe(404);
-  });
+      expect(await stream.ended).not.toContain('"after');
+      expect(await statusOf(viewer, agent.path)).toBe(role === 'admin' ? 200 : 404);
+    },
+  );
 
   it('cannot go to someone outside its workspace', async () => {
     const { admin, member, other } = await newTeam();
@@ -352,7 +366,40 @@ describe('deactivating a member', () => {
       () => member.request('POST', '/v1/keys', {}),
     );
 
-    expect([handoff.message, key.code]).toEqual(['to_user: is not a member of the workspace', 'member_deactivated']);
+    expect([handoff.message, key.code]).toEqual(['to_user: is not a member of the workspace', 'auth_required']);
+  });
+
+  it('is not undone by a request of theirs that waited behind it, or whose body was still on its way', async () => {
+    const { admin } = await newTeam();
+    const leaver = await world.newMember({ role: 'admin', beside: admin });
+    const slow = request(`${world.url}/v1/handoffs`, { method: 'POST', headers: { 'x-api-key': leaver.key } });
+    slow.write('{"summary":');
+    await until(
+      'its key has been checked',
+      async () => (await admin.list(`/v1/keys?member=${leaver.about.id}`))[0].last_used_at,
+    );
+
+    const [, undoing] = await (
+      await world.holdRow('members', leaver.about.id)
+    ).race(
+      () => admin.post(`${pathOf(leaver)}/deactivate`),
+      () => leaver.request('POST', `${pathOf(leaver)}/reactivate`),
+    );
+    world.clock.advance(2000);
+    const [answer] = await once(slow.end('"s"}'), 'response');
+
+    expect([undoing.status, answer.resume().statusCode]).toEqual([401, 401]);
+  });
+
+  it('shows nobody a baton of theirs that a colleague had declined', async () => {
+    const { admin, member, other } = await newTeam();
+    const { id } = await (await Agent.finished(member)).baton();
+    await member.post(`/v1/handoffs/${id}/pass`, { to_user: other.about.id });
+    await other.post(`/v1/handoffs/${id}/decline`);
+
+    await admin.post(`${pathOf(member)}/deactivate`);
+
+    expect(await admin.list('/v1/handoffs')).toEqual([]);
   });
 
   it('sends a handoff of theirs that is declined to anyone', async () => {

@@ -67,8 +67,14 @@ export class Visitor {
 
   /** Opens a page and, if the provider asks who is there, says so. */
   async signIn(person: { sub: string }, address = '/auth/login') {
-    const page = await this.open(address);
-    return page.url.includes('/interaction/') ? this.submit(page, { login: person.sub }) : page;
+    const first = await this.open(address);
+    return this.join(first.url.includes('/interaction/') ? await this.submit(first, { login: person.sub }) : first);
+  }
+
+  /** Takes the tenant that a page offers, if it offers just one. */
+  async join(page: Page) {
+    const offers = [...page.text.matchAll(/<li><a href="([^"]+)"/g)];
+    return offers.length === 1 ? this.open(offers[0][1]) : page;
   }
 
   /** Calls the API as a script on one of the server's own pages would. */

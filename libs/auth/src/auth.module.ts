@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import { APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
 import { AccessWatch } from './access/access-watch.js';
 import { AccessGuard } from './access/access.guard.js';
 import { Authenticator } from './access/authenticator.js';
@@ -7,6 +7,7 @@ import { Cookies } from './access/cookies.js';
 import { MeController } from './access/me.controller.js';
 import { Principals } from './access/principals.js';
 import { RequestLimits } from './access/request-limits.js';
+import { SlowBodyInterceptor } from './access/slow-body.interceptor.js';
 import { AuditLog } from './audit/audit-log.js';
 import { AuditController } from './audit/audit.controller.js';
 import { AuditService } from './audit/audit.service.js';
@@ -20,6 +21,7 @@ import { JoiningController } from './members/joining.controller.js';
 import { MembersController } from './members/members.controller.js';
 import { Members } from './members/members.js';
 import { MembersService } from './members/members.service.js';
+import { TeamChanges } from './members/team-changes.js';
 import { WorkspaceMembers } from './members/workspace-members.js';
 import { ConsentController } from './oauth/consent.controller.js';
 import { DeviceSignIns } from './oauth/device-sign-ins.js';
@@ -51,6 +53,7 @@ const SHARED = [
   Members,
   MembersService,
   Principals,
+  TeamChanges,
   Tenants,
   WorkspaceMembers,
 ];
@@ -78,6 +81,7 @@ export class AuthModule {}
   ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_INTERCEPTOR, useClass: SlowBodyInterceptor },
     AuditService,
     Authenticator,
     BackchannelLogout,

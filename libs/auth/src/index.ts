@@ -8,6 +8,7 @@ export { Credentials, type Credential } from './credentials/credentials.js';
 export { demandActive, hasAccess, SERVICE_DOMAIN, type Member } from './members/member.js';
 export { Members } from './members/members.js';
 export { MembersService } from './members/members.service.js';
+export { TeamChanges } from './members/team-changes.js';
 export { WorkspaceMembers } from './members/workspace-members.js';
 export { BrowserSessions } from './sign-in/browser-sessions.js';
 export { Tenants, type LimitChanges } from './tenants/tenants.js';

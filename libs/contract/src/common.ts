@@ -34,7 +34,8 @@ export const Id = label(128);
 
 export const Timestamp = z.iso
   .datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T09:00:00Z' })
-  .refine((value) => Date.parse(value) >= 0, 'must not be before 1970');
+  .refine((value) => Date.parse(value) >= 0, 'must not be before 1970')
+  .refine((value) => Date.parse(value) < Date.UTC(10_000, 0), 'must not be after 9999');
 
 /** A boolean in a query string. */
 export const Flag = z.stringbool({ error: 'must be true or false' });

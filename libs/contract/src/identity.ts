@@ -29,12 +29,17 @@ export const Slug = z
     'must be 1 to 63 lower-case letters, digits and hyphens, not starting with a hyphen',
   );
 
+/** Only A to Z: lowering other letters could turn a look-alike, such as the Kelvin sign, into one of those. */
+export function foldAddress(address: string): string {
+  return address.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
 /** Looser than public mail addresses, so that `dev@localhost` names a member too. */
 export const Email = z
   .string()
   .max(254)
   .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, 'must be an email address')
-  .toLowerCase()
+  .overwrite(foldAddress)
   .refine((email) => !email.endsWith('.invalid'), 'must not end in .invalid, which marks members with no address');
 
 export const MemberName = label().describe("A member's id or email, or a service account's name.");

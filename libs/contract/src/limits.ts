@@ -43,6 +43,8 @@ export const LIMITS = {
   longestSignInSeconds: 365 * 86_400,
   /** An MCP client's name and redirect URIs together. */
   oauthClientBytes: 700,
+  /** It must fit in a cookie. */
+  returnPath: 2000,
   /** Of an answer to a request that the server makes. */
   outboundBytes: 1024 * 1024,
 } as const;

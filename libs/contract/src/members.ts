@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Flag, label, list, paging } from './common.js';
-import { Email, MemberName, Role, Slug, WorkspaceName, WorkspaceRef } from './identity.js';
+import { Email, foldAddress, MemberName, Role, Slug, WorkspaceName, WorkspaceRef } from './identity.js';
 import { LIMITS } from './limits.js';
 
 const Workspaces = list(WorkspaceName, LIMITS.workspacesNamed);
@@ -78,7 +78,7 @@ export const CreateGroupRule = z
     group: label().optional().describe('Exactly as the provider names it.'),
     email_domain: label()
       .regex(/^[^\s@]+$/, 'must be what follows the @ of an address')
-      .toLowerCase()
+      .overwrite(foldAddress)
       .optional(),
     role: Role.optional().describe('With none, the rule only adds members to workspaces, and lets nobody join.'),
     workspaces: Workspaces.default(['default']),

@@ -169,7 +169,7 @@ export class HandoffsRepository {
     await tx.sql`
       UPDATE handoffs h SET to_member_id = NULL, to_harness = NULL, updated_at = ${this.clock.now()}
        WHERE h.to_member_id = ${memberId} AND h.id = coalesce(${id}, h.id) AND h.state = 'open'
-         AND (h.from_member_id <> h.to_member_id OR h.declined_by_member_id <> h.to_member_id)
+         AND (h.from_member_id <> h.to_member_id OR (h.origin = 'written' AND h.declined_by_member_id <> h.to_member_id))
          AND NOT EXISTS (
            SELECT FROM members m JOIN workspace_members w ON w.member_id = m.id
             WHERE m.id = ${memberId} AND w.workspace_id = h.workspace_id AND m.deactivated_at IS NULL AND m.role IS NOT NULL)`;

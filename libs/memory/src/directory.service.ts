@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { demand, type Actor, type Principal } from '#libs/auth';
+import { demand, TeamChanges, type Actor, type Principal } from '#libs/auth';
 import type * as Wire from '#libs/contract';
 import { Database, notFound, type Tx } from '#libs/platform';
 import { placeOf, Projects, Workspaces, type Project, type Workspace } from '#libs/workspaces';
@@ -11,6 +11,7 @@ import { MemoryStores } from './stores.js';
 export class DirectoryService {
   constructor(
     private readonly db: Database,
+    private readonly changes: TeamChanges,
     private readonly workspaces: Workspaces,
     private readonly projects: Projects,
     private readonly stores: MemoryStores,
@@ -25,7 +26,7 @@ export class DirectoryService {
   }
 
   createWorkspace(caller: Principal, name: string): Promise<Wire.Workspace> {
-    return this.db.inTenant(caller.tenantId, async (tx) =>
+    return this.changes.make(caller, async (tx) =>
       this.describeWorkspace(tx, await this.workspaces.create(tx, caller, name)),
     );
   }

@@ -64,7 +64,10 @@ const Variables = z.object({
   // Not `z.url`: a URL for a Unix socket has no host, which that refuses.
   DATABASE_URL: z.string('is not set').regex(/^postgres(ql)?:\/\//, 'must start with postgres://'),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
-  CARRYOVER_PUBLIC_URL: z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional(),
+  CARRYOVER_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL', abort: true })
+    .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be a host alone, with no path')
+    .optional(),
   CARRYOVER_HOST: z.string().optional(),
   CARRYOVER_PORT: wholeNumber(0, 65_535).default(7420),
   CARRYOVER_DATABASE_POOL: wholeNumber(1, 500).default(10),
@@ -128,7 +131,7 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
     databaseUrl: env.DATABASE_URL,
     databasePoolSize: env.CARRYOVER_DATABASE_POOL,
     redisUrl: env.REDIS_URL,
-    publicUrl: env.CARRYOVER_PUBLIC_URL && new URL(env.CARRYOVER_PUBLIC_URL).href.replace(/\/+$/, ''),
+    publicUrl: env.CARRYOVER_PUBLIC_URL && new URL(env.CARRYOVER_PUBLIC_URL).origin,
     host: env.CARRYOVER_HOST ?? (env.CARRYOVER_PUBLIC_URL ? '0.0.0.0' : '127.0.0.1'),
     port: env.CARRYOVER_PORT,
     logLevel: env.CARRYOVER_LOG_LEVEL,

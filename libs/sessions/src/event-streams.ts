@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { AccessWatch, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
-import { AppError, Clock, Database, Notifier, notFound } from '#libs/platform';
+import { Clock, Database, Notifier, notFound } from '#libs/platform';
 import { EventLog } from './event-log.js';
 import { eventId, seqOf, toEventResource } from './event.js';
 import { SessionAccess } from './session-access.js';
@@ -17,6 +17,7 @@ const PING_MS = 15_000;
 
 interface Stream {
   actor: Actor;
+  isAudited: boolean;
   sessionId: string;
   query: StreamEvents;
   /** The last event that has been sent or filtered out. */
@@ -49,7 +50,9 @@ export class EventStreams implements OnModuleDestroy {
     // A reader that left while its key was being checked has already fired the event below.
     if (response.closed) return;
     response.once('close', () => closing.abort());
-    const session = await this.db.inTenant(actor.tenantId, (tx) => this.access.read(tx, actor, sessionId, 'stream'));
+    const { session, isAudited } = await this.db.inTenant(actor.tenantId, (tx) =>
+      this.access.read(tx, actor, sessionId, 'stream'),
+    );
     const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
 
     this.open.add(closing);
@@ -57,7 +60,7 @@ export class EventStreams implements OnModuleDestroy {
     const stopWatching = this.callers.watch(actor, () => response.destroy());
     try {
       const writer = new SseWriter(response, closing.signal);
-      await this.follow({ actor, sessionId, query, cursor, writer }, closing.signal);
+      await this.follow({ actor, isAudited, sessionId, query, cursor, writer }, closing.signal);
     } finally {
       stopWatching();
       this.open.delete(closing);
@@ -82,10 +85,12 @@ export class EventStreams implements OnModuleDestroy {
   private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
     const { actor, sessionId, query, cursor, writer } = stream;
     const page = await this.db.inTenant(actor.tenantId, async (tx) => {
-      if (!(await this.callers.stillHolds(tx, actor))) throw new AppError('auth_required');
+      await this.callers.demandStillHeld(tx, actor);
       const session = await this.sessions.find(tx, sessionId);
       if (!session) return undefined;
-      if (!(await this.access.rightOf(tx, actor, session))) throw notFound('Session');
+      // An admin whose share is taken back must ask again, and so be put on record.
+      const right = await this.access.rightOf(tx, actor, session);
+      if (!right || (right === 'admin' && !stream.isAudited)) throw notFound('Session');
       if (session.eventCount === cursor) return { session, events: [], more: false };
       const seq = { gt: cursor, lte: session.eventCount };
       return { session, ...(await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE })) };

@@ -13,12 +13,18 @@ export class SessionAccess {
   ) {}
 
   /** An admin's reading of what nobody shared with them goes into the audit log. */
-  async read(tx: Tx, actor: Actor, id: string, part: 'session' | 'events' | 'stream'): Promise<Session> {
+  async read(
+    tx: Tx,
+    actor: Actor,
+    id: string,
+    part: 'session' | 'events' | 'stream',
+  ): Promise<{ session: Session; isAudited: boolean }> {
     const session = await this.sessions.find(tx, id);
     const right = session && (await this.rightOf(tx, actor, session));
     if (!session || !right) throw notFound('Session');
-    if (right === 'admin') await this.audit.record(tx, actor, 'session.read', id, { owner: session.ownerEmail, part });
-    return session;
+    const isAudited = right === 'admin';
+    if (isAudited) await this.audit.record(tx, actor, 'session.read', id, { owner: session.ownerEmail, part });
+    return { session, isAudited };
   }
 
   async rightOf(tx: Tx, actor: Actor, session: Session): Promise<'owner' | 'shared' | 'admin' | undefined> {

@@ -37,7 +37,7 @@ export class SessionsService {
 
   get(actor: Actor, id: string): Promise<SessionResource> {
     return this.db.inTenant(actor.tenantId, async (tx) =>
-      this.describe(await this.access.read(tx, actor, id, 'session')),
+      this.describe((await this.access.read(tx, actor, id, 'session')).session),
     );
   }
 
@@ -69,7 +69,7 @@ export class SessionsService {
 
   listEvents(actor: Actor, id: string, query: ListEvents): Promise<Page<SessionEvent>> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.access.read(tx, actor, id, 'events');
+      const { session } = await this.access.read(tx, actor, id, 'events');
       const start = query.after === undefined ? 0 : seqOf(session, query.after);
       const reached = readCursor(query.page, Seq);
       const seq = query.order === 'asc' ? { gt: reached ?? start } : { gt: start, lt: reached };

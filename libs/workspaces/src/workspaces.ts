@@ -20,7 +20,6 @@ export class Workspaces {
 
   /** Its creator joins it, since not even an admin sees into a workspace from outside. */
   async create(tx: Tx, creator: Principal, name: string): Promise<Workspace> {
-    await this.members.lock(tx);
     if (await tx.prisma.workspace.count({ where: { name } })) {
       throw new AppError('name_taken', { message: `There is a workspace ${name} already.` });
     }

@@ -126,6 +126,8 @@ CREATE TABLE codes (
   client_sha256 text,
   challenge     text,
   redirect_uri  text,
+  -- With the code's own secret, it yields the refresh token that comes next.
+  salt          uuid NOT NULL DEFAULT gen_random_uuid(),
   expires_at    timestamptz(3) NOT NULL,
   used_at       timestamptz(3),
   PRIMARY KEY (tenant_id, secret_sha256),
@@ -166,6 +168,8 @@ CREATE INDEX audit_entries_of_subject ON audit_entries (tenant_id, subject_id);
 CALL isolate_tenant_table('audit_entries');
 DO $$ BEGIN
   EXECUTE format('REVOKE UPDATE, DELETE ON audit_entries FROM %I', (SELECT app_role FROM installation));
+  -- Which would take the entries with it.
+  EXECUTE format('REVOKE DELETE ON tenants FROM %I', (SELECT app_role FROM installation));
 END $$;
 
 -- What a member may reach, or no row if nothing. The default workspace comes first.
@@ -227,16 +231,16 @@ CALL run_as_system('list_tenants_with_provider()');
 
 -- Where someone whom the installation's provider has signed in may be let in.
 CREATE FUNCTION list_tenants_of_person(iss text, sub text, verified_email text, traits text[], as_of timestamptz)
-RETURNS TABLE (id uuid, slug text, deactivated boolean) LANGUAGE sql STABLE AS $$
-  WITH ties(tenant_id, deactivated) AS (
-    SELECT i.tenant_id, m.deactivated_at IS NOT NULL
+RETURNS TABLE (id uuid, slug text, has_joined boolean, deactivated boolean) LANGUAGE sql STABLE AS $$
+  WITH ties(tenant_id, has_joined, deactivated) AS (
+    SELECT i.tenant_id, true, m.deactivated_at IS NOT NULL
       FROM identities i JOIN members m ON m.tenant_id = i.tenant_id AND m.id = i.member_id
      WHERE i.issuer = iss AND i.subject = sub
-    UNION ALL SELECT tenant_id, false FROM members WHERE email = verified_email AND deactivated_at IS NULL
-    UNION ALL SELECT tenant_id, false FROM invitations WHERE email = verified_email AND expires_at > as_of
-    UNION ALL SELECT tenant_id, false FROM group_rules WHERE trait = ANY (traits) AND role IS NOT NULL
+    UNION ALL SELECT tenant_id, false, false FROM members WHERE email = verified_email AND deactivated_at IS NULL
+    UNION ALL SELECT tenant_id, false, false FROM invitations WHERE email = verified_email AND expires_at > as_of
+    UNION ALL SELECT tenant_id, false, false FROM group_rules WHERE trait = ANY (traits) AND role IS NOT NULL
   )
-  SELECT t.id, t.slug, bool_or(ties.deactivated)
+  SELECT t.id, t.slug, bool_or(ties.has_joined), bool_or(ties.deactivated)
     FROM ties JOIN tenants t ON t.id = ties.tenant_id
    WHERE NOT EXISTS (SELECT FROM identity_providers p WHERE p.tenant_id = t.id)
    GROUP BY t.id, t.slug ORDER BY t.slug

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Database, Log, type Tx } from '#libs/platform';
+import { AppError, Database, Log, type Tx } from '#libs/platform';
 import type { Principal } from './principal.js';
 import { Principals } from './principals.js';
 
@@ -42,8 +42,8 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
     return () => this.watchers.delete(watcher);
   }
 
-  async stillHolds(tx: Tx, principal: Principal): Promise<boolean> {
-    return covers(await this.principals.refresh(tx, principal), principal);
+  async demandStillHeld(tx: Tx, principal: Principal): Promise<void> {
+    if (!covers(await this.principals.refresh(tx, principal), principal)) throw new AppError('auth_required');
   }
 
   private checkAll(): void {

@@ -20,7 +20,7 @@ const SCOPES: Record<Scope, Definition> = {
   'session.read': { lowestRole: 'viewer' },
   // A session is briefed from memory, and takes and leaves handoffs.
   'session.use': { lowestRole: 'member', implies: ['session.read', 'handoff.use', 'memory.read'] },
-  'session.oversee': { lowestRole: 'admin', implies: ['session.read'] },
+  'session.oversee': { lowestRole: 'admin', implies: ['session.use'] },
   'handoff.read': { lowestRole: 'viewer' },
   'handoff.use': { lowestRole: 'member', implies: ['handoff.read'] },
   'member.read': { lowestRole: 'viewer', tenantWide: true },

@@ -19,6 +19,7 @@ export interface Principal {
   readonly apiKeyId: string | null;
   readonly proxied?: Identity;
   readonly expiresAt: Date | null;
+  readonly checkedAt: Date;
   /** The one workspace that the credential is limited to, if it is. */
   readonly boundWorkspaceId: string | null;
   /** Every workspace within reach, the default one first. An object is found by its id in any of them. */

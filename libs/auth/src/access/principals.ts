@@ -51,12 +51,12 @@ export class Principals {
            WHERE id = (SELECT id FROM credentials WHERE id = ${found.id} FOR NO KEY UPDATE SKIP LOCKED)`,
       );
     }
-    return toPrincipal(found, found);
+    return toPrincipal(found, found, now);
   }
 
   async ofProxied(tx: Tx, memberId: string, proxied: Identity): Promise<Principal | undefined> {
     const [standing] = await tx.sql<Standing>`SELECT * FROM standing_of(${tx.tenantId}::uuid, ${memberId})`;
-    return standing && { ...toPrincipal(standing, PROXY), proxied };
+    return standing && { ...toPrincipal(standing, PROXY, this.clock.now()), proxied };
   }
 
   /** For work that outlasts the moment at which a credential was checked. */
@@ -66,11 +66,11 @@ export class Principals {
       SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.expires_at
         FROM credentials c, standing_of(c.tenant_id, c.member_id) s
        WHERE c.id = ${apiKeyId} AND c.revoked_at IS NULL AND (c.expires_at <= ${this.clock.now()}) IS NOT TRUE`;
-    return found && toPrincipal(found, found);
+    return found && toPrincipal(found, found, this.clock.now());
   }
 }
 
-function toPrincipal(standing: Standing, limits: Limits): Principal {
+function toPrincipal(standing: Standing, limits: Limits, checkedAt: Date): Principal {
   const { tenantId, memberId, email, memberRole, requestsPerMinute, keyRequestsPerMinute } = standing;
   const role = limits.role && isAtLeast(memberRole, limits.role) ? limits.role : memberRole;
   const workspaces = standing.workspaces.filter(({ id }) => id === (limits.workspaceId ?? id));
@@ -83,6 +83,7 @@ function toPrincipal(standing: Standing, limits: Limits): Principal {
     via: limits.kind,
     apiKeyId: limits.id,
     expiresAt: limits.expiresAt,
+    checkedAt,
     boundWorkspaceId: limits.workspaceId,
     workspaces,
     workspaceIds: workspaces.map(({ id }) => id),

@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'csv-stringify/sync';
-import { AuditEntry, auditActionsNamed, type ExportAudit, type ListAudit, type Page } from '#libs/contract';
-import { AppError, byCreation, Database, mapPage, type Row } from '#libs/platform';
+import {
+  AuditEntry,
+  auditActionsNamed,
+  foldAddress,
+  type ExportAudit,
+  type ListAudit,
+  type Page,
+} from '#libs/contract';
+import { byCreation, Database, mapPage, type Row } from '#libs/platform';
 import { AccessWatch } from '../access/access-watch.js';
 import type { Principal } from '../access/principal.js';
 import { AuditLog } from './audit-log.js';
@@ -29,12 +36,12 @@ export class AuditService {
     const paged = byCreation(query);
     const filters = {
       action: action ? { in: auditActionsNamed(action) } : undefined,
-      OR: actor ? [{ actorId: actor }, { actor: actor.toLowerCase() }] : undefined,
+      OR: actor ? [{ actorId: actor }, { actor: foldAddress(actor) }] : undefined,
       subjectId: subject_id,
     };
     const rows = await this.db.inTenant(caller.tenantId, async (tx) => {
       // An export asks for page after page, for as long as its reader likes.
-      if (query.page && !(await this.access.stillHolds(tx, caller))) throw new AppError('auth_required');
+      if (query.page) await this.access.demandStillHeld(tx, caller);
       return tx.prisma.auditEntry.findMany({ where: { ...filters, ...paged.where }, ...paged.args });
     });
     return mapPage(paged.toPage(rows), toAuditEntry);

@@ -52,9 +52,9 @@ export class Codes {
   }
 
   /** Gives the credential's new secret, or nothing if the code has been used. */
-  async redeem(tx: Tx, code: Code, secretExpiresAt?: Date): Promise<string | undefined> {
+  async redeem(tx: Tx, code: Code, given?: { secret: string; expiresAt: Date }): Promise<string | undefined> {
     if (code.usedAt) return undefined;
     await tx.prisma.code.updateMany({ where: { secretSha256: code.secretSha256 }, data: { usedAt: this.clock.now() } });
-    return this.credentials.renewSecret(tx, code.credential, secretExpiresAt);
+    return this.credentials.renewSecret(tx, code.credential, given);
   }
 }

@@ -72,11 +72,15 @@ export class Credentials {
   }
 
   /** The one that it had stops working. */
-  async renewSecret(tx: Tx, { id, kind }: Pick<Credential, 'id' | 'kind'>, secretExpiresAt?: Date): Promise<string> {
-    const secret = newSecret(kind as CredentialKind);
+  async renewSecret(
+    tx: Tx,
+    { id, kind }: Pick<Credential, 'id' | 'kind'>,
+    given?: { secret: string; expiresAt: Date },
+  ): Promise<string> {
+    const secret = given?.secret ?? newSecret(kind as CredentialKind);
     await tx.prisma.credential.updateMany({
       where: { id },
-      data: { secretSha256: sha256(secret), hint: secret.slice(-4), secretExpiresAt },
+      data: { secretSha256: sha256(secret), hint: secret.slice(-4), secretExpiresAt: given?.expiresAt },
     });
     return secret;
   }

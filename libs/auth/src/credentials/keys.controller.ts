@@ -17,14 +17,14 @@ export class KeysController {
   }
 
   @Get()
-  @Requires('key.manage')
+  @Requires('self')
   @Operation('List keys, tokens and browser sessions', pageOf(Key))
   list(@Caller() caller: Principal, @Query({ schema: ListKeys }) query: ListKeys): Promise<Page<Key>> {
     return this.keys.list(caller, query);
   }
 
   @Post(':key/revoke')
-  @Requires('key.manage')
+  @Requires('self')
   @Operation("End one of your keys, tokens or browser sessions or, as an admin, anyone's", Key)
   revoke(@Caller() caller: Principal, @Param('key') id: string): Promise<Key> {
     return this.keys.revoke(caller, id);

@@ -5,6 +5,7 @@ import { can, demand, isAtLeast, permissionsOf } from '../access/permissions.js'
 import type { Principal } from '../access/principal.js';
 import type { Member } from '../members/member.js';
 import { Members } from '../members/members.js';
+import { TeamChanges } from '../members/team-changes.js';
 import { WorkspaceMembers } from '../members/workspace-members.js';
 import { Credentials, type Credential, type KeyLimits } from './credentials.js';
 
@@ -13,6 +14,7 @@ export class KeysService {
   constructor(
     private readonly db: Database,
     private readonly credentials: Credentials,
+    private readonly changes: TeamChanges,
     private readonly members: Members,
     private readonly workspaces: WorkspaceMembers,
     private readonly clock: Clock,
@@ -20,8 +22,7 @@ export class KeysService {
 
   create(caller: Principal, request: CreateKey): Promise<CreatedKey> {
     if (request.service_account) demand(caller, 'tenant.administer');
-    return this.db.inTenant(caller.tenantId, async (tx) => {
-      await this.members.lock(tx, 'shared');
+    return this.changes.make(caller, async (tx) => {
       const owner = await this.members.get(tx, request.service_account ?? caller.memberId);
       if (request.service_account && owner.kind !== 'service') {
         throw refusal('service_account', 'is a person, and people make their own keys');
@@ -37,6 +38,7 @@ export class KeysService {
   }
 
   list(caller: Principal, query: ListKeys): Promise<Page<Key>> {
+    demandOwnSay(caller);
     if (query.scope === 'all' || query.member) demand(caller, 'tenant.administer');
     return this.db.inTenant(caller.tenantId, async (tx) => {
       const own = query.scope === 'mine' ? caller.memberId : undefined;
@@ -58,6 +60,7 @@ export class KeysService {
   }
 
   revoke(caller: Principal, id: string): Promise<Key> {
+    demandOwnSay(caller);
     return this.db.inTenant(caller.tenantId, async (tx) => {
       await this.credentials.get(tx, id, can(caller, 'tenant.administer') ? undefined : caller.memberId);
       await this.credentials.revoke(tx, caller, { id });
@@ -99,6 +102,11 @@ export class KeysService {
     if (latest && expiresAt > latest) throw refusal('expires_at', 'must not be after the expiry of the key in use');
     return expiresAt;
   }
+}
+
+/** Anyone who has signed in, a viewer too, can see and end their own sign-ins. */
+function demandOwnSay(caller: Principal): void {
+  if (caller.via === 'key') demand(caller, 'key.manage');
 }
 
 /** A key can never do what the credential that made it cannot. */

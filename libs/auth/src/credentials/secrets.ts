@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import type { CredentialKind } from '#libs/contract';
 
 type SecretKind = CredentialKind | 'code';
@@ -9,6 +9,11 @@ const PREFIXES: Record<SecretKind, string> = { key: 'cok_', cli: 'cot_', mcp: 'c
 /** Only its SHA-256 is stored. A fast hash is enough, since it is 192 random bits and not a password. */
 export function newSecret(kind: SecretKind): string {
   return PREFIXES[kind] + randomBytes(24).toString('hex');
+}
+
+/** One that whoever has `parent` and `salt` can work out again. */
+export function derivedSecret(kind: SecretKind, parent: string, salt = ''): string {
+  return PREFIXES[kind] + createHmac('sha256', parent).update(`${kind}/${salt}`).digest('hex').slice(0, 48);
 }
 
 export function kindOfSecret(secret: string): SecretKind | undefined {

@@ -1,5 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { newId, type CreateInvitation, type Invitation, type Page, type PageQuery, type Role } from '#libs/contract';
+import {
+  foldAddress,
+  newId,
+  type CreateInvitation,
+  type Invitation,
+  type Page,
+  type PageQuery,
+  type Role,
+} from '#libs/contract';
 import { after, byCreation, Clock, mapPage, notFound, type Row, type Tx } from '#libs/platform';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
 import { Members } from './members.js';
@@ -19,7 +27,6 @@ export class Invitations {
 
   /** It replaces any other for the same address. */
   async create(tx: Tx, by: Doer, request: CreateInvitation): Promise<Invitation> {
-    await this.members.lock(tx);
     const { email } = request;
     const isMember = (await this.members.find(tx, email))?.deactivatedAt === null;
     const role = request.role ?? (isMember ? null : 'member');
@@ -42,7 +49,6 @@ export class Invitations {
   }
 
   async revoke(tx: Tx, by: Doer, idOrEmail: string): Promise<Invitation> {
-    await this.members.lock(tx);
     const row = await this.find(tx, idOrEmail);
     if (!row) throw notFound('Invitation');
     await this.remove(tx, row);
@@ -51,7 +57,7 @@ export class Invitations {
   }
 
   find(tx: Tx, idOrEmail: string): Promise<Row.Invitation | null> {
-    const named = [{ id: idOrEmail }, { email: idOrEmail.toLowerCase() }];
+    const named = [{ id: idOrEmail }, { email: foldAddress(idOrEmail) }];
     return tx.prisma.invitation.findFirst({ where: { OR: named, ...this.open() } });
   }
 

@@ -5,12 +5,14 @@ import { Caller, Requires } from '../access/decorators.js';
 import type { Principal } from '../access/principal.js';
 import { GroupRules } from './group-rules.js';
 import { Invitations } from './invitations.js';
+import { TeamChanges } from './team-changes.js';
 
 /** The two ways into a tenant. */
 @Controller('v1')
 export class JoiningController {
   constructor(
     private readonly db: Database,
+    private readonly changes: TeamChanges,
     private readonly invitations: Invitations,
     private readonly rules: GroupRules,
   ) {}
@@ -19,7 +21,7 @@ export class JoiningController {
   @Requires('tenant.administer')
   @Operation('Invite whoever signs in with an email', Invitation)
   invite(@Caller() caller: Principal, @Body({ schema: CreateInvitation }) body: CreateInvitation): Promise<Invitation> {
-    return this.db.inTenant(caller.tenantId, (tx) => this.invitations.create(tx, caller, body));
+    return this.changes.make(caller, (tx) => this.invitations.create(tx, caller, body));
   }
 
   @Get('invitations')
@@ -36,7 +38,7 @@ export class JoiningController {
   @Requires('tenant.administer')
   @Operation('Withdraw an invitation, by its id or email', Invitation)
   revokeInvitation(@Caller() caller: Principal, @Param('invitation') invitation: string): Promise<Invitation> {
-    return this.db.inTenant(caller.tenantId, (tx) => this.invitations.revoke(tx, caller, invitation));
+    return this.changes.make(caller, (tx) => this.invitations.revoke(tx, caller, invitation));
   }
 
   @Post('group_rules')
@@ -46,7 +48,7 @@ export class JoiningController {
     @Caller() caller: Principal,
     @Body({ schema: CreateGroupRule }) body: CreateGroupRule,
   ): Promise<GroupRule> {
-    return this.db.inTenant(caller.tenantId, (tx) => this.rules.create(tx, caller, body));
+    return this.changes.make(caller, (tx) => this.rules.create(tx, caller, body));
   }
 
   @Get('group_rules')
@@ -60,6 +62,6 @@ export class JoiningController {
   @Requires('tenant.administer')
   @Operation('Delete a group rule', GroupRule)
   deleteRule(@Caller() caller: Principal, @Param('rule') id: string): Promise<GroupRule> {
-    return this.db.inTenant(caller.tenantId, (tx) => this.rules.delete(tx, caller, id));
+    return this.changes.make(caller, (tx) => this.rules.delete(tx, caller, id));
   }
 }

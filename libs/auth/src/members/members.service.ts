@@ -5,12 +5,14 @@ import { can } from '../access/permissions.js';
 import type { Principal } from '../access/principal.js';
 import { demandActive, SERVICE_DOMAIN, type Member } from './member.js';
 import { Members } from './members.js';
+import { TeamChanges } from './team-changes.js';
 import { WorkspaceMembers } from './workspace-members.js';
 
 @Injectable()
 export class MembersService {
   constructor(
     private readonly db: Database,
+    private readonly changes: TeamChanges,
     private readonly members: Members,
     private readonly workspaces: WorkspaceMembers,
   ) {}
@@ -38,8 +40,7 @@ export class MembersService {
   }
 
   createServiceAccount(caller: Principal, { name, role, workspaces }: CreateServiceAccount): Promise<MemberResource> {
-    return this.db.inTenant(caller.tenantId, async (tx) => {
-      await this.members.lock(tx);
+    return this.changes.make(caller, async (tx) => {
       const fields = { kind: 'service', email: name + SERVICE_DOMAIN, name, grantedRole: role } as const;
       const account = await this.members.add(tx, caller, fields);
       await this.workspaces.add(tx, caller, account, await this.workspaces.idsOf(tx, workspaces));
@@ -73,8 +74,7 @@ export class MembersService {
 
   /** Runs `work` on a member under the lock, and answers with what it leaves. */
   change(caller: Principal, name: string, work: (tx: Tx, member: Member) => Promise<Member>): Promise<MemberResource> {
-    return this.db.inTenant(caller.tenantId, async (tx) => {
-      await this.members.lock(tx);
+    return this.changes.make(caller, async (tx) => {
       return this.present(tx, caller, await work(tx, await this.members.get(tx, name)));
     });
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { newId, type Role } from '#libs/contract';
+import { foldAddress, newId, type Role } from '#libs/contract';
 import { AppError, Clock, notFound, Outbox, type Prisma, type Row, type Tx } from '#libs/platform';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
 import { SERVICE_DOMAIN, type Member } from './member.js';
@@ -7,7 +7,7 @@ import { SERVICE_DOMAIN, type Member } from './member.js';
 type NewMember = Pick<Member, 'kind' | 'email' | 'name' | 'grantedRole'>;
 
 function named(name: string): Prisma.MemberWhereInput {
-  const email = name.toLowerCase();
+  const email = foldAddress(name);
   return { OR: [{ id: name }, { email: email.includes('@') ? email : email + SERVICE_DOMAIN }] };
 }
 
@@ -99,8 +99,13 @@ export class Members {
     return this.outbox.schedule(tx, 'member.free_handoffs', member.id, this.clock.now());
   }
 
+  /** The last admin stays one, whatever the provider has come to say. */
+  async keepsRuleRole(tx: Tx, member: Member): Promise<boolean> {
+    return member.grantedRole !== 'admin' && this.isLastAdmin(tx, member);
+  }
+
   /** A service account does not count: nobody can sign in as one. */
-  async isLastAdmin(tx: Tx, member: Member): Promise<boolean> {
+  private async isLastAdmin(tx: Tx, member: Member): Promise<boolean> {
     if (member.role !== 'admin') return false;
     const where = { role: 'admin', kind: 'person', deactivatedAt: null };
     const admins = await tx.prisma.member.findMany({ where, select: { id: true }, take: 2 });

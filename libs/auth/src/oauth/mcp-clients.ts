@@ -8,7 +8,7 @@ import { isLoopbackHost } from '#libs/platform';
 /** HTTPS, this machine, or an app's own scheme such as `cursor:`. */
 function isRedirectUri(uri: string): boolean {
   const url = URL.parse(uri);
-  if (!url || uri.includes('#')) return false;
+  if (!url || /[#\s\p{C}]/u.test(uri)) return false;
   if (url.protocol === 'http:') return isLoopbackHost(url.hostname);
   return !/^(javascript|vbscript|data|blob|file|about|ftp|wss?):$/.test(url.protocol);
 }

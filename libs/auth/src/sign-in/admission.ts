@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Role } from '#libs/contract';
 import { AppError, Clock, sha256, type Row, type Tx } from '#libs/platform';
 import { highestRole } from '../access/permissions.js';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
+import { Credentials } from '../credentials/credentials.js';
 import { GroupRules, traitsOf } from '../members/group-rules.js';
 import { Invitations } from '../members/invitations.js';
 import { UNVERIFIED_DOMAIN, type Member } from '../members/member.js';
@@ -25,7 +25,8 @@ const REFUSALS = {
 type Reason = keyof typeof REFUSALS;
 
 export function refusalOf(reason: Reason, person: Person): AppError {
-  return new AppError('sign_in_refused', { message: REFUSALS[reason](person) });
+  const cause = new Error(`${reason}: subject ${person.subject} of ${person.issuer}`);
+  return new AppError('sign_in_refused', { message: REFUSALS[reason](person), cause });
 }
 
 /** Decides which member of a tenant someone is, once that tenant's provider has said who they are. */
@@ -36,6 +37,7 @@ export class Admission {
     private readonly workspaces: WorkspaceMembers,
     private readonly invitations: Invitations,
     private readonly rules: GroupRules,
+    private readonly credentials: Credentials,
     private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {}
@@ -62,7 +64,7 @@ export class Admission {
     return (member as Member | null) ?? undefined;
   }
 
-  /** The only step at which an email counts. From then on a person is their issuer and subject. */
+  /** The only step at which an email says who someone is. From then on they are their issuer and subject. */
   private async join(tx: Tx, person: Person, grants: Grant[]): Promise<Member | Reason> {
     const { issuer, subject, email, name } = person;
     const invitation = email && (await this.invitations.find(tx, email));
@@ -77,8 +79,9 @@ export class Admission {
       const address = email ?? sha256(JSON.stringify([issuer, subject])).slice(0, 12) + UNVERIFIED_DOMAIN;
       member = await this.members.add(tx, 'provider', { kind: 'person', email: address, name, grantedRole: null });
     }
-    // One account at each provider: the one that this replaces can no longer sign in.
-    await tx.prisma.identity.deleteMany({ where: { memberId: member.id, issuer } });
+    // One account at each provider: the one that this replaces loses all access.
+    const replaced = await tx.prisma.identity.deleteMany({ where: { memberId: member.id, issuer } });
+    if (replaced.count > 0) await this.credentials.revoke(tx, 'provider', { memberId: member.id }, 'taken over');
     await tx.prisma.identity.createMany({ data: { issuer, subject, memberId: member.id } });
     await this.audit.record(tx, 'provider', 'member.link', member.id, { email: member.email, issuer, subject });
     return member;
@@ -99,7 +102,10 @@ export class Admission {
     );
 
     const grantedRole = highestRole([known.grantedRole, invitation?.role ?? null]);
-    const member = await this.setRoles(tx, known, grantedRole, highestRole(grants.map(({ role }) => role)));
+    const ruleRole = (await this.members.keepsRuleRole(tx, known))
+      ? 'admin'
+      : highestRole(grants.map(({ role }) => role));
+    const member = await this.members.setRoles(tx, 'provider', known, { grantedRole, ruleRole });
     if (!member.role) return 'no_role';
     return this.members.update(tx, member, { email, name: person.name ?? member.name, lastSignInAt: this.clock.now() });
   }
@@ -108,13 +114,6 @@ export class Admission {
   private async emailFor(tx: Tx, member: Member, { email }: Person): Promise<string> {
     if (!email || email === member.email) return member.email;
     return (await this.members.find(tx, email))?.deactivatedAt === null ? member.email : email;
-  }
-
-  /** The last admin stays one, whatever their groups have become. */
-  private async setRoles(tx: Tx, member: Member, grantedRole: Role | null, ruleRole: Role | null): Promise<Member> {
-    const staysAdmin =
-      member.ruleRole === 'admin' && grantedRole !== 'admin' && (await this.members.isLastAdmin(tx, member));
-    return this.members.setRoles(tx, 'provider', member, { grantedRole, ruleRole: staysAdmin ? 'admin' : ruleRole });
   }
 }
 

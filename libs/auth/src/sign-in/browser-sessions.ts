@@ -5,6 +5,7 @@ import { Codes } from '../credentials/codes.js';
 import { Credentials } from '../credentials/credentials.js';
 import { traitsOf } from '../members/group-rules.js';
 import { demandActive, type Member } from '../members/member.js';
+import { Tenants } from '../tenants/tenants.js';
 import { Admission, doerOf, refusalOf } from './admission.js';
 import { signInFailed } from './failures.js';
 import type { Person } from './person.js';
@@ -15,6 +16,7 @@ const LINK_LIFETIME_MS = 15 * 60_000;
 interface Tie {
   id: string;
   slug: string;
+  hasJoined: boolean;
   deactivated: boolean;
 }
 
@@ -23,6 +25,7 @@ interface Tie {
 export class BrowserSessions {
   constructor(
     private readonly db: Database,
+    private readonly tenants: Tenants,
     private readonly admission: Admission,
     private readonly credentials: Credentials,
     private readonly codes: Codes,
@@ -30,18 +33,25 @@ export class BrowserSessions {
     private readonly clock: Clock,
   ) {}
 
-  /** The tenants that a person may be signing in to: never none, and only ever a tenant's own with its provider. */
-  async tenantsFor(provider: Provider, person: Person, asked: string | undefined): Promise<Omit<Tie, 'deactivated'>[]> {
-    if (provider.tenant) return [provider.tenant];
+  /** The tenant that a person is signing in to, or those to choose from. A tenant's provider only ever gives its own. */
+  async tenantFor(
+    provider: Provider,
+    person: Person,
+    asked: string | undefined,
+  ): Promise<{ id: string } | { choices: Tie[] }> {
+    if (provider.tenant) return provider.tenant;
     const { issuer, subject, email, groups } = person;
     const ties = await this.db.withoutTenant(
       (tx) => tx.sql<Tie>`
         SELECT * FROM list_tenants_of_person(${issuer}, ${subject}, ${email}, ${traitsOf(groups, email)}, ${this.clock.now()})`,
     );
     const wanted = ties.filter(({ slug }) => slug === (asked ?? slug));
-    if (wanted.length === 0) throw refusalOf('not_invited', person);
-    const open = wanted.filter(({ deactivated }) => !deactivated);
-    return open.length > 0 ? open : wanted.slice(0, 1);
+    const choices = wanted.filter(({ deactivated }) => !deactivated);
+    const first = choices[0] ?? wanted[0];
+    if (!first) throw refusalOf('not_invited', person);
+    // Any tenant can invite anyone, so where there are several, nobody joins one that they have not named.
+    const isPlain = first.hasJoined || asked !== undefined || (await this.tenants.list()).length === 1;
+    return isPlain && choices.length <= 1 ? first : { choices };
   }
 
   async start(tenantId: string, person: Person): Promise<string> {

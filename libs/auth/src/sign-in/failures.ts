@@ -1,9 +1,10 @@
 import * as oidc from 'openid-client';
 import { AppError, causesOf } from '#libs/platform';
+import { scrubText } from '#libs/redaction';
 
 // What the library or the provider said is logged, and only our own words are shown.
 
-export function signInFailed(message: string, cause?: unknown): AppError {
+export function signInFailed(message: string, cause = new Error(message)): AppError {
   return new AppError('sign_in_failed', { message, cause });
 }
 
@@ -31,16 +32,19 @@ const wordsOf = (error: unknown): string =>
 /** The library's errors carry the provider's whole answer, tokens included. */
 const summaryOf = (error: unknown): Error => new Error(wordsOf(error).trim());
 
-export function providerRefused(code: string): AppError {
+export function providerRefused(code: string, description: unknown = ''): AppError {
   const known = Object.hasOwn(OAUTH_ERRORS, code) ? OAUTH_ERRORS[code] : undefined;
-  return signInFailed(known ?? 'The provider refused the sign-in.', new Error(code.slice(0, 100)));
+  return signInFailed(
+    known ?? 'The provider refused the sign-in.',
+    new Error(scrubText(`${code} ${String(description)}`.slice(0, 500))),
+  );
 }
 
 export function exchangeFailure(error: unknown): AppError {
   const causes = causesOf(error);
   const own = causes.find((cause) => cause instanceof AppError);
   if (own) return own;
-  if (error instanceof oidc.ResponseBodyError) return providerRefused(error.error);
+  if (error instanceof oidc.ResponseBodyError) return providerRefused(error.error, error.error_description);
   if (error instanceof oidc.WWWAuthenticateChallengeError) return providerRefused('invalid_client');
 
   const failedCheck = CHECKS.find(([pattern]) => pattern.test(wordsOf(error)));
@@ -54,6 +58,11 @@ export function exchangeFailure(error: unknown): AppError {
     "The provider's answer is not valid. Start again, and tell an admin if this goes on.",
     summaryOf(error),
   );
+}
+
+export function userInfoFailure(error: unknown): AppError {
+  if (!(error instanceof oidc.WWWAuthenticateChallengeError)) return exchangeFailure(error);
+  return signInFailed('The provider would not give your email and groups. Tell an admin.', summaryOf(error));
 }
 
 export function discoveryFailure(error: unknown): AppError {

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { Slug } from '#libs/contract';
 import { Clock, Site } from '#libs/platform';
 import { Cookies } from '../access/cookies.js';
-import { exchangeFailure, providerRefused, signInFailed } from './failures.js';
+import { exchangeFailure, providerRefused, signInFailed, userInfoFailure } from './failures.js';
 import { LocalPath } from './pages.js';
 import { claimAt, personOf, type Person } from './person.js';
 import { Providers, providerUrl, type Provider } from './providers.js';
@@ -66,8 +66,8 @@ export class OidcFlow {
 
   async finish(provider: Provider, request: Request, response: Response): Promise<{ person: Person; errand: Errand }> {
     const { checks, errand } = this.takeFlow(provider, request, response);
-    const { error, code } = request.query;
-    if (typeof error === 'string') throw providerRefused(error);
+    const { error, error_description: description, code } = request.query;
+    if (typeof error === 'string') throw providerRefused(error, description);
     if (!code) throw signInFailed('The provider sent no code. Start again.');
     const tokens = await this.authenticate(provider, { checks }, request, response);
     if (!tokens) throw signInFailed('The provider refused the sign-in.');
@@ -124,7 +124,7 @@ export class OidcFlow {
     if (isComplete || !client.serverMetadata().userinfo_endpoint) return claims;
 
     const info = await oidc.fetchUserInfo(client, tokens.access_token, claims.sub).catch((error: unknown) => {
-      throw exchangeFailure(error);
+      throw userInfoFailure(error);
     });
     // An email and its verdict come from the same place, or one address could borrow another's.
     const { email, email_verified, xms_edov } = claims.email === undefined ? info : claims;

@@ -1,14 +1,17 @@
 import { Catch } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { ERRORS, Slug } from '#libs/contract';
+import { ERRORS, LIMITS, Slug } from '#libs/contract';
 import { ErrorFilter, html, requestIdOf, sendPage, type AppError, type Html } from '#libs/platform';
 import type { Principal } from '../access/principal.js';
 
 /** Browsers drop tabs and line breaks from a URL and read `\` as `/`, so only plain characters pass. */
 export const LocalPath = z
   .string()
-  .max(2000)
+  .max(
+    LIMITS.returnPath,
+    `the address that asked for this sign-in is over the limit of ${LIMITS.returnPath} characters`,
+  )
   .regex(/^\/(?!\/)[!-[\]-~]*$/, 'must be a path on this server');
 
 export function loginPath(returnTo: string, tenant?: string): string {

@@ -1,6 +1,6 @@
 import { Email, label } from '#libs/contract';
-import { AppError } from '#libs/platform';
 import type { Identity } from '../access/principal.js';
+import { signInFailed } from './failures.js';
 
 /** What a provider or a proxy says of someone. */
 export interface Person extends Identity {
@@ -16,7 +16,8 @@ export interface Person extends Identity {
 
 type Claims = Record<string, unknown>;
 
-const Text = label(1024);
+/** In bytes, since an issuer and a subject must fit one index entry. */
+const Text = label(1024).refine((text) => Buffer.byteLength(text) <= 1024);
 
 /** Claims are a stranger's input. One that is not plain text counts as missing. */
 export function textOf(claim: unknown): string | undefined {
@@ -31,7 +32,11 @@ export function claimAt(claims: Claims, name: string): unknown {
 
 export function personOf(claims: Claims, settings: { groupsClaim: string; trustEmail: boolean }): Person {
   const [issuer, subject] = [textOf(claims.iss), textOf(claims.sub)];
-  if (!issuer || !subject) throw new AppError('sign_in_failed', { message: 'The provider did not say who you are.' });
+  if (!issuer || !subject) throw signInFailed('The provider did not say who you are.');
+  // Going on would count as having left every group.
+  if ((claims._claim_names as Claims | undefined)?.[settings.groupsClaim]) {
+    throw signInFailed('You are in too many groups for the provider to list. An admin can have it send fewer.');
+  }
   const email = Email.safeParse(claims.email).data;
   // Entra ID has a claim of its own for this, and some providers send a string.
   const verdict = claims.email_verified ?? claims.xms_edov ?? settings.trustEmail;

@@ -5,6 +5,7 @@ import type { Principal } from '../access/principal.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { Invitations } from '../members/invitations.js';
 import { UNVERIFIED_DOMAIN } from '../members/member.js';
+import { TeamChanges } from '../members/team-changes.js';
 import { Tenants } from '../tenants/tenants.js';
 import { CLIENT_SECRET, Providers, providerUrl, type Provider } from './providers.js';
 
@@ -14,6 +15,7 @@ export class ProviderService {
   constructor(
     private readonly config: Config,
     private readonly db: Database,
+    private readonly changes: TeamChanges,
     private readonly tenants: Tenants,
     private readonly providers: Providers,
     private readonly invitations: Invitations,
@@ -34,7 +36,7 @@ export class ProviderService {
     const sealedSecret = clientSecret ? this.secrets.seal(tenantId, CLIENT_SECRET, clientSecret) : null;
     await this.demandReachable({ ...settings, clientSecret, tenant: { id: tenantId, slug: '' } });
 
-    return this.db.inTenant(tenantId, async (tx) => {
+    return this.changes.make(caller, async (tx) => {
       if (request.invite_members) await this.inviteMembers(tx, caller);
       const row = { ...settings, sealedSecret, updatedAt: this.clock.now() };
       await tx.prisma.identityProvider.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
@@ -44,7 +46,7 @@ export class ProviderService {
   }
 
   remove(caller: Principal, siteUrl: string): Promise<IdentityProvider> {
-    return this.db.inTenant(caller.tenantId, async (tx) => {
+    return this.changes.make(caller, async (tx) => {
       const [removed] = await tx.sql<{ issuer: string }>`DELETE FROM identity_providers RETURNING issuer`;
       if (removed) await this.audit.record(tx, caller, 'provider.remove', null, removed);
       return this.describe(tx, siteUrl);

@@ -7,6 +7,7 @@ import { Principals } from '../access/principals.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { BROWSER_SESSION_MS } from '../credentials/credentials.js';
 import type { Member } from '../members/member.js';
+import { Members } from '../members/members.js';
 import { WorkspaceMembers } from '../members/workspace-members.js';
 import { Tenants } from '../tenants/tenants.js';
 import { Admission, doerOf, refusalOf } from './admission.js';
@@ -20,6 +21,7 @@ export class ProxySignIn {
     private readonly db: Database,
     private readonly tenants: Tenants,
     private readonly admission: Admission,
+    private readonly members: Members,
     private readonly workspaces: WorkspaceMembers,
     private readonly principals: Principals,
     private readonly audit: AuditLog,
@@ -50,7 +52,7 @@ export class ProxySignIn {
     const known = await this.admission.known(tx, person);
     if (known?.deactivatedAt) return refusalOf('deactivated', person);
     const isSignedIn = known?.lastSignInAt && this.clock.now() < after(known.lastSignInAt, BROWSER_SESSION_MS);
-    if (isSignedIn && known.ruleRole === role) return known;
+    if (isSignedIn && (known.ruleRole === role || (await this.members.keepsRuleRole(tx, known)))) return known;
 
     const member = await this.admission.admit(tx, person, { role, workspaceIds: [] });
     if (member instanceof AppError) return member;

@@ -71,21 +71,19 @@ export class SignInController {
     const provider = await this.providers.find(slug);
     if (!provider) throw signInFailed('No identity provider is set up for this address.');
     const { person, errand } = await this.flow.finish(provider, request, response);
-    const [tenant, ...others] = await this.sessions.tenantsFor(provider, person, errand.tenant);
-    if (tenant && others.length === 0)
-      return this.enter(response, await this.sessions.start(tenant.id, person), errand);
+    const tenant = await this.sessions.tenantFor(provider, person, errand.tenant);
+    if ('id' in tenant) return this.enter(response, await this.sessions.start(tenant.id, person), errand);
 
     // Each link goes through the provider again, which by now asks nothing. So no half-made sign-in is stored.
-    const links = [tenant, ...others].map(
-      (one) => html`<li><a href="${loginPath(errand.return_to, one?.slug)}">${one?.slug}</a></li>`,
-    );
-    sendPage(
-      response,
-      'Choose a tenant',
-      html`<ul>
+    const links = tenant.choices.map(({ slug, hasJoined }) => {
+      const link = html`<a href="${loginPath(errand.return_to, slug)}">${slug}</a>`;
+      return html`<li>${link}${!hasJoined && ', which you have not joined yet'}</li>`;
+    });
+    const body = html`<p>Its admins can read what you record there.</p>
+      <ul>
         ${links}
-      </ul>`,
-    );
+      </ul>`;
+    sendPage(response, 'Choose your tenant', body);
   }
 
   @Get('link')

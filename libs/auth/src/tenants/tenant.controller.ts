@@ -3,12 +3,14 @@ import { Tenant, UpdateTenant } from '#libs/contract';
 import { Database, Operation } from '#libs/platform';
 import { Caller, Requires } from '../access/decorators.js';
 import type { Principal } from '../access/principal.js';
+import { TeamChanges } from '../members/team-changes.js';
 import { Tenants } from './tenants.js';
 
 @Controller('v1/tenant')
 export class TenantController {
   constructor(
     private readonly db: Database,
+    private readonly changes: TeamChanges,
     private readonly tenants: Tenants,
   ) {}
 
@@ -23,7 +25,7 @@ export class TenantController {
   @Requires('tenant.administer')
   @Operation("Change the tenant's settings", Tenant)
   update(@Caller() caller: Principal, @Body({ schema: UpdateTenant }) body: UpdateTenant): Promise<Tenant> {
-    return this.db.inTenant(caller.tenantId, async (tx) => {
+    return this.changes.make(caller, async (tx) => {
       await this.tenants.setSignInLifetime(tx, caller, body.sign_in_lifetime_seconds);
       return this.tenants.describe(tx);
     });

@@ -59,7 +59,6 @@ export class Tenants {
 
   /** A shorter lifetime holds for the tokens that exist too. A longer one is for new sign-ins. */
   async setSignInLifetime(tx: Tx, by: Doer, seconds: number): Promise<void> {
-    await tx.lock('members', '');
     await tx.prisma.tenant.updateMany({ data: { signInLifetimeSeconds: seconds } });
     await tx.sql`
       UPDATE credentials SET expires_at = signed_in_at + make_interval(secs => ${seconds})
@@ -87,7 +86,7 @@ export class Tenants {
     const { used, limit } = await this.storage(tx);
     if (used < limit) return;
     throw new AppError('storage_quota_exceeded', {
-      message: `The tenant has used up its ${limit} bytes of storage. Delete something, or ask the operator for more.`,
+      message: `The tenant has used up its ${limit} bytes of storage. Delete sessions or stores, redact versions, or ask the operator for more.`,
     });
   }
 

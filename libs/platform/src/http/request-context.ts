@@ -24,7 +24,9 @@ export function requestIdOf(response: Response): string {
 
 /** The peer's or, if that is a trusted proxy, the one that it forwards for. */
 export function addressOf(request: Request): string {
-  return (request.ip ?? '').replace(/^::ffff:(?=.*\.)/, '').slice(0, 64);
+  // Some proxies add the port, and a link-local address comes with its interface.
+  const bare = (request.ip ?? '').replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2').replace(/%.*/, '');
+  return bare.replace(/^::ffff:(?=.*\.)/, '').slice(0, 64);
 }
 
 /** Gives each request an id, and logs it when it ends: by its route, since a URL can hold anything. */
