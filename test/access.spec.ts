@@ -9,9 +9,10 @@ import { ApiModule } from '../apps/api/src/api.module.js';
 import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { mcpOverHttp } from './support/mcp.js';
+import { publish } from './support/team.js';
 import { useWorld, type Member } from './support/world.js';
 
-const world = useWorld({ worker: false });
+const world = useWorld({ worker: false, env: { CARRYOVER_SECRET_KEY: 'a made-up master key' } });
 
 const reflector = new Reflector();
 const table = routesOf(ApiModule).map(({ method, path, handler }) => ({
@@ -51,6 +52,8 @@ async function furnish(member: Member) {
     memory_stores: project.memory_store_id,
     memories: memory.id,
     memory_versions: memory.memory_version_id,
+    revisions: await publish(admin, { thinking: 'low' }),
+    secrets: (await admin.request('PUT', '/v1/secrets/walrus', { value: 'x' })).body.name,
     members: member.about.id,
     keys: member.about.keyId,
     workspaces: member.about.workspaceId,
@@ -74,6 +77,10 @@ function bodyFor({ method, template }, own?: Agent) {
   if (template.endsWith('/events')) return { events: [say('hello')] };
   if (template.endsWith('/accept')) return { session_id: own?.id };
   if (template.endsWith('/pass')) return { to_user: null };
+  if (template.endsWith('/revisions')) return { descriptor: { schema_version: 1 } };
+  if (template.endsWith('/retention')) return { dry_run: true };
+  if (template.endsWith('/remotes')) return { remote: 'git.example/a/b' };
+  if (template.endsWith('/projects/{id}')) return { name: 'b' };
   if (template.endsWith('share')) return { with_user: null };
   if (template.endsWith('/members')) return { member: own?.member.about.id };
   if (template.endsWith('/{member}')) return { role: 'viewer' };
@@ -159,6 +166,7 @@ describe('every route', () => {
       'GET /auth/login',
       'GET /healthz',
       'GET /readyz',
+      'GET /schemas/workspace-v1.json',
       'POST /auth/backchannel-logout',
       'POST /auth/backchannel-logout/:tenant',
       'POST /auth/device/start',
@@ -256,7 +264,8 @@ describe('every route', () => {
     const stranger = await world.newMember({ role: 'admin' });
     const own = await Agent.start(stranger);
     const missing = Object.fromEntries(Object.entries(ids).map(([kind, id]) => [kind, `${id.slice(0, -4)}zzzz`]));
-    const withId = served.filter(({ template }) => template.includes('{'));
+    // A secret is set by a name of the caller's own choosing.
+    const withId = served.filter(({ template, method }) => template.includes('{') && method !== 'PUT');
     const before = await stored();
 
     const answers = await statuses(withId, stranger, ids, own);

@@ -21,6 +21,8 @@ describeWith('chromium', 'in Chromium', (executablePath) => {
   const neighbourUrl = () => `http://127.0.0.1:${(neighbour.address() as AddressInfo).port}`;
 
   beforeAll(async () => {
+    // With a second tenant, a person is asked which one they join.
+    await world.newMember();
     browser = await chromium.launch({ executablePath });
     await once(neighbour.listen(0, '127.0.0.1'), 'listening');
   });

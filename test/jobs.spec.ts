@@ -54,6 +54,7 @@ function queueSuite(
   it('counts a job once when the queue is emptied under it and a second worker is given it too', async () => {
     const agent = await Agent.start(await world.newMember());
     const [job] = await owed(agent);
+    await world.sql('DELETE FROM outbox WHERE id <> $1', job.id);
     // Lets the relay mark the row, but stops both workers from settling it.
     const gate = await world.hold('SELECT FROM outbox WHERE id = $1 FOR KEY SHARE', job.id);
     await addWorker();

@@ -262,13 +262,10 @@ describe('workspaces and projects', () => {
   it("show a second workspace's objects by id to its members, in lists only when it is named, and not to others", async () => {
     const member = await world.newMember();
     const outsider = await world.newMember({ role: 'admin', beside: member });
-    const { tenantId, id: memberId } = member.about;
-    await world.sql(
-      `INSERT INTO workspaces (tenant_id, id, name, is_default, created_at) VALUES ($1, 'wrkspc_2', 'two', false, now())`,
-      tenantId,
-    );
-    await world.sql(`INSERT INTO workspace_members VALUES ($1, $2, 'wrkspc_2', false)`, tenantId, memberId);
-    const named = { 'anthropic-workspace-id': 'wrkspc_2' };
+    const { id } = await outsider.post('/v1/workspaces', { name: 'two' });
+    await outsider.post('/v1/workspaces/two/members', { member: member.about.id });
+    await outsider.delete(`/v1/workspaces/two/members/${outsider.about.id}`);
+    const named = { 'anthropic-workspace-id': id };
     const project = (await member.request('POST', '/v1/projects', shop, named)).body;
     const store = new Store(member, project.memory_store_id);
     const memory = await store.write('/a', 'otter');

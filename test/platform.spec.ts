@@ -15,11 +15,12 @@ const column = async (text: string, ...values) =>
   (await world.sql(text, ...values)).map((row) => Object.values(row)[0]);
 
 describe('the catalog', () => {
-  // The last two are needed before a tenant is known, and hold nothing of one.
+  // The others are the installation's, or are needed before a tenant is known.
   const TABLES = `
     SELECT c.* FROM pg_class c
      WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p')
-       AND relname NOT IN ('installation', '_prisma_migrations', 'rate_windows', 'device_requests')`;
+       AND relname NOT IN ('installation', '_prisma_migrations', 'rate_windows', 'device_requests',
+                           'maintenance', 'operator_keys')`;
 
   it('forces row-level security on every table, with one policy that compares the tenant', async () => {
     const tables = await world.sql(`
@@ -70,6 +71,7 @@ describe('the catalog', () => {
         SELECT proname FROM pg_proc, installation
          WHERE pronamespace = 'public'::regnamespace AND prosecdef ORDER BY 1`),
     ).toEqual([
+      'count_admission_leases',
       'find_credential',
       'find_tenant_of_code',
       'list_tenants',

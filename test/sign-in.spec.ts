@@ -27,6 +27,12 @@ async function callbackOf(visitor: Visitor, person: { sub: string }, address?: s
 const failure = (words: string) => ({ status: 400, text: expect.stringContaining(words) });
 
 describe('signing in', () => {
+  it('asks nothing more while there is only one tenant', async () => {
+    const { person, visitor } = await invited();
+
+    expect((await visitor.open((await callbackOf(visitor, person)).href)).text).toContain('You are signed in');
+  });
+
   it('asks for a code with PKCE, state and nonce, and ends where it began', async () => {
     const { admin, person, visitor } = await invited();
     visitor.stopAt = /\/auth\?/;
@@ -42,6 +48,7 @@ describe('signing in', () => {
       nonce: expect.stringMatching(/^[\w-]{43}$/),
     });
 
+    visitor.stopAt = undefined;
     const page = await visitor.signIn(person, asked.href);
 
     expect(JSON.parse(page.text)).toMatchObject({

@@ -1,4 +1,6 @@
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { afterAll, beforeAll } from '@jest/globals';
 import { openAdmin, type Admin } from '#libs/admin';
 import { Clock, loadConfig, lockKey, Log, migrate, type LockName } from '#libs/platform';
@@ -7,6 +9,8 @@ import { Caller } from './caller.js';
 import { createDatabase, query, type TestDatabase } from './database.js';
 import { Gate } from './gate.js';
 import { until } from './until.js';
+
+const ROOT = new URL('../..', import.meta.url);
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -80,6 +84,32 @@ export class World {
     const server = await startApi(this.config(env), { worker, clock: this.clock, log: this.log });
     this.servers.add(server);
     return { url: server.url, close: async () => this.servers.delete(server) && (await server.close()) };
+  }
+
+  /** One more, as a process of its own. Its clock cannot be moved. */
+  async startProcess() {
+    const script = `
+      const [{ startApi }, { loadConfig }] = await Promise.all([import('./dist/apps/api/src/index.js'), import('#libs/platform')]);
+      process.send((await startApi(loadConfig(process.env), { worker: false })).url);
+      process.on('disconnect', () => process.exit());`;
+    const env = {
+      ...this.options.env,
+      DATABASE_URL: this.database.url,
+      CARRYOVER_PORT: '0',
+      CARRYOVER_LOG_LEVEL: 'silent',
+    };
+    const child = spawn(process.execPath, ['--input-type=module', '-e', script], {
+      cwd: ROOT,
+      env,
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    });
+    const [url] = await once(child, 'message');
+    return { url, close: () => child.kill() && once(child, 'exit') };
+  }
+
+  /** For what no route reaches. */
+  service(type) {
+    return [...this.servers][0].get(type);
   }
 
   /** A member of a new tenant or, with `beside`, of that member's. */

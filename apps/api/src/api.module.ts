@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { OffboardingModule } from '#libs/admin';
+import { AdminRoutesModule } from '#libs/admin';
 import { AuthRoutesModule } from '#libs/auth';
 import { CaptureModule } from '#libs/capture';
 import { HandoffsModule } from '#libs/handoffs';
@@ -8,6 +8,7 @@ import { McpModule } from '#libs/mcp';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { SearchModule } from '#libs/recall';
+import { RetentionModule } from '#libs/retention';
 import { SessionsModule } from '#libs/sessions';
 import { UnservedController } from './unserved.controller.js';
 
@@ -23,7 +24,8 @@ import { UnservedController } from './unserved.controller.js';
     LifecycleModule,
     HandoffsModule,
     McpModule,
-    OffboardingModule,
+    AdminRoutesModule,
+    RetentionModule,
   ],
   controllers: [UnservedController],
 })

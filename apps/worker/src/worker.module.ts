@@ -2,7 +2,8 @@ import { Module } from '@nestjs/common';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
 import { JobRunnerModule } from '#libs/platform';
+import { RetentionModule } from '#libs/retention';
 
 /** The job runner, and every module that handles jobs. */
-@Module({ imports: [JobRunnerModule, HandoffsModule, LifecycleModule] })
+@Module({ imports: [JobRunnerModule, HandoffsModule, LifecycleModule, RetentionModule] })
 export class WorkerModule {}

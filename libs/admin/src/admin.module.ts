@@ -1,15 +1,21 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { AuthModule } from '#libs/auth';
+import { AuthModule, OperatorKeys } from '#libs/auth';
 import { MemoryModule } from '#libs/memory';
-import { PlatformModule, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
+import { Maintenance, PlatformModule, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
 import { WorkspacesModule } from '#libs/workspaces';
 import { AdminService } from './admin.service.js';
+import { KeyRotation } from './key-rotation.js';
 
-@Module({ imports: [AuthModule, MemoryModule, WorkspacesModule], providers: [AdminService] })
+@Module({ imports: [AuthModule, MemoryModule, WorkspacesModule], providers: [AdminService, KeyRotation] })
 class AdminModule {}
 
-export type Admin = AdminService & { close(): Promise<void> };
+export type Admin = AdminService & {
+  maintenance: Maintenance;
+  operatorKeys: OperatorKeys;
+  keyRotation: KeyRotation;
+  close(): Promise<void>;
+};
 
 /** Connects to a migrated database, with no server. */
 export async function openAdmin(config: Config, overrides?: Partial<Surroundings>): Promise<Admin> {
@@ -18,5 +24,10 @@ export async function openAdmin(config: Config, overrides?: Partial<Surroundings
     { module: AdminModule, imports: [PlatformModule.forRoot(surroundings)] },
     { logger: surroundings.log.forNest(), abortOnError: false },
   );
-  return Object.assign(app.get(AdminService), { close: () => app.close() });
+  return Object.assign(app.get(AdminService), {
+    maintenance: app.get(Maintenance),
+    operatorKeys: app.get(OperatorKeys),
+    keyRotation: app.get(KeyRotation),
+    close: () => app.close(),
+  });
 }

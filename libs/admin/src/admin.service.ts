@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isAbsolute, resolve } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
@@ -15,7 +16,7 @@ import {
 } from '#libs/auth';
 import { Email, Role, Slug, type Tenant } from '#libs/contract';
 import { MemoryStores } from '#libs/memory';
-import { AppError, Database, parse, type Row, type Tx } from '#libs/platform';
+import { after, AppError, Database, Outbox, parse, type Row, type Tx } from '#libs/platform';
 import { Workspaces } from '#libs/workspaces';
 
 export interface TenantSummary {
@@ -50,6 +51,8 @@ export interface LoginLink {
   expires_at: string;
 }
 
+const FIRST_RECONCILIATION_MS = 3_600_000;
+
 const Named = z.object({ user: Email, role: Role.optional() });
 
 /** What an operator does with the database's own credentials, and not through the API. */
@@ -64,6 +67,7 @@ export class AdminService {
     private readonly browsers: BrowserSessions,
     private readonly workspaces: Workspaces,
     private readonly stores: MemoryStores,
+    private readonly outbox: Outbox,
   ) {}
 
   async createTenant(slug: string): Promise<TenantSummary & { workspace_id: string }> {
@@ -72,6 +76,7 @@ export class AdminService {
       const tenant = await this.tenants.create(tx, slug);
       const workspace = await this.workspaces.createDefault(tx);
       await this.stores.ensureForWorkspace(tx, workspace.id);
+      await this.outbox.schedule(tx, 'tenant.reconcile', tenant.id, after(tenant.createdAt, FIRST_RECONCILIATION_MS));
       return { ...toTenantSummary(tenant), workspace_id: workspace.id };
     });
   }
@@ -87,6 +92,21 @@ export class AdminService {
     });
   }
 
+  /** The folders whose files the tenant's descriptors may name as secrets. With no `roots`, it only shows them. */
+  async secretRoots(tenant: string, roots?: string[]): Promise<{ tenant: string; secret_roots: string[] }> {
+    parse(z.object({ roots: z.array(z.string().refine(isAbsolute, 'must be an absolute path')).optional() }), {
+      roots,
+    });
+    return this.inTenantNamed(tenant, async (tx) => {
+      if (roots)
+        await this.tenants.setSecretRoots(
+          tx,
+          roots.map((root) => resolve(root)),
+        );
+      return { tenant, secret_roots: (await this.tenants.get(tx)).secretRoots };
+    });
+  }
+
   /** The key is in the result and nowhere else. */
   async createKey(
     request: MemberRequest,
@@ -97,7 +117,7 @@ export class AdminService {
       const { key, secret } = await this.credentials.createKey(tx, 'operator', member, {
         role: role ?? member.role ?? undefined,
       });
-      const workspace = await this.workspaces.getDefault(tx);
+      const workspace = await this.workspaces.get(tx, 'default');
       return { key: secret, ...toKeySummary(key, request.tenant), tenant_id: tx.tenantId, workspace_id: workspace.id };
     });
   }
@@ -143,7 +163,7 @@ export class AdminService {
     if (!grantedRole)
       throw new AppError('not_found', { message: `${email} has no role in this tenant. Give one with --role.` });
     const member = await this.members.add(tx, 'operator', { kind: 'person', email, name: null, grantedRole });
-    await this.places.add(tx, 'operator', member, [(await this.workspaces.getDefault(tx)).id]);
+    await this.places.add(tx, 'operator', member, [(await this.workspaces.get(tx, 'default')).id]);
     return member;
   }
 

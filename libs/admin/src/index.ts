@@ -1,3 +1,4 @@
 export { openAdmin, type Admin } from './admin.module.js';
 export type { KeySummary, LoginLink, MemberRequest, TenantSummary } from './admin.service.js';
-export { OffboardingModule } from './offboarding.module.js';
+export { AdminRoutesModule } from './admin-routes.module.js';
+export type { Rotation } from './key-rotation.js';

@@ -15,6 +15,7 @@ import { Codes } from './credentials/codes.js';
 import { Credentials } from './credentials/credentials.js';
 import { KeysController } from './credentials/keys.controller.js';
 import { KeysService } from './credentials/keys.service.js';
+import { OperatorKeys } from './credentials/operator-keys.js';
 import { GroupRules } from './members/group-rules.js';
 import { Invitations } from './members/invitations.js';
 import { JoiningController } from './members/joining.controller.js';
@@ -52,6 +53,7 @@ const SHARED = [
   Invitations,
   Members,
   MembersService,
+  OperatorKeys,
   Principals,
   TeamChanges,
   Tenants,

@@ -3,16 +3,18 @@ import type { Actor } from '#libs/auth';
 import type { Attachment, AttachSession } from '#libs/contract';
 import { Deliveries } from '#libs/handoffs';
 import { MemoryStores, toProjectResource } from '#libs/memory';
-import { AppError, Clock, Config, Database, type Tx } from '#libs/platform';
+import { AppError, Clock, Config, Database, Maintenance, type Tx } from '#libs/platform';
 import { Briefings } from '#libs/recall';
+import { mayCapture } from '#libs/redaction';
 import {
   attachedSessionId,
+  Resumptions,
   SessionsRepository,
   SessionsService,
   SessionTransitions,
   type Session,
 } from '#libs/sessions';
-import { placeOf, Projects } from '#libs/workspaces';
+import { captureRulesOf, placeOf, Projects, Revisions, workspaceAt, type Place } from '#libs/workspaces';
 
 /** The start of a session that a harness runs: finds or makes it, gives it its handoff, and briefs it. */
 @Injectable()
@@ -22,6 +24,9 @@ export class AttachService {
     private readonly sessions: SessionsRepository,
     private readonly resources: SessionsService,
     private readonly transitions: SessionTransitions,
+    private readonly resumptions: Resumptions,
+    private readonly maintenance: Maintenance,
+    private readonly revisions: Revisions,
     private readonly projects: Projects,
     private readonly stores: MemoryStores,
     private readonly deliveries: Deliveries,
@@ -33,7 +38,7 @@ export class AttachService {
   attach(actor: Actor, request: AttachSession): Promise<Attachment> {
     const id = attachedSessionId(actor.memberId, request.harness, request.external_id);
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const known = (await this.sessions.lock(tx, id)) ?? (await this.create(tx, actor, id, request));
+      const known = await this.admit(tx, actor, id, request);
       const row = await this.projects.get(tx, actor, known.projectId);
       const project = toProjectResource(row, (await this.stores.ensureForProject(tx, row)).id);
       if (request.claim) await this.start(tx, known, request);
@@ -50,8 +55,25 @@ export class AttachService {
     });
   }
 
-  private async create(tx: Tx, actor: Actor, id: string, request: AttachSession): Promise<Session> {
-    if (await this.sessions.wasDeleted(tx, id)) throw new AppError('session_deleted');
+  /** An attach that claims nothing resumes nothing, so for a session that exists it passes the barrier. */
+  private async admit(tx: Tx, actor: Actor, id: string, request: AttachSession): Promise<Session> {
+    const isNew = !(await this.sessions.find(tx, id));
+    if (isNew || request.claim) await this.maintenance.admit(tx);
+    const revisionId = isNew ? await this.pin(tx, actor, placeOf(request)) : undefined;
+    if (await this.sessions.lock(tx, id)) {
+      return request.claim ? this.resumptions.admit(tx, actor, id) : this.sessions.getOwned(tx, actor, id);
+    }
+    if (!revisionId || (await this.sessions.wasDeleted(tx, id))) throw new AppError('session_deleted');
+    return this.create(tx, actor, id, request, revisionId);
+  }
+
+  private async pin(tx: Tx, actor: Actor, place: Place): Promise<string> {
+    const { id, descriptor } = await this.revisions.pin(tx, workspaceAt(actor, place));
+    if (!mayCapture(captureRulesOf(descriptor), place.remote)) throw new AppError('capture_not_allowed');
+    return id;
+  }
+
+  private async create(tx: Tx, actor: Actor, id: string, request: AttachSession, revisionId: string): Promise<Session> {
     const place = placeOf(request);
     const project = await this.projects.ensure(tx, actor, place);
     const session = await this.sessions.create(tx, actor, {
@@ -59,6 +81,7 @@ export class AttachService {
       kind: 'attached',
       state: 'open',
       workspaceId: project.workspaceId,
+      revisionId,
       projectId: project.id,
       harness: request.harness,
       externalId: request.external_id,

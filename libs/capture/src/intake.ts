@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { LIMITS, NewEvent, OtherAgentEvent, textOf, type RejectedEvent } from '#libs/contract';
 import { AppError, invalid, sha256 } from '#libs/platform';
-import { scrub, scrubText } from '#libs/redaction';
+import { scrub, scrubText, withoutToolOutput } from '#libs/redaction';
 import { CALL_REFERENCES } from '#libs/sessions';
 
 /** An event that is fit to store. */
@@ -41,6 +41,11 @@ export async function readEvents(sent: unknown[]): Promise<{ accepted: Accepted[
 export function isPrompt(event: NewEvent | undefined): event is NewEvent & { type: 'user.message' } {
   if (event?.type !== 'user.message' || event.subagent_id !== undefined) return false;
   return textOf(event.content).trim() !== '' || event.content.some(({ type }) => type !== 'text');
+}
+
+export function lessToolOutput({ type, fields, known, ...rest }: Accepted): Accepted {
+  const { type: _, ...kept } = withoutToolOutput({ ...fields, type });
+  return { ...rest, type, fields: kept, known: known && withoutToolOutput(known) };
 }
 
 const KNOWN_TYPES = new Set<unknown>(NewEvent.options.flatMap((option) => [...option.shape.type.values]));

@@ -14,8 +14,8 @@ import {
   toEventResource,
   type Session,
 } from '#libs/sessions';
-import { branchOf } from '#libs/workspaces';
-import { isPrompt, readEvents, type Accepted } from './intake.js';
+import { branchOf, captureRulesOf, Revisions } from '#libs/workspaces';
+import { isPrompt, lessToolOutput, readEvents, type Accepted } from './intake.js';
 
 /** An event that the log did not have before. */
 interface Fresh extends Accepted {
@@ -33,24 +33,26 @@ export class RecordService {
     private readonly transitions: SessionTransitions,
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
+    private readonly revisions: Revisions,
     private readonly tenants: Tenants,
     private readonly clock: Clock,
   ) {}
 
   async record(actor: Actor, sessionId: string, sent: unknown[]): Promise<SentEvents> {
-    const { accepted, rejected } = await readEvents(sent);
+    const { accepted: whole, rejected } = await readEvents(sent);
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const session = await this.sessions.lockOwned(tx, actor, sessionId);
       if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
       const [first] = rejected;
-      if (first && accepted.length === 0) {
+      if (first && whole.length === 0) {
         throw new AppError('invalid_request', {
           message: `events.${first.index}: ${first.message}`,
           details: { rejected },
         });
       }
 
-      await this.tenants.demandRoom(tx);
+      const [revision] = await Promise.all([this.revisions.inForce(tx, session), this.tenants.demandRoom(tx)]);
+      const accepted = captureRulesOf(revision.descriptor).tool_output ? whole : whole.map(lessToolOutput);
       const drafts = accepted.map((event) => ({ ...event, processedAt: this.clock.reported(event.processedAt) }));
       const appended = await this.log.append(tx, sessionId, drafts);
       const fresh = accepted.flatMap((event, index): Fresh[] => {

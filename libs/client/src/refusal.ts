@@ -28,7 +28,7 @@ export function refusalOf(signIn: SignIn, response: IncomingMessage, body: unkno
   if (!error || typeof code !== 'string')
     return refusal(undefined, `${signIn.url} answered with HTTP ${status}, but not as Carryover does.`);
   if (status === 401) return refusal(code, describeUnauthorized(signIn));
-  if (signIn.workspace && error.message === 'Workspace not found.') {
+  if (signIn.workspace && error.details.resource === 'workspace') {
     // A code of its own, since a caller may take `not_found` to be about what it asked for.
     const message = `You are in no workspace "${signIn.workspace}". \`carryover workspace list\` shows yours.`;
     return refusal('workspace_not_found', message);

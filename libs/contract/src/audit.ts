@@ -18,8 +18,16 @@ export const AUDIT_ACTIONS = [
   'group_rule.create',
   'group_rule.delete',
   'workspace.create',
+  'workspace.update',
+  'workspace.publish',
+  'workspace.remove',
+  'workspace.restore',
+  'workspace.purge',
   'workspace.add_member',
   'workspace.remove_member',
+  'secret.set',
+  'secret.delete',
+  'project.add_remote',
   'tenant.create',
   'tenant.update',
   'provider.set',
@@ -34,6 +42,10 @@ export const AUDIT_ACTIONS = [
   'memory.redact',
   'memory_store.archive',
   'memory_store.delete',
+  'retention.sessions',
+  'retention.expired_memories',
+  'retention.memory_versions',
+  'retention.revisions',
   'audit.export',
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
@@ -44,7 +56,7 @@ export const AuditEntry = z
     type: z.literal('audit_entry'),
     created_at: z.string(),
     action: z.string(),
-    actor: z.string().describe("A member's email at the time, `operator`, or `provider`."),
+    actor: z.string().describe("A member's email at the time, `operator`, `provider` or `retention`."),
     actor_id: z.string().nullable(),
     api_key_id: z.string().nullable(),
     subject_id: z.string().nullable(),
@@ -64,7 +76,7 @@ export const AuditFilters = z.object({
   action: label()
     .refine((name) => auditActionsNamed(name).length > 0, 'is not an action, such as key.create, or its first word')
     .optional(),
-  actor: label().optional().describe("A member's id or email, `operator`, or `provider`."),
+  actor: label().optional().describe("A member's id or email, `operator`, `provider` or `retention`."),
   subject_id: Id.optional(),
 });
 export type AuditFilters = z.infer<typeof AuditFilters>;

@@ -9,6 +9,7 @@ interface ErrorEntry {
 
 const invalid = (message: string, status = 400): ErrorEntry => ({ status, type: 'invalid_request_error', message });
 const forbidden = (message: string): ErrorEntry => ({ status: 403, type: 'permission_error', message });
+const unavailable = (message: string): ErrorEntry => ({ status: 503, type: 'api_error', message });
 const conflict = (message: string, type = 'conflict_error'): ErrorEntry => ({ status: 409, type, message });
 
 /** Every error that the API answers with. The key is the stable code, sent as `error.details.error_code`. */
@@ -30,6 +31,7 @@ export const ERRORS = {
   cross_site_request: forbidden('This request did not come from a page of this server.'),
   sign_in_refused: forbidden('You have no access here. Ask an admin for an invitation.'),
   storage_quota_exceeded: forbidden("The tenant's storage is full."),
+  capture_not_allowed: forbidden("The workspace's capture rules leave this repository out."),
   not_found: { status: 404, type: 'not_found_error', message: 'Not found.' },
   method_not_allowed: invalid('This route does not take that method.', 405),
 
@@ -37,6 +39,14 @@ export const ERRORS = {
   name_taken: conflict('That name is taken.'),
   last_admin: conflict("That would remove the tenant's last admin. Make someone else an admin first."),
   member_deactivated: conflict('The member is deactivated.'),
+  workspace_removed: conflict('The workspace has been removed.'),
+  workspace_is_default: conflict('The default workspace cannot be removed. Make another the default first.'),
+  workspace_in_use: conflict('Only a workspace that has been removed can be purged.'),
+  workspace_revision_changed: conflict('Another revision has been published since the one that you expected.'),
+  workspace_revision_unavailable: conflict(
+    'The revision that this session needs is pruned, or is not one that this server can use.',
+  ),
+  workspace_not_activatable: conflict('This server cannot run the workspace as it is set up. An admin can see why.'),
   memory_path_conflict: conflict('Another memory is at, above or below this path.', 'memory_path_conflict_error'),
   memory_precondition_failed: conflict('The memory has changed since it was read.', 'memory_precondition_failed_error'),
   memory_version_current: conflict("A memory's current version cannot be redacted. Change or delete the memory first."),
@@ -47,12 +57,15 @@ export const ERRORS = {
   rate_limited: { status: 429, type: 'rate_limit_error', message: 'Too many requests.' },
 
   internal: { status: 500, type: 'api_error', message: 'Something went wrong on the server.' },
-  dependency_unavailable: { status: 503, type: 'api_error', message: 'The service is unavailable. Try again shortly.' },
-  provider_unavailable: {
-    status: 503,
+  maintenance_durability_failed: {
+    status: 500,
     type: 'api_error',
-    message: 'The identity provider is unavailable. Try again shortly.',
+    message: 'The change to the barrier could not be stored. Check its state, and try again.',
   },
+  dependency_unavailable: unavailable('The service is unavailable. Try again shortly.'),
+  provider_unavailable: unavailable('The identity provider is unavailable. Try again shortly.'),
+  dependency_unreachable: unavailable('A service that the workspace needs does not answer. An admin can see which.'),
+  maintenance: unavailable('The server is under maintenance, and starts or resumes no session. Try again later.'),
 } satisfies Record<string, ErrorEntry>;
 
 export type ErrorCode = keyof typeof ERRORS;

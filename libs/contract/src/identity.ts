@@ -14,6 +14,7 @@ export const Scope = z.enum([
   'session.oversee',
   'handoff.read',
   'handoff.use',
+  'workspace.administer',
   'member.read',
   'key.manage',
   'tenant.administer',

@@ -1,5 +1,6 @@
 export * from './audit.js';
 export * from './common.js';
+export * from './descriptor.js';
 export * from './errors.js';
 export * from './events.js';
 export * from './handoff-text.js';
@@ -18,3 +19,4 @@ export type * from './capture.js';
 export * from './tenants.js';
 export * from './tools.js';
 export * from './wording.js';
+export * from './workspaces.js';

@@ -38,6 +38,14 @@ export const LIMITS = {
 
   briefingBytes: 10_000,
 
+  descriptorBytes: 64 * 1024,
+  /** Models, and patterns in one list. */
+  descriptorItems: 200,
+  descriptorStores: 8,
+  descriptorProbes: 16,
+  secrets: 200,
+  secretLength: 32_768,
+
   workspacesNamed: 100,
   shortestSignInSeconds: 300,
   longestSignInSeconds: 365 * 86_400,

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { label, paging, text } from './common.js';
-import { Slug } from './identity.js';
 import { LIMITS } from './limits.js';
 
 export const FolderPath = text(LIMITS.path).min(1, 'must not be empty');
@@ -25,6 +24,7 @@ export const Project = z
     workspace_id: z.string(),
     name: z.string(),
     remote: z.string().nullable().describe('Normalised, as in `git.example/acme/shop`.'),
+    added_remotes: z.array(z.string()).describe('Others that lead to it.'),
     memory_store_id: z.string(),
     created_at: z.string(),
   })
@@ -40,25 +40,14 @@ export const ListProjects = z.object({
 });
 export type ListProjects = z.infer<typeof ListProjects>;
 
-export const Workspace = z
-  .object({
-    id: z.string(),
-    type: z.literal('workspace'),
-    name: z.string(),
-    is_default: z.boolean(),
-    memory_store_id: z.string().describe('The store that every project of the workspace shares.'),
-    created_at: z.string(),
-  })
-  .meta({ id: 'Workspace' });
-export type Workspace = z.infer<typeof Workspace>;
+export const UpdateProject = z.strictObject({ name: label() });
+export type UpdateProject = z.infer<typeof UpdateProject>;
 
-export const ListWorkspaces = z.object({
-  scope: z.enum(['mine', 'all']).default('mine').describe('`all` is for admins.'),
+export const AddProjectRemote = z.strictObject({
+  remote: label(2048),
+  take_over: z.boolean().default(false).describe('Even if it leads to another project now.'),
 });
-export type ListWorkspaces = z.infer<typeof ListWorkspaces>;
-
-export const CreateWorkspace = z.strictObject({ name: Slug });
-export type CreateWorkspace = z.infer<typeof CreateWorkspace>;
+export type AddProjectRemote = z.infer<typeof AddProjectRemote>;
 
 export const HARNESSES = [
   'claude-code',

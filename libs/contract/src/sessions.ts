@@ -26,6 +26,7 @@ export const Session = z
     external_id: z.string(),
     workspace_id: z.string(),
     workspace_revision_id: z.string().nullable(),
+    warnings: z.array(z.object({ code: z.string(), message: z.string() })),
     project_id: z.string(),
     cwd: z.string(),
     branch: z.string().nullable(),

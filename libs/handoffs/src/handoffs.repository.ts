@@ -96,7 +96,7 @@ export class HandoffsRepository {
           inState(query.state, this.clock.now()),
           withIdPrefix(query.id_prefix),
         ],
-        workspaceId: actor.workspaceId,
+        workspaceId: query.project_id || query.from_session_id ? { in: actor.workspaceIds } : actor.workspaceId,
         projectId: query.project_id,
         fromSessionId: query.from_session_id,
       },

@@ -9,10 +9,10 @@ import type {
   Page,
   PassHandoff,
 } from '#libs/contract';
-import { AppError, Clock, Database, forbidden, invalid, mapPage, notFound, type Tx } from '#libs/platform';
+import { AppError, Clock, Database, forbidden, invalid, mapPage, type Tx } from '#libs/platform';
 import { clipText, scrub, scrubText } from '#libs/redaction';
-import { SessionsRepository, SessionTransitions, type Session } from '#libs/sessions';
-import { normalizeFolder, placeOf, Projects } from '#libs/workspaces';
+import { isLive, lifecycleOf, Resumptions, SessionsRepository, SessionTransitions, type Session } from '#libs/sessions';
+import { normalizeFolder, placeOf, Projects, workspaceAt } from '#libs/workspaces';
 import { Deliveries } from './deliveries.js';
 import { membersNamedIn, stateAt, toHandoffResource, type Handoff } from './handoff.js';
 import { HandoffsRepository } from './handoffs.repository.js';
@@ -29,6 +29,7 @@ export class HandoffsService {
     private readonly deliveries: Deliveries,
     private readonly sessions: SessionsRepository,
     private readonly transitions: SessionTransitions,
+    private readonly resumptions: Resumptions,
     private readonly projects: Projects,
     private readonly members: Members,
     private readonly tenants: Tenants,
@@ -45,10 +46,10 @@ export class HandoffsService {
       await this.tenants.demandRoom(tx);
       const sourceId = request.from_session_id;
       const source = sourceId ? await this.sessions.lockOwned(tx, actor, sourceId) : undefined;
-      const workspaceId = source?.workspaceId ?? actor.workspaceId;
+      const workspaceId = source?.workspaceId ?? (await this.workspaceFor(tx, actor, request));
       const handoff = await this.handoffs.create(tx, {
         ...text,
-        ...(await this.spotFor(tx, { ...actor, workspaceId }, request, source)),
+        ...(await this.spotFor(tx, { ...actor, workspaceId, namedWorkspace: true }, request, source)),
         goal: clipText(text.summary.trim(), GOAL_LENGTH),
         origin: 'written',
         asOf: this.clock.now(),
@@ -78,7 +79,10 @@ export class HandoffsService {
 
   accept(actor: Actor, id: string, receiverId: string): Promise<Claim> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const receiver = await this.sessions.lockOwned(tx, actor, receiverId);
+      const isRunning = isLive(lifecycleOf(await this.sessions.getOwned(tx, actor, receiverId)));
+      const receiver = await (isRunning
+        ? this.sessions.lockOwned(tx, actor, receiverId)
+        : this.resumptions.admit(tx, actor, receiverId));
       const claimed = await this.deliveries.accept(tx, receiver, id);
       // After the claim, so that losing never reopens a session that had ended.
       if (claimed) await this.transitions.apply(tx, receiver, { type: 'resume' });
@@ -167,6 +171,15 @@ export class HandoffsService {
     return member.id;
   }
 
+  private async workspaceFor(
+    tx: Tx,
+    actor: Actor,
+    { cwd, git, project_id: projectId }: CreateHandoff,
+  ): Promise<string> {
+    if (cwd && git) return workspaceAt(actor, placeOf({ cwd, git }));
+    return projectId ? (await this.projects.get(tx, actor, projectId)).workspaceId : actor.workspaceId;
+  }
+
   private async spotFor(tx: Tx, actor: Actor, request: CreateHandoff, source: Session | undefined): Promise<Spot> {
     const { cwd, git, project_id: projectId } = request;
     if (cwd && git) {
@@ -177,11 +190,7 @@ export class HandoffsService {
       const place = cwd ? placeOf({ cwd, git: { root: source.gitRoot ?? source.cwd } }) : undefined;
       return { ...spotOfSession(source), ...(place && cwd !== source.cwd && { cwd, subpath: place.subpath }) };
     }
-    if (projectId) {
-      const project = await this.projects.get(tx, actor, projectId);
-      if (project.workspaceId !== actor.workspaceId) throw notFound('Project');
-      return { ...NOWHERE, cwd: cwd ?? null, projectId };
-    }
+    if (projectId) return { ...NOWHERE, cwd: cwd ?? null, projectId };
     if (!cwd) return NOWHERE;
     // Only a path: the sender's earlier sessions there tell which project it is, so that other machines find it too.
     const earlier = await this.sessions.findLatestIn(tx, actor, cwd);

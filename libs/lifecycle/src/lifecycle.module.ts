@@ -2,12 +2,13 @@ import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { SessionsModule } from '#libs/sessions';
+import { WorkspacesModule } from '#libs/workspaces';
 import { CheckQuietJob } from './check-quiet.job.js';
 import { LifecycleController } from './lifecycle.controller.js';
 import { LifecycleService } from './lifecycle.service.js';
 
 @Module({
-  imports: [AuthModule, HandoffsModule, SessionsModule],
+  imports: [AuthModule, HandoffsModule, SessionsModule, WorkspacesModule],
   controllers: [LifecycleController],
   providers: [CheckQuietJob, LifecycleService],
   exports: [LifecycleService],

@@ -7,12 +7,14 @@ import {
   isActive,
   isLive,
   lifecycleOf,
+  Resumptions,
   SessionsRepository,
   SessionsService,
   SessionTransitions,
   type Command,
   type Session,
 } from '#libs/sessions';
+import { Revisions } from '#libs/workspaces';
 
 /** Changes a session's state together with all that follows from it, in one transaction. */
 @Injectable()
@@ -22,6 +24,8 @@ export class LifecycleService {
     private readonly sessions: SessionsRepository,
     private readonly resources: SessionsService,
     private readonly transitions: SessionTransitions,
+    private readonly resumptions: Resumptions,
+    private readonly revisions: Revisions,
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
     private readonly notifier: Notifier,
@@ -44,25 +48,33 @@ export class LifecycleService {
 
   resume(actor: Actor, id: string): Promise<Resumed> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.sessions.lockOwned(tx, actor, id);
+      const session = await this.resumptions.admit(tx, actor, id);
       await this.apply(tx, session, { type: 'resume' });
       return { id, already_active: isActive(session, this.transitions.quietSince()) };
     });
   }
 
   change(actor: Actor, id: string, type: 'finalize' | 'archive' | 'unarchive'): Promise<SessionResource> {
-    return this.db.inTenant(actor.tenantId, async (tx) =>
-      this.apply(tx, await this.sessions.lockOwned(tx, actor, id), { type }),
-    );
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      // From here on it holds its revision again, unless a prune got there first.
+      if (type === 'unarchive')
+        await this.revisions.lock(tx, (await this.sessions.getOwned(tx, actor, id)).workspaceId, 'shared');
+      return this.apply(tx, await this.sessions.lockOwned(tx, actor, id), { type });
+    });
   }
 
   delete(actor: Actor, id: string): Promise<void> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      await this.deliveries.sessionDeleted(tx, await this.sessions.lockOwned(tx, actor, id));
-      await this.sessions.delete(tx, id);
+      await this.erase(tx, await this.sessions.lockOwned(tx, actor, id));
       await this.audit.record(tx, actor, 'session.delete', id);
-      this.notifier.changed(tx, id);
     });
+  }
+
+  /** For a session whose lock is held, and a caller that writes its own audit entry. */
+  async erase(tx: Tx, session: Session): Promise<void> {
+    await this.deliveries.sessionDeleted(tx, session);
+    await this.sessions.delete(tx, session.id);
+    this.notifier.changed(tx, session.id);
   }
 
   async closeAllOf(tx: Tx, memberId: string): Promise<void> {

@@ -1,9 +1,10 @@
 export type { Author } from './author.js';
 export { BriefingMemories, type BriefingMemory } from './briefing-memories.js';
 export { Conflicts, type MemoryConflict } from './conflicts.js';
-export { DirectoryService } from './directory.service.js';
+export { ProjectsService } from './projects.service.js';
 export { readNote } from './front-matter.js';
 export type { ListedMemory, Memory } from './memories.repository.js';
+export { MemoryPruning } from './memory-pruning.js';
 export { MemoryModule } from './memory.module.js';
 export { MemoryService, type MemoryRef, type Written } from './memory.service.js';
 export { toListItemResource, toMemoryResource, toProjectResource, toVersionResource } from './resources.js';

@@ -12,6 +12,8 @@ type Draft = Pick<Memory, 'storeId' | 'path' | 'content'>;
 type Version = Pick<Memory, 'id' | 'storeId' | 'path' | 'versionId' | 'updatedAt'> &
   Partial<Pick<Memory, 'content' | 'contentSha256' | 'sizeBytes'>>;
 
+type Signature = Pick<Author, 'memberId' | 'apiKeyId' | 'sessionId'>;
+
 const COUNT_CHANGE: Record<MemoryOperation, number> = { created: 1, modified: 0, deleted: -1 };
 
 /** Makes a change that has been allowed: the head, the index and the version. The caller holds the locks. */
@@ -40,16 +42,25 @@ export class MemoryWriter {
     };
     const document = { ...memory, text: [body, ...keywords].join('\n'), ownerId: null };
     await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, document)]);
-    await addVersion(tx, author, current ? 'modified' : 'created', memory);
+    await addVersion(tx, signatureOf(author), current ? 'modified' : 'created', memory);
     return memory;
   }
 
-  async remove(tx: Tx, author: Author, { id, storeId, path }: Memory): Promise<void> {
-    await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
-    await this.audit.record(tx, author, 'memory.delete', id, { memory_store_id: storeId });
-    const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
-    await addVersion(tx, author, 'deleted', version);
+  async remove(tx: Tx, author: Author, memory: Memory): Promise<void> {
+    await this.audit.record(tx, author, 'memory.delete', memory.id, { memory_store_id: memory.storeId });
+    await this.erase(tx, signatureOf(author), memory);
   }
+
+  /** For a caller that writes its own audit entry. */
+  async erase(tx: Tx, by: Signature, { id, storeId, path }: Memory): Promise<void> {
+    await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
+    const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
+    await addVersion(tx, by, 'deleted', version);
+  }
+}
+
+function signatureOf(author: Author): Signature {
+  return { memberId: author.memberId, apiKeyId: keyOf(author), sessionId: author.sessionId };
 }
 
 async function saveHead(tx: Tx, memory: Memory): Promise<void> {
@@ -67,7 +78,7 @@ async function saveHead(tx: Tx, memory: Memory): Promise<void> {
 }
 
 /** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */
-async function addVersion(tx: Tx, author: Author, operation: MemoryOperation, version: Version): Promise<void> {
+async function addVersion(tx: Tx, author: Signature, operation: MemoryOperation, version: Version): Promise<void> {
   await tx.sql`
     WITH store AS (
       UPDATE memory_stores SET last_change = last_change + 1, memory_count = memory_count + ${COUNT_CHANGE[operation]}
@@ -76,5 +87,5 @@ async function addVersion(tx: Tx, author: Author, operation: MemoryOperation, ve
                                  member_id, api_key_id, session_id, created_at)
     VALUES (${version.versionId}, ${version.storeId}, (SELECT last_change FROM store), ${version.id}, ${operation},
             ${version.path}, ${version.content}, ${version.contentSha256}, ${version.sizeBytes}, ${author.memberId},
-            ${keyOf(author)}, ${author.sessionId}, ${version.updatedAt})`;
+            ${author.apiKeyId}, ${author.sessionId}, ${version.updatedAt})`;
 }

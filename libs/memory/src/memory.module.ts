@@ -5,32 +5,43 @@ import { WorkspacesModule } from '#libs/workspaces';
 import { BriefingMemories } from './briefing-memories.js';
 import { ByIdController } from './by-id.controller.js';
 import { Conflicts } from './conflicts.js';
-import { DirectoryController } from './directory.controller.js';
-import { DirectoryService } from './directory.service.js';
 import { HistoryController } from './history.controller.js';
 import { MemoriesController } from './memories.controller.js';
 import { MemoriesRepository } from './memories.repository.js';
+import { MemoryPruning } from './memory-pruning.js';
 import { MemoryWriter } from './memory-writer.js';
 import { MemoryService } from './memory.service.js';
+import { ProjectsController } from './projects.controller.js';
+import { ProjectsService } from './projects.service.js';
 import { StoresController } from './stores.controller.js';
 import { MemoryStores } from './stores.js';
 import { StoreService } from './stores.service.js';
 import { VersionService } from './versions.service.js';
+import { WorkspacesController } from './workspaces.controller.js';
+import { WorkspacesService } from './workspaces.service.js';
 
 const exported = [
   BriefingMemories,
   Conflicts,
-  DirectoryService,
+  MemoryPruning,
   MemoryService,
   MemoryStores,
+  ProjectsService,
   StoreService,
   VersionService,
 ];
 
 @Module({
   imports: [AuthModule, SearchIndexModule, WorkspacesModule],
-  controllers: [ByIdController, DirectoryController, HistoryController, MemoriesController, StoresController],
-  providers: [...exported, MemoriesRepository, MemoryWriter],
+  controllers: [
+    ByIdController,
+    HistoryController,
+    MemoriesController,
+    ProjectsController,
+    StoresController,
+    WorkspacesController,
+  ],
+  providers: [...exported, MemoriesRepository, MemoryWriter, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

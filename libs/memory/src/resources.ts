@@ -1,6 +1,6 @@
 import { SERVICE_DOMAIN } from '#libs/auth';
 import type * as Wire from '#libs/contract';
-import type { Project, Workspace } from '#libs/workspaces';
+import type { Project } from '#libs/workspaces';
 import type { MemoryConflict } from './conflicts.js';
 import type { ListedMemory, MemoryHead } from './memories.repository.js';
 import type { MemoryStore } from './stores.js';
@@ -106,18 +106,8 @@ export function toProjectResource(project: Project, storeId: string): Wire.Proje
     workspace_id: project.workspaceId,
     name: project.name,
     remote: project.remote,
+    added_remotes: project.addedRemotes,
     memory_store_id: storeId,
     created_at: project.createdAt.toISOString(),
-  };
-}
-
-export function toWorkspaceResource(workspace: Workspace, storeId: string): Wire.Workspace {
-  return {
-    id: workspace.id,
-    type: 'workspace',
-    name: workspace.name,
-    is_default: workspace.isDefault,
-    memory_store_id: storeId,
-    created_at: workspace.createdAt.toISOString(),
   };
 }

@@ -34,6 +34,8 @@ export abstract class Config {
   abstract readonly closeQuietAfterMs: number;
   abstract readonly handoffTtlMs: number;
   abstract readonly secretKey: string | undefined;
+  /** Opens what it sealed, and seals nothing more. */
+  abstract readonly previousSecretKey: string | undefined;
   abstract readonly egressAllow: string[];
   abstract readonly trustedProxies: string[];
   abstract readonly proxyAuthTenant: string | undefined;
@@ -60,6 +62,8 @@ function commaList(isItem: (item: string) => boolean, error: string) {
     .default([]);
 }
 
+const SecretKey = z.string().trim().min(16, 'is too short. Make one with `openssl rand -hex 32`');
+
 const Variables = z.object({
   // Not `z.url`: a URL for a Unix socket has no host, which that refuses.
   DATABASE_URL: z.string('is not set').regex(/^postgres(ql)?:\/\//, 'must start with postgres://'),
@@ -75,7 +79,8 @@ const Variables = z.object({
   CARRYOVER_QUIET_PERIOD: Duration.prefault('10m'),
   CARRYOVER_CLOSE_QUIET_AFTER: Duration.prefault('2h'),
   CARRYOVER_HANDOFF_TTL: Duration.prefault('14d'),
-  CARRYOVER_SECRET_KEY: z.string().trim().min(16, 'is too short. Make one with `openssl rand -hex 32`').optional(),
+  CARRYOVER_SECRET_KEY: SecretKey.optional(),
+  CARRYOVER_PREVIOUS_SECRET_KEY: SecretKey.optional(),
   CARRYOVER_EGRESS_ALLOW: commaList(
     (item) => isRange(item) || isHostName(item),
     'must list addresses, ranges such as 10.0.0.0/8, and host names, with no scheme or port',
@@ -139,6 +144,7 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
     closeQuietAfterMs: env.CARRYOVER_CLOSE_QUIET_AFTER,
     handoffTtlMs: env.CARRYOVER_HANDOFF_TTL,
     secretKey: env.CARRYOVER_SECRET_KEY,
+    previousSecretKey: env.CARRYOVER_PREVIOUS_SECRET_KEY,
     // With no public address the server is one person's, and so is what listens on its machine.
     egressAllow: [...env.CARRYOVER_EGRESS_ALLOW, ...(env.CARRYOVER_PUBLIC_URL ? [] : LOOPBACK)],
     trustedProxies: env.CARRYOVER_TRUSTED_PROXIES,

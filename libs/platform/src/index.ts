@@ -23,6 +23,7 @@ export { JobRunnerModule } from './jobs/job-runner.js';
 export { Handles, type Job, type JobHandler } from './jobs/job.js';
 export { Outbox } from './jobs/outbox.js';
 export { Log } from './log.js';
+export { Maintenance } from './maintenance.js';
 export { patchMetadata } from './metadata.js';
 export { VERSION } from './package-root.js';
 export { byCreation, mapPage, readCursor, timeRange, toPage, writeCursor } from './paging.js';

@@ -7,6 +7,7 @@ import { Egress } from './egress/egress.js';
 import { Site } from './http/site.js';
 import { Outbox } from './jobs/outbox.js';
 import { Log } from './log.js';
+import { Maintenance } from './maintenance.js';
 import { RateLimiter } from './rate-limiter.js';
 import { SecretBox } from './secret-box.js';
 
@@ -30,6 +31,7 @@ export class PlatformModule {
       { provide: Clock, useValue: clock },
       Database,
       Egress,
+      Maintenance,
       Notifier,
       Outbox,
       RateLimiter,

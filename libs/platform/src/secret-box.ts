@@ -15,30 +15,48 @@ export class SecretBox {
   constructor(private readonly config: Config) {}
 
   seal(tenantId: string, purpose: string, text: string): string {
+    const master = this.config.secretKey;
+    if (!master) throw new AppError('secret_key_missing');
     const nonce = randomBytes(12);
-    const cipher = createCipheriv(CIPHER, this.derive('key', 32), nonce).setAAD(Buffer.from(`${tenantId}/${purpose}`));
+    const cipher = createCipheriv(CIPHER, derive(master, 'key', 32), nonce).setAAD(
+      Buffer.from(`${tenantId}/${purpose}`),
+    );
     const parts = [nonce, Buffer.concat([cipher.update(text), cipher.final()]), cipher.getAuthTag()];
-    return [FORMAT, this.keyId(), ...parts.map((part) => part.toString('base64url'))].join('.');
+    return [FORMAT, keyIdOf(master), ...parts.map((part) => part.toString('base64url'))].join('.');
   }
 
   open(tenantId: string, purpose: string, sealed: string): string {
-    const [, keyId, ...parts] = sealed.split('.');
-    const [nonce, text, tag] = parts.map((part) => Buffer.from(part, 'base64url'));
+    const [nonce, text, tag] = sealed
+      .split('.')
+      .slice(2)
+      .map((part) => Buffer.from(part, 'base64url'));
     if (!nonce || !text || !tag) throw new Error(`A stored ${purpose} is damaged.`);
-    if (!this.config.secretKey || keyId !== this.keyId()) {
+    const master = this.masterOf(sealed);
+    if (!master)
       throw new Error(`A stored ${purpose} was encrypted under another CARRYOVER_SECRET_KEY than this process has.`);
-    }
-    const decipher = createDecipheriv(CIPHER, this.derive('key', 32), nonce, { authTagLength: 16 });
+    const decipher = createDecipheriv(CIPHER, derive(master, 'key', 32), nonce, { authTagLength: 16 });
     decipher.setAAD(Buffer.from(`${tenantId}/${purpose}`)).setAuthTag(tag);
     return Buffer.concat([decipher.update(text), decipher.final()]).toString();
   }
 
-  private keyId(): string {
-    return this.derive('id', 6).toString('base64url');
+  /** Which of this process's keys a value is under. */
+  standingOf(sealed: string): 'current' | 'previous' | 'unknown' {
+    const master = this.masterOf(sealed);
+    if (!master) return 'unknown';
+    return master === this.config.secretKey ? 'current' : 'previous';
   }
 
-  private derive(use: string, bytes: number): Buffer {
-    if (!this.config.secretKey) throw new AppError('secret_key_missing');
-    return Buffer.from(hkdfSync('sha256', this.config.secretKey, '', `carryover/${FORMAT}/${use}`, bytes));
+  private masterOf(sealed: string): string | undefined {
+    return [this.config.secretKey, this.config.previousSecretKey].find(
+      (key) => key && keyIdOf(key) === sealed.split('.')[1],
+    );
   }
+}
+
+function keyIdOf(master: string): string {
+  return derive(master, 'id', 6).toString('base64url');
+}
+
+function derive(master: string, use: string, bytes: number): Buffer {
+  return Buffer.from(hkdfSync('sha256', master, '', `carryover/${FORMAT}/${use}`, bytes));
 }

@@ -1,5 +1,6 @@
 export { CALL_REFERENCES, EventLog } from './event-log.js';
 export { eventId, toEventResource, type EventDraft } from './event.js';
+export { Resumptions } from './resumptions.js';
 export { SessionTransitions, type Transition } from './session-transitions.js';
 export { attachedSessionId, isActive, lifecycleOf, type Session } from './session.js';
 export { isLive, isReadOnly, type Command } from './session.machine.js';

@@ -18,6 +18,11 @@ export function attachedSessionId(ownerId: string, harness: string, externalId: 
   return idFromBytes('session', Buffer.from(sha256(JSON.stringify([ownerId, harness, externalId])), 'hex'));
 }
 
+const UNPINNED = {
+  code: 'no_workspace_revision',
+  message: "This session pins no revision, so it goes by the workspace's active one.",
+};
+
 export function lifecycleOf({ state, closeReason, archivedAt, reportedAt }: Session): Lifecycle {
   return { state, closeReason, archived: archivedAt !== null, reportedAt };
 }
@@ -42,7 +47,8 @@ export function toSessionResource(session: Session, quietSince: Date): SessionRe
     harness: session.harness,
     external_id: session.externalId,
     workspace_id: session.workspaceId,
-    workspace_revision_id: null,
+    workspace_revision_id: session.revisionId,
+    warnings: session.revisionId ? [] : [UNPINNED],
     project_id: session.projectId,
     cwd: session.cwd,
     branch: session.branch,

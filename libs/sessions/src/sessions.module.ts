@@ -1,7 +1,9 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { WorkspacesModule } from '#libs/workspaces';
 import { EventLog } from './event-log.js';
 import { EventStreams } from './event-streams.js';
+import { Resumptions } from './resumptions.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
 import { SessionsController } from './sessions.controller.js';
@@ -11,17 +13,18 @@ import { SharesController } from './shares.controller.js';
 import { SharesService } from './shares.service.js';
 
 @Module({
-  imports: [AuthModule],
+  imports: [AuthModule, WorkspacesModule],
   controllers: [SessionsController, SharesController],
   providers: [
     EventLog,
     EventStreams,
+    Resumptions,
     SessionAccess,
     SessionsRepository,
     SessionsService,
     SessionTransitions,
     SharesService,
   ],
-  exports: [EventLog, SessionsRepository, SessionsService, SessionTransitions],
+  exports: [EventLog, Resumptions, SessionsRepository, SessionsService, SessionTransitions],
 })
 export class SessionsModule {}

@@ -73,7 +73,7 @@ export class SessionsRepository {
       ...args,
       where: {
         AND: [where, inScope(actor, query.scope), withStatus(query['statuses[]']), withIdPrefix(query.id_prefix)],
-        workspaceId: actor.workspaceId,
+        workspaceId: query.project_id ? { in: actor.workspaceIds } : actor.workspaceId,
         archivedAt: query.include_archived ? undefined : null,
         state: query.state,
         harness: query.harness,

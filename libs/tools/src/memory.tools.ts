@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ListMemories, type ToolInput } from '#libs/contract';
 import {
-  DirectoryService,
+  ProjectsService,
   MemoryService,
   StoreService,
   VersionService,
@@ -24,7 +24,7 @@ export class MemoryTools {
     private readonly memories: MemoryService,
     private readonly versions: VersionService,
     private readonly stores: StoreService,
-    private readonly directory: DirectoryService,
+    private readonly projects: ProjectsService,
     private readonly searcher: SearchService,
   ) {}
 
@@ -109,7 +109,7 @@ export class MemoryTools {
   }
 
   async listProjects(call: ToolCall, input: ToolInput<'list_projects'>): Promise<Answer> {
-    const page = await this.directory.listProjects(call.actor, input);
+    const page = await this.projects.list(call.actor, input);
     const lines = page.data.map(
       ({ id, name, remote }) => `- ${inertLine(name)} (${id}), ${inertLine(remote ?? 'no remote')}`,
     );

@@ -43,7 +43,10 @@ export class Scopes {
         session,
         project,
         store: project && (await this.stores.ensureForProject(tx, project)),
-        sharedStore: await this.stores.ensureForWorkspace(tx, project?.workspaceId ?? call.actor.workspaceId),
+        sharedStore: await this.stores.ensureForWorkspace(
+          tx,
+          project?.workspaceId ?? session?.workspaceId ?? call.actor.workspaceId,
+        ),
       };
     });
   }

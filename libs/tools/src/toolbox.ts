@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { demand, type Permission } from '#libs/auth';
 import { TOOLS, type ToolInput, type ToolName } from '#libs/contract';
 import { notFound, parse } from '#libs/platform';
+import { placeOf, workspaceAt } from '#libs/workspaces';
 import { HandoffTools } from './handoff.tools.js';
 import { MemoryTools } from './memory.tools.js';
 import type { Answer, ToolCall } from './tool.js';
@@ -36,8 +37,13 @@ export class Toolbox {
     demand(call.actor, permission);
     // Some models fill every argument that they do not mean to give with null.
     const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
-    return [await run(call, parse(TOOLS[name].input as z.ZodType, given))].flat();
+    return [await run(routed(call), parse(TOOLS[name].input as z.ZodType, given))].flat();
   }
+}
+
+/** A client that says where it works is in the workspace that its repository lands in. */
+function routed({ actor, context }: ToolCall): ToolCall {
+  return { actor: context ? { ...actor, workspaceId: workspaceAt(actor, placeOf(context)) } : actor, context };
 }
 
 function isTool(name: string): name is ToolName {

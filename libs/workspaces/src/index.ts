@@ -1,4 +1,14 @@
+export { HostedAdmissions } from './hosted-admissions.js';
 export { branchOf, normalizeFolder, placeOf, type Place } from './place.js';
-export { Projects, type Project } from './projects.js';
+export { Projects, workspaceAt, type Project } from './projects.js';
+export {
+  briefingBytesOf,
+  captureRulesOf,
+  retentionOf,
+  type RetentionPolicy,
+  type Revision,
+} from './revisions/revision.js';
+export { Revisions } from './revisions/revisions.js';
+export { purposeOf } from './secrets/secrets.js';
 export { Workspaces, type Workspace } from './workspaces.js';
 export { WorkspacesModule } from './workspaces.module.js';

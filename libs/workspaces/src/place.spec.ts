@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { normalizeFolder, normalizeRemote, placeOf } from './place.js';
+import { normalizeRemote } from '#libs/redaction';
+import { normalizeFolder, placeOf } from './place.js';
 
 describe('a remote', () => {
   it.each([

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Location } from '#libs/contract';
+import { normalizeRemote } from '#libs/redaction';
 
 /** A location, with the differences between machines, shells and clones taken out. */
 export interface Place {
@@ -40,21 +41,4 @@ export function normalizeFolder(path: string): string {
   const drive = DRIVE.exec(slashed);
   if (!drive) return posix.normalize(slashed);
   return posix.normalize(`/${drive[1] ?? drive[2]}/${slashed.slice(drive[0].length)}`).toLowerCase();
-}
-
-// The second kind of credentials is a password with a slash in it, which people paste unescaped.
-const URL_FORM =
-  /^(?!file:)[a-z][a-z\d+.-]*:\/\/(?:[^/]*@|[^/:@]+:(?!\d*\/)[^@]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/(.+)$/i;
-const SCP_FORM = /^(?:[^/]*@)?([^/\\:]{2,}):(?!\/\/)(.+)$/;
-
-/** Drops scheme, credentials, port, `.git` and case, which differ between two clones of one repository. */
-export function normalizeRemote(remote: string): string | null {
-  const address = remote.trim().replace(/^[\w-]+::/, '');
-  const [, host, path] = URL_FORM.exec(address) ?? SCP_FORM.exec(address) ?? [];
-  if (!host || !path) return null;
-  const segments = (path.split(/[?#]/)[0] ?? '').split('/').filter(Boolean);
-  return [host, ...segments]
-    .join('/')
-    .toLowerCase()
-    .replace(/\/?\.git$/, '');
 }

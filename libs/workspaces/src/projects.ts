@@ -1,17 +1,28 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
-import { newId, type ListProjects, type Page } from '#libs/contract';
-import { AppError, byCreation, Clock, notFound, sha256, type Prisma, type Row, type Tx } from '#libs/platform';
-import { normalizeRemote, type Place } from './place.js';
+import { AuditLog, type Actor } from '#libs/auth';
+import { newId, type AddProjectRemote, type ListProjects, type Page } from '#libs/contract';
+import { AppError, byCreation, Clock, invalid, notFound, sha256, type Prisma, type Row, type Tx } from '#libs/platform';
+import { normalizeTypedRemote, workspaceOfRemote } from '#libs/redaction';
+import type { Place } from './place.js';
 
 export type Project = Row.Project;
 
 const CHOICES_SHOWN = 10;
 
+/** Where work at a place belongs: the workspace that the request named, else the one whose pattern matches, else the first. */
+export function workspaceAt(actor: Actor, { remote }: Pick<Place, 'remote'>): string {
+  if (actor.namedWorkspace) return actor.workspaceId;
+  const inUse = actor.workspaces.filter(({ isRemoved }) => !isRemoved);
+  return workspaceOfRemote(inUse, remote)?.id ?? actor.workspaceId;
+}
+
 @Injectable()
 export class Projects {
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly audit: AuditLog,
+    private readonly clock: Clock,
+  ) {}
 
   /** The project at a place, made on first use. */
   async ensure(tx: Tx, actor: Actor, place: Place): Promise<Project> {
@@ -27,8 +38,9 @@ export class Projects {
     return tx.prisma.project.findFirstOrThrow({ where: key });
   }
 
-  async findAt(tx: Tx, actor: Actor, place: Place): Promise<Project | undefined> {
-    return (await tx.prisma.project.findFirst({ where: keyOf(actor, place) })) ?? undefined;
+  findAt(tx: Tx, actor: Actor, place: Place): Promise<Project | undefined> {
+    const { workspaceId, keySha256 } = keyOf(actor, place);
+    return findByKey(tx, workspaceId, keySha256, place.remote);
   }
 
   async get(tx: Tx, actor: Actor, id: string): Promise<Project> {
@@ -39,10 +51,7 @@ export class Projects {
 
   /** By id, remote or name. A name that several projects have is refused, never guessed. */
   async getNamed(tx: Tx, actor: Actor, name: string): Promise<Project> {
-    const matches = await tx.prisma.project.findMany({
-      where: { workspaceId: actor.workspaceId, ...named(name) },
-      take: CHOICES_SHOWN,
-    });
+    const matches = await tx.prisma.project.findMany({ where: named(actor, name), take: CHOICES_SHOWN });
     const [project, ...others] = matches;
     if (!project) throw notFound('Project');
     if (others.length === 0) return project;
@@ -52,18 +61,68 @@ export class Projects {
 
   async list(tx: Tx, actor: Actor, query: ListProjects): Promise<Page<Project>> {
     const { where, args, toPage } = byCreation(query);
-    const filters = { workspaceId: actor.workspaceId, ...(query.project && named(query.project)) };
+    const filters = query.project ? named(actor, query.project) : { workspaceId: actor.workspaceId };
     return toPage(await tx.prisma.project.findMany({ ...args, where: { ...where, ...filters } }));
+  }
+
+  rename(tx: Tx, project: Project, name: string): Promise<Project> {
+    return save(tx, project, { name });
+  }
+
+  /** For a repository that has moved. Its old remote goes on leading here too. */
+  async addRemote(tx: Tx, actor: Actor, id: string, request: AddProjectRemote): Promise<Project> {
+    const remote = normalizeTypedRemote(request.remote);
+    if (!/^[^/*\s]+\/[^*]+$/.test(remote))
+      throw invalid([{ path: ['remote'], message: 'must be a git remote on a host' }]);
+    const { workspaceId } = await this.get(tx, actor, id);
+    await tx.lock('projectRemotes', workspaceId);
+
+    const holder = await findByKey(tx, workspaceId, remoteKey(remote), remote);
+    if (holder?.id === id) return holder;
+    if (holder && !request.take_over) {
+      const message = `That remote leads to the project ${holder.id}. With take_over it leads here, and that one stays as it is.`;
+      throw new AppError('name_taken', { message, details: { project_id: holder.id } });
+    }
+    if (holder) await save(tx, holder, { addedRemotes: holder.addedRemotes.filter((added) => added !== remote) });
+    await this.audit.record(tx, actor, 'project.add_remote', id, { remote, taken_from: holder?.id });
+    return save(tx, await this.get(tx, actor, id), { addedRemotes: { push: remote } });
   }
 }
 
-function named(name: string): Prisma.ProjectWhereInput {
-  const remote = normalizeRemote(name) ?? name.toLowerCase();
-  return { OR: [{ id: name }, { remote }, { name }, { name: name.toLowerCase() }] };
+/** A remote that was added on purpose goes before one that made a project by being used. */
+async function findByKey(
+  tx: Tx,
+  workspaceId: string,
+  keySha256: string,
+  remote: string | null,
+): Promise<Project | undefined> {
+  const [project] = await tx.sql<Project>`
+    (SELECT * FROM projects WHERE workspace_id = ${workspaceId} AND added_remotes <> '{}' AND ${remote} = ANY (added_remotes))
+    UNION ALL
+    (SELECT * FROM projects WHERE workspace_id = ${workspaceId} AND key_sha256 = ${keySha256})
+    LIMIT 1`;
+  return project;
 }
+
+function save(tx: Tx, { tenantId, id }: Project, data: Prisma.ProjectUpdateInput): Promise<Project> {
+  return tx.prisma.project.update({ where: { tenantId_id: { tenantId, id } }, data });
+}
+
+function named(actor: Actor, name: string): Prisma.ProjectWhereInput {
+  const remote = normalizeTypedRemote(name);
+  return {
+    OR: [
+      { workspaceId: { in: actor.workspaceIds }, id: name },
+      { workspaceId: workspaceAt(actor, { remote }), OR: [{ remote }, { addedRemotes: { has: remote } }] },
+      { workspaceId: actor.workspaceId, name: { in: [name, name.toLowerCase()] } },
+    ],
+  };
+}
+
+const remoteKey = (remote: string): string => sha256(`remote:${remote}`);
 
 /** Two people's `/home/dev/app` are not one project, so a key with no remote names the member. */
 function keyOf(actor: Actor, place: Place): Pick<Project, 'workspaceId' | 'keySha256'> {
-  const key = place.remote ? `remote:${place.remote}` : `folder:${actor.memberId}:${place.home}`;
-  return { workspaceId: actor.workspaceId, keySha256: sha256(key) };
+  const keySha256 = place.remote ? remoteKey(place.remote) : sha256(`folder:${actor.memberId}:${place.home}`);
+  return { workspaceId: workspaceAt(actor, place), keySha256 };
 }

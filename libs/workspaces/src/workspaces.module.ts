@@ -1,7 +1,25 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { HostedAdmissions } from './hosted-admissions.js';
 import { Projects } from './projects.js';
+import { Bindings } from './readiness/bindings.js';
+import { Probes } from './readiness/probes.js';
+import { ReadinessController } from './readiness/readiness.controller.js';
+import { Readiness } from './readiness/readiness.js';
+import { ReadinessService } from './readiness/readiness.service.js';
+import { RevisionsController } from './revisions/revisions.controller.js';
+import { Revisions } from './revisions/revisions.js';
+import { RevisionsService } from './revisions/revisions.service.js';
+import { SecretsController } from './secrets/secrets.controller.js';
+import { Secrets } from './secrets/secrets.js';
 import { Workspaces } from './workspaces.js';
 
-@Module({ imports: [AuthModule], providers: [Projects, Workspaces], exports: [Projects, Workspaces] })
+const exported = [HostedAdmissions, Projects, Revisions, Workspaces];
+
+@Module({
+  imports: [AuthModule],
+  controllers: [ReadinessController, RevisionsController, SecretsController],
+  providers: [...exported, Bindings, Probes, Readiness, ReadinessService, RevisionsService, Secrets],
+  exports: exported,
+})
 export class WorkspacesModule {}

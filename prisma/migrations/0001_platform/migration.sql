@@ -72,7 +72,9 @@ CREATE TABLE tenants (
   -- Where one of these is null, the installation's default holds.
   requests_per_minute      integer,
   key_requests_per_minute  integer,
-  storage_bytes            bigint
+  storage_bytes            bigint,
+  -- The folders whose files its descriptors may name as secrets.
+  secret_roots             text[] NOT NULL DEFAULT '{}'
 );
 CALL isolate_tenant_table('tenants', 'id');
 CALL open_to_system('tenants', 'SELECT');
@@ -127,6 +129,9 @@ BEGIN
   EXECUTE format(template, 'delete', target, 'OLD TABLE old_rows', row_size);
 END $$;
 
+-- BullMQ would make it, but two processes that do so at once can both find it missing.
+CREATE SCHEMA IF NOT EXISTS bullmq;
+
 CREATE TABLE outbox (
   tenant_id  uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,
   id         text NOT NULL,
@@ -157,3 +162,26 @@ RETURNS TABLE (tenant_id uuid, id text, kind text) LANGUAGE sql AS $$
   RETURNING o.tenant_id, o.id, o.kind
 $$;
 CALL run_as_system('offer_due_jobs(timestamptz, integer)');
+
+-- The installation's, and of no tenant.
+CREATE TABLE maintenance (
+  id     boolean PRIMARY KEY CHECK (id),
+  active boolean NOT NULL
+);
+INSERT INTO maintenance VALUES (true, false);
+CALL open_to_app('maintenance');
+
+CREATE TABLE admission_leases (
+  tenant_id  uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,
+  id         text NOT NULL,
+  holds      text NOT NULL,
+  expires_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+);
+CALL isolate_tenant_table('admission_leases');
+CALL open_to_system('admission_leases', 'SELECT (expires_at)');
+
+CREATE FUNCTION count_admission_leases(as_of timestamptz) RETURNS integer LANGUAGE sql STABLE AS $$
+  SELECT count(*)::int FROM admission_leases WHERE expires_at > as_of
+$$;
+CALL run_as_system('count_admission_leases(timestamptz)');

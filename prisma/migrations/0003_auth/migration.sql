@@ -148,6 +148,17 @@ CREATE TABLE device_requests (
 );
 CALL open_to_app('device_requests');
 
+-- The installation's, and of no tenant.
+CREATE TABLE operator_keys (
+  id            text PRIMARY KEY,
+  name          text,
+  secret_sha256 text NOT NULL UNIQUE,
+  hint          text NOT NULL,
+  created_at    timestamptz(3) NOT NULL,
+  revoked_at    timestamptz(3)
+);
+CALL open_to_app('operator_keys');
+
 CREATE TABLE audit_entries (
   tenant_id     uuid NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE,
   id            text NOT NULL,
@@ -172,15 +183,16 @@ DO $$ BEGIN
   EXECUTE format('REVOKE DELETE ON tenants FROM %I', (SELECT app_role FROM installation));
 END $$;
 
--- What a member may reach, or no row if nothing. The default workspace comes first.
+-- What a member may reach, or no row if nothing. The default workspace comes first, and removed ones last.
 CREATE FUNCTION standing_of(tenant uuid, member text)
 RETURNS TABLE (
   tenant_id uuid, member_id text, email text, member_role text, workspaces json,
   requests_per_minute integer, key_requests_per_minute integer
 ) LANGUAGE sql STABLE AS $$
   SELECT m.tenant_id, m.id, m.email, m.role,
-         (SELECT coalesce(json_agg(json_build_object('id', w.id, 'name', w.name)
-                                   ORDER BY w.is_default DESC, w.created_at), '[]')
+         (SELECT coalesce(json_agg(json_build_object('id', w.id, 'name', w.name, 'isDefault', w.is_default,
+                                                     'isRemoved', w.removed_at IS NOT NULL, 'remotes', w.remotes)
+                                   ORDER BY w.removed_at DESC, w.is_default DESC, w.created_at), '[]')
             FROM workspace_members wm JOIN workspaces w ON w.tenant_id = wm.tenant_id AND w.id = wm.workspace_id
            WHERE wm.tenant_id = m.tenant_id AND wm.member_id = m.id),
          t.requests_per_minute, t.key_requests_per_minute

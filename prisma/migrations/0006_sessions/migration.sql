@@ -2,6 +2,8 @@ CREATE TABLE sessions (
   tenant_id      uuid NOT NULL DEFAULT current_tenant(),
   id             text NOT NULL,
   workspace_id   text NOT NULL,
+  -- No foreign key: a finalized session goes on naming a revision that has been pruned.
+  revision_id    text,
   project_id     text NOT NULL,
   owner_id       text NOT NULL,
   kind           text NOT NULL CHECK (kind IN ('attached', 'hosted')),
@@ -34,6 +36,8 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_of_owner ON sessions (tenant_id, owner_id, created_at, id);
 CREATE INDEX sessions_of_workspace ON sessions (tenant_id, workspace_id, created_at, id);
+CREATE INDEX sessions_pinning ON sessions (tenant_id, workspace_id, revision_id)
+  WHERE state <> 'finalized' AND archived_at IS NULL;
 CALL isolate_tenant_table('sessions');
 
 CREATE TABLE session_events (

@@ -1,12 +1,13 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
-import { AppError, forbidden, notFound, Public, Site } from '#libs/platform';
+import { addressOf, AppError, forbidden, isLoopbackHost, Public, Site } from '#libs/platform';
 import { Authenticator, isForMcp } from './authenticator.js';
 import { Requires, SignInStep } from './decorators.js';
 import { demand, needsWorkspace } from './permissions.js';
 import { isInBrowser, type Principal } from './principal.js';
 import { RequestLimits } from './request-limits.js';
+import { actorOf } from './workspace-choice.js';
 
 /** Stands before every route, and before its body is read. */
 @Injectable()
@@ -27,6 +28,13 @@ export class AccessGuard implements CanActivate {
     if (step) await this.limits.spendOnSignIn(request, step);
     if (this.reflector.get(Public, route)) return true;
 
+    const permission = this.reflector.get(Requires, route);
+    if (await this.authenticator.isOperator(request)) {
+      if (permission !== 'operator') throw forbidden("An operator's key belongs to no tenant.");
+      if (!isLocal(request)) throw forbidden("This can only be done from the server's own machine.");
+      return true;
+    }
+
     const principal = await this.authenticator.identify(request, http.getResponse());
     if (!principal) throw this.challenge(request);
     if (isInBrowser(principal) && isCrossSite(request, principal, this.site.urlFor(request))) {
@@ -34,10 +42,9 @@ export class AccessGuard implements CanActivate {
     }
     await this.limits.spend(principal);
 
-    const permission = this.reflector.get(Requires, route);
+    if (permission === 'operator') throw forbidden("This needs an operator's key.");
     demand(principal, permission);
-    const workspaceId = needsWorkspace(permission) ? demandWorkspace(request, principal) : undefined;
-    request.user = { ...principal, workspaceId };
+    request.user = needsWorkspace(permission) ? actorOf(request, principal) : principal;
     return true;
   }
 
@@ -57,18 +64,7 @@ function isCrossSite(request: Request, { via }: Principal, siteUrl: string): boo
   return origin ? origin !== new URL(siteUrl).origin : via === 'browser';
 }
 
-/** The workspace that a request names, or else the caller's first. */
-export function chosenWorkspace(request: Request, { workspaces }: Principal): string | undefined {
-  const named = request.get('anthropic-workspace-id') || request.get('carryover-workspace') || 'default';
-  if (named === 'default') return workspaces[0]?.id;
-  const workspace = workspaces.find(({ id, name }) => id === named || name === named);
-  if (!workspace) throw notFound('Workspace');
-  return workspace.id;
-}
-
-function demandWorkspace(request: Request, principal: Principal): string {
-  const workspaceId = chosenWorkspace(request, principal);
-  if (workspaceId) return workspaceId;
-  const where = principal.boundWorkspaceId ? "this key's workspace" : 'any workspace';
-  throw forbidden(`${principal.email} is not in ${where}. An admin can add them.`);
+/** A listed proxy on this machine may be passing on a request from afar. No header can make a peer local. */
+function isLocal(request: Request): boolean {
+  return [request.socket.remoteAddress ?? '', addressOf(request)].every(isLoopbackHost);
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Request, RequestHandler, Response } from 'express';
 import passport from 'passport';
 import { Strategy } from 'passport-custom';
+import { OperatorKeys } from '../credentials/operator-keys.js';
 import { kindOfSecret } from '../credentials/secrets.js';
 import { ProxySignIn } from '../sign-in/proxy-sign-in.js';
 import { Cookies, SESSION_COOKIE } from './cookies.js';
@@ -14,7 +15,12 @@ export class Authenticator {
   // Its own instance: passport's default one is shared by every server in the process.
   private readonly passport = new passport.Authenticator();
 
-  constructor(principals: Principals, cookies: Cookies, proxy: ProxySignIn) {
+  constructor(
+    private readonly operators: OperatorKeys,
+    principals: Principals,
+    cookies: Cookies,
+    proxy: ProxySignIn,
+  ) {
     const ofKind = async (kinds: string[], secret = ''): Promise<Principal | undefined> =>
       kinds.includes(kindOfSecret(secret) ?? '') ? principals.ofSecret(secret) : undefined;
 
@@ -35,6 +41,11 @@ export class Authenticator {
       const authenticate = this.passport.authenticate(strategies, { session: false }, settle) as RequestHandler;
       void authenticate(request, response, reject);
     });
+  }
+
+  async isOperator(request: Request): Promise<boolean> {
+    const token = tokenOf(request) ?? '';
+    return kindOfSecret(token) === 'operator' && this.operators.isValid(token);
   }
 
   private use(name: string, identify: (request: Request) => Promise<Principal | undefined>): void {

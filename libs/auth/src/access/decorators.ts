@@ -5,7 +5,7 @@ import { Public, routesOf } from '#libs/platform';
 import type { Permission } from './permissions.js';
 
 /** The permission that a route needs. Every route has this or `@Public()`. */
-export const Requires = Reflector.createDecorator<Permission>();
+export const Requires = Reflector.createDecorator<Permission | 'operator'>();
 
 /** The request's `Actor` or, on a route whose permission needs no workspace, its `Principal`. */
 export const Caller = createParamDecorator(

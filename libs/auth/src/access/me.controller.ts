@@ -3,9 +3,9 @@ import type { Request } from 'express';
 import { Me } from '#libs/contract';
 import { Database, Operation } from '#libs/platform';
 import { Tenants } from '../tenants/tenants.js';
-import { chosenWorkspace } from './access.guard.js';
 import { Caller, Requires } from './decorators.js';
 import type { Principal } from './principal.js';
+import { chosenWorkspace } from './workspace-choice.js';
 
 @Controller('v1/me')
 export class MeController {
@@ -23,8 +23,8 @@ export class MeController {
       type: 'me',
       tenant: { id, slug },
       member: { id: caller.memberId, email: caller.email, role: caller.role },
-      workspace_id: chosenWorkspace(request, caller) ?? null,
-      workspaces: caller.workspaces,
+      workspace_id: chosenWorkspace(request, caller)?.workspaceId ?? null,
+      workspaces: caller.workspaces.filter(({ isRemoved }) => !isRemoved).map(({ id, name }) => ({ id, name })),
       api_key_id: caller.apiKeyId,
       signed_in_by: caller.via,
       expires_at: caller.expiresAt?.toISOString() ?? null,

@@ -23,6 +23,7 @@ const SCOPES: Record<Scope, Definition> = {
   'session.oversee': { lowestRole: 'admin', implies: ['session.use'] },
   'handoff.read': { lowestRole: 'viewer' },
   'handoff.use': { lowestRole: 'member', implies: ['handoff.read'] },
+  'workspace.administer': { lowestRole: 'admin' },
   'member.read': { lowestRole: 'viewer', tenantWide: true },
   'key.manage': { lowestRole: 'member', tenantWide: true },
   'tenant.administer': { lowestRole: 'admin', implies: ['member.read'], tenantWide: true },

@@ -6,6 +6,12 @@ export interface Identity {
   readonly subject: string;
 }
 
+export interface WorkspaceInReach extends WorkspaceRef {
+  isDefault: boolean;
+  isRemoved: boolean;
+  remotes: string[];
+}
+
 /** Who is calling. It comes from the credential alone: nothing in a body or a query can change it. */
 export interface Principal {
   readonly tenantId: string;
@@ -22,8 +28,8 @@ export interface Principal {
   readonly checkedAt: Date;
   /** The one workspace that the credential is limited to, if it is. */
   readonly boundWorkspaceId: string | null;
-  /** Every workspace within reach, the default one first. An object is found by its id in any of them. */
-  readonly workspaces: WorkspaceRef[];
+  /** Every workspace within reach, the default one first and removed ones last. An object is found by its id in any of them. */
+  readonly workspaces: WorkspaceInReach[];
   readonly workspaceIds: string[];
   /** Null for the installation's. */
   readonly rates: { requestsPerMinute: number | null; keyRequestsPerMinute: number | null };
@@ -33,6 +39,8 @@ export interface Principal {
 export interface Actor extends Principal {
   /** Where this request lists and creates things. */
   readonly workspaceId: string;
+  /** If the request did not name it, a repository's remote may lead elsewhere. */
+  readonly namedWorkspace: boolean;
 }
 
 /** Whether a browser sends the credential by itself, with any request that any page makes. */

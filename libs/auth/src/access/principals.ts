@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { CredentialKind, Role, Scope, WorkspaceRef } from '#libs/contract';
+import type { CredentialKind, Role, Scope } from '#libs/contract';
 import { after, Clock, Database, sha256, type Tx } from '#libs/platform';
 import { isAtLeast, permissionsOf } from './permissions.js';
-import type { Identity, Principal } from './principal.js';
+import type { Identity, Principal, WorkspaceInReach } from './principal.js';
 
 const LAST_USE_PRECISION_MS = 60_000;
 
@@ -12,7 +12,7 @@ interface Standing {
   memberId: string;
   email: string;
   memberRole: Role;
-  workspaces: WorkspaceRef[];
+  workspaces: WorkspaceInReach[];
   requestsPerMinute: number | null;
   keyRequestsPerMinute: number | null;
 }

@@ -3,8 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { idFromBytes, type AuditAction } from '#libs/contract';
 import { Clock, currentOrigin, type Prisma, type Tx } from '#libs/platform';
 
-/** Who did it: a member, someone with the database's own credentials, or the identity provider. */
-export type Doer = { memberId: string; email: string; apiKeyId: string | null } | 'operator' | 'provider';
+/** Who did it: a member, someone with the database's own credentials, the identity provider, or a workspace's policy. */
+export type Doer = { memberId: string; email: string; apiKeyId: string | null } | 'operator' | 'provider' | 'retention';
 
 const COUNTER_DIGITS = 8;
 

@@ -1,10 +1,17 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { CredentialKind } from '#libs/contract';
 
-type SecretKind = CredentialKind | 'code';
+type SecretKind = CredentialKind | 'code' | 'operator';
 
 /** A prefix lets people, scanners and our own redaction tell what a secret is. */
-const PREFIXES: Record<SecretKind, string> = { key: 'cok_', cli: 'cot_', mcp: 'coa_', browser: 'cob_', code: 'coc_' };
+const PREFIXES: Record<SecretKind, string> = {
+  key: 'cok_',
+  cli: 'cot_',
+  mcp: 'coa_',
+  browser: 'cob_',
+  code: 'coc_',
+  operator: 'coo_',
+};
 
 /** Only its SHA-256 is stored. A fast hash is enough, since it is 192 random bits and not a password. */
 export function newSecret(kind: SecretKind): string {

@@ -12,6 +12,8 @@ export type Member = Omit<Row.Member, 'kind' | 'role' | 'grantedRole' | 'ruleRol
 export const SERVICE_DOMAIN = '@service.invalid';
 export const UNVERIFIED_DOMAIN = '@unverified.invalid';
 
+export const RETENTION_ID = 'user_retention';
+
 export function hasAccess(member: Member): boolean {
   return member.role !== null && member.deactivatedAt === null;
 }

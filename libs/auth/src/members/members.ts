@@ -2,13 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { foldAddress, newId, type Role } from '#libs/contract';
 import { AppError, Clock, notFound, Outbox, type Prisma, type Row, type Tx } from '#libs/platform';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
-import { SERVICE_DOMAIN, type Member } from './member.js';
+import { RETENTION_ID, SERVICE_DOMAIN, type Member } from './member.js';
 
 type NewMember = Pick<Member, 'kind' | 'email' | 'name' | 'grantedRole'>;
 
 function named(name: string): Prisma.MemberWhereInput {
   const email = foldAddress(name);
-  return { OR: [{ id: name }, { email: email.includes('@') ? email : email + SERVICE_DOMAIN }] };
+  return {
+    NOT: { id: RETENTION_ID },
+    OR: [{ id: name }, { email: email.includes('@') ? email : email + SERVICE_DOMAIN }],
+  };
 }
 
 /** Whatever changes a member takes `lock` first, so that two admins cannot each remove the other. */
@@ -57,6 +60,20 @@ export class Members {
     const member = (await tx.prisma.member.create({ data })) as Member;
     await this.audit.record(tx, by, 'member.add', member.id, { email: member.email, role: member.role });
     return member;
+  }
+
+  /** Every memory version has an author. This one stands for retention: it never has access, and no list shows it. */
+  async ensureRetention(tx: Tx): Promise<string> {
+    const now = this.clock.now();
+    const data = {
+      id: RETENTION_ID,
+      kind: 'service',
+      email: `carryover.retention${SERVICE_DOMAIN}`,
+      createdAt: now,
+      deactivatedAt: now,
+    };
+    await tx.prisma.member.createMany({ data, skipDuplicates: true });
+    return RETENTION_ID;
   }
 
   async setRoles(

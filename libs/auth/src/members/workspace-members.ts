@@ -15,7 +15,10 @@ export class WorkspaceMembers {
 
   /** The ids of workspaces named by id or name, anywhere in the tenant. */
   async idsOf(tx: Tx, names: string[]): Promise<string[]> {
-    const all = await tx.prisma.workspace.findMany();
+    const all = await tx.prisma.workspace.findMany({
+      where: { purgedAt: null },
+      orderBy: { removedAt: { sort: 'desc', nulls: 'first' } },
+    });
     const ids = names.map((name) => {
       const found = all.find((one) => (name === 'default' ? one.isDefault : one.id === name || one.name === name));
       if (!found) throw notFound('Workspace');
@@ -26,7 +29,11 @@ export class WorkspaceMembers {
 
   /** Gives a way to name workspaces by their ids, which leaves out any that is gone. */
   async namer(tx: Tx): Promise<(ids: string[]) => WorkspaceRef[]> {
-    const all = await tx.prisma.workspace.findMany({ select: { id: true, name: true }, orderBy: { createdAt: 'asc' } });
+    const all = await tx.prisma.workspace.findMany({
+      where: { removedAt: null },
+      select: { id: true, name: true },
+      orderBy: { createdAt: 'asc' },
+    });
     return (ids) => all.filter(({ id }) => ids.includes(id));
   }
 
@@ -58,7 +65,7 @@ export class WorkspaceMembers {
   private async insert(tx: Tx, by: Doer, member: Member, workspaceIds: string[], byRule: boolean): Promise<void> {
     const added = await tx.sql<{ workspaceId: string }>`
       INSERT INTO workspace_members (member_id, workspace_id, by_rule)
-      SELECT ${member.id}, id, ${byRule} FROM workspaces WHERE id = ANY (${workspaceIds})
+      SELECT ${member.id}, id, ${byRule} FROM workspaces WHERE id = ANY (${workspaceIds}) AND purged_at IS NULL
       ON CONFLICT DO NOTHING RETURNING workspace_id`;
     for (const { workspaceId } of added) {
       await this.audit.record(tx, by, 'workspace.add_member', member.id, detailsOf(member, workspaceId));

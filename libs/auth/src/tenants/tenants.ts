@@ -78,6 +78,11 @@ export class Tenants {
     await this.audit.record(tx, 'operator', 'tenant.update', null, limits);
   }
 
+  async setSecretRoots(tx: Tx, secretRoots: string[]): Promise<void> {
+    await tx.prisma.tenant.updateMany({ data: { secretRoots } });
+    await this.audit.record(tx, 'operator', 'tenant.update', null, { secret_roots: secretRoots });
+  }
+
   /**
    * Refuses a write that adds content once the quota is used up. It takes no lock, so the writes under way at that
    * moment go over it.

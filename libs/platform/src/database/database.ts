@@ -81,7 +81,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** A transaction of no tenant. It sees no rows, and can only call the functions that look across tenants. */
-  withoutTenant<Result>(work: (tx: Pick<Tx, 'sql'>) => Promise<Result>): Promise<Result> {
+  withoutTenant<Result>(work: (tx: Pick<Tx, 'sql' | 'lock'>) => Promise<Result>): Promise<Result> {
     return this.inTenant('', work);
   }
 }

@@ -7,8 +7,14 @@ import { sha256 } from '../hash.js';
 export const LOCKS = [
   // The schema, while it is migrated.
   'migrations',
+  // The barrier of the whole installation. Shared by admissions.
+  'maintenance',
   // Who is in a tenant, and as what. Shared by work that relies on a member staying.
   'members',
+  // A workspace's revisions. Shared to pin one.
+  'revisions',
+  // Which remotes lead to which of a workspace's projects.
+  'projectRemotes',
   // A session's state and log, also before its row exists.
   'session',
   // One member's automatic handoffs.
@@ -19,7 +25,10 @@ export const LOCKS = [
 
 export type LockName = (typeof LOCKS)[number];
 
-/** Postgres's 64-bit key for a lock. It includes the tenant, so no tenant can wait for another. */
+/** Postgres's 64-bit key for a lock. But for the barrier's, it includes the tenant, so no tenant can wait for another. */
 export function lockKey(name: LockName, tenantId = '', subject = ''): string {
-  return BigInt.asIntN(64, BigInt(`0x${sha256(`${name}/${tenantId}/${subject}`).slice(0, 16)}`)).toString();
+  return BigInt.asIntN(
+    64,
+    BigInt(`0x${sha256(`${name}/${name === 'maintenance' ? '' : tenantId}/${subject}`).slice(0, 16)}`),
+  ).toString();
 }

@@ -33,7 +33,7 @@ export class Transaction implements Tx {
 
   async lock(name: LockName, subject: string, mode: 'exclusive' | 'shared' = 'exclusive'): Promise<void> {
     const key = lockKey(name, this.tenantId, subject);
-    if (this.held.has(key)) return;
+    if (this.held.has(key) || this.held.has(`${key}/${mode}`)) return;
     if (LOCKS.indexOf(name) < LOCKS.indexOf(this.lastLock)) {
       throw new Error(`The ${name} lock must be taken before the ${this.lastLock} lock.`);
     }
@@ -41,6 +41,7 @@ export class Transaction implements Tx {
     // In a statement of its own: one that also read would see the rows as they were before the wait.
     if (mode === 'shared') {
       await this.sql`SELECT pg_advisory_xact_lock_shared(${key})`;
+      this.held.add(`${key}/shared`);
     } else {
       await this.sql`SELECT pg_advisory_xact_lock(${key})`;
       this.held.add(key);

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns';
-import { isIP, type LookupFunction } from 'node:net';
+import { isIP, Socket, type LookupFunction } from 'node:net';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Agent, buildConnector, fetch, type RequestInit } from 'undici';
+import { Agent, buildConnector, fetch, type RequestInit, type Response as Answer } from 'undici';
 import { LIMITS } from '#libs/contract';
 import { Config } from '../config.js';
 import { AppError, causesOf } from '../errors.js';
@@ -19,21 +19,12 @@ export type Fetch = (url: string | URL, init?: object) => Promise<Response>;
 export class Egress implements OnApplicationShutdown {
   private readonly agent: Agent;
 
-  constructor({ egressAllow }: Config) {
-    const guardedLookup: LookupFunction = (host, options, done) => {
-      lookup(host, { ...options, all: true }, (error, found) => {
-        if (error) return done(error, []);
-        const addresses = found.filter(({ address }) => mayCall(host, address, egressAllow));
-        done(addresses.length > 0 ? null : new AppError('egress_refused'), addresses);
-      });
-    };
+  constructor(private readonly config: Config) {
     // `autoSelectFamily` is what makes Node ask for a list of addresses.
-    const connect = buildConnector({ lookup: guardedLookup, autoSelectFamily: true, timeout: TIMEOUT_MS });
+    const connect = buildConnector({ lookup: this.lookup, autoSelectFamily: true, timeout: TIMEOUT_MS });
     this.agent = new Agent({
       connect: (target, done) => {
-        // An address is dialled with no lookup.
-        const refused = isIP(target.hostname) !== 0 && !mayCall(target.hostname, target.hostname, egressAllow);
-        if (refused) done(new AppError('egress_refused'), null);
+        if (this.isRefusedAddress(target.hostname)) done(new AppError('egress_refused'), null);
         else connect(target, done);
       },
     });
@@ -44,16 +35,56 @@ export class Egress implements OnApplicationShutdown {
   }
 
   /** Gives the whole answer, within a time and a size, or throws: `egress_refused` if it was the guard. */
-  readonly fetch: Fetch = async (url, init: RequestInit = {}) => {
+  readonly fetch: Fetch = (url, init: RequestInit = {}) =>
+    this.call(url, init, async (answer) => {
+      const body = answer.body && (await readAtMost(answer.body, LIMITS.outboundBytes));
+      return new Response(body, { status: answer.status, headers: [...answer.headers] });
+    });
+
+  /** The same, with the body left unread. */
+  statusOf(url: string, init: RequestInit): Promise<number> {
+    return this.call(url, init, async ({ body, status }) => {
+      await body?.cancel();
+      return status;
+    });
+  }
+
+  /** For a driver that speaks another protocol, and itself calls `connect(port, host)`. */
+  socket(signal: AbortSignal): Socket {
+    const socket = new Socket({ signal });
+    const connect = socket.connect.bind(socket);
+    const guarded = (port: number, host: string): Socket =>
+      this.isRefusedAddress(host)
+        ? socket.destroy(new AppError('egress_refused'))
+        : connect({ port, host, lookup: this.lookup, autoSelectFamily: true });
+    return Object.assign(socket, { connect: guarded });
+  }
+
+  private async call<Result>(
+    url: string | URL,
+    init: RequestInit,
+    read: (answer: Answer) => Promise<Result>,
+  ): Promise<Result> {
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
     const signal = init.signal ? AbortSignal.any([init.signal, timeout]) : timeout;
     try {
-      const answer = await fetch(url, { ...init, signal, dispatcher: this.agent });
-      const body = answer.body && (await readAtMost(answer.body, LIMITS.outboundBytes));
-      return new Response(body, { status: answer.status, headers: [...answer.headers] });
+      return await read(await fetch(url, { ...init, signal, dispatcher: this.agent }));
     } catch (error) {
       throw causesOf(error).find((cause) => cause instanceof AppError) ?? error;
     }
+  }
+
+  /** An address is dialled with no lookup. */
+  private isRefusedAddress(host: string): boolean {
+    return isIP(host) !== 0 && !mayCall(host, host, this.config.egressAllow);
+  }
+
+  private readonly lookup: LookupFunction = (host, options, done) => {
+    lookup(host, { ...options, all: true }, (error, found) => {
+      if (error) return done(error, []);
+      const addresses = found.filter(({ address }) => mayCall(host, address, this.config.egressAllow));
+      done(addresses.length > 0 ? null : new AppError('egress_refused'), addresses);
+    });
   };
 }
 

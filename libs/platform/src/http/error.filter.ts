@@ -14,7 +14,7 @@ export class ErrorFilter implements ExceptionFilter {
     const response = host.switchToHttp().getResponse<Response>();
     const error = thrown instanceof HttpException ? fromRouter(thrown) : AppError.from(thrown);
     const { status } = ERRORS[error.code];
-    if (status >= 500) this.log.error('request failed', { error });
+    if (status >= 500 && error.code !== 'maintenance') this.log.error('request failed', { error });
     else if (error.cause) this.log.info('request refused', { error });
     // Cut and not ended, so that what was sent is not taken for the whole.
     if (response.headersSent) {

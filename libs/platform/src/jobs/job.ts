@@ -1,7 +1,14 @@
 import { DiscoveryService } from '@nestjs/core';
 
 /** Every kind of background work. A worker does not start unless each has a handler. */
-export const JOB_KINDS = ['session.check_quiet', 'handoff.expire', 'member.free_handoffs'] as const;
+export const JOB_KINDS = [
+  'session.check_quiet',
+  'handoff.expire',
+  'member.free_handoffs',
+  'workspace.prewarm',
+  'workspace.purge',
+  'tenant.reconcile',
+] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 
 /** All that the queue is told. The queue has no row-level security, so it gets ids only. */

@@ -36,6 +36,15 @@ export class Outbox {
     });
   }
 
+  /** For a job that works in several transactions before it is settled. Nothing, if it has been. */
+  async subjectOf(job: Job): Promise<string | undefined> {
+    const [owed] = await this.db.inTenant(
+      job.tenantId,
+      (tx) => tx.sql<{ subjectId: string }>`SELECT subject_id FROM outbox WHERE id = ${job.id}`,
+    );
+    return owed?.subjectId;
+  }
+
   takeDue(limit: number): Promise<Job[]> {
     return this.db.withoutTenant((tx) => tx.sql<Job>`SELECT * FROM offer_due_jobs(${this.clock.now()}, ${limit})`);
   }

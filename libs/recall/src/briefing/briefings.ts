@@ -4,6 +4,7 @@ import { Deliveries, HandoffsModule, HandoffsService } from '#libs/handoffs';
 import { BriefingMemories, MemoryModule, MemoryStores } from '#libs/memory';
 import type { Tx } from '#libs/platform';
 import type { Session } from '#libs/sessions';
+import { briefingBytesOf, Revisions, WorkspacesModule } from '#libs/workspaces';
 import { renderBriefing } from './render.js';
 
 /** More than could even be listed by id. */
@@ -19,6 +20,7 @@ export class Briefings {
   constructor(
     private readonly deliveries: Deliveries,
     private readonly handoffs: HandoffsService,
+    private readonly revisions: Revisions,
     private readonly stores: MemoryStores,
     private readonly memories: BriefingMemories,
   ) {}
@@ -30,13 +32,17 @@ export class Briefings {
     const describe = await this.handoffs.describer(tx, named);
 
     const shared = await this.stores.ensureForWorkspace(tx, session.workspaceId);
-    const { total, memories } = await this.memories.listForBriefing(tx, [project.memory_store_id, shared.id], {
+    const { descriptor } = await this.revisions.inForce(tx, session);
+    const attached = (descriptor.stores ?? []).map(({ memory_store_id }) => memory_store_id);
+    const storeIds = [...new Set([project.memory_store_id, shared.id, ...attached])];
+    const { total, memories } = await this.memories.listForBriefing(tx, storeIds, {
       branch: session.branch,
       limit: MEMORIES_CONSIDERED,
     });
 
     const handoff = held && describe(held);
     const text = renderBriefing({
+      maxBytes: briefingBytesOf(descriptor),
       sessionId: session.id,
       project,
       held: handoff,
@@ -45,7 +51,7 @@ export class Briefings {
       memoryCount: total,
       memories: memories.map(({ content, authorEmail, storeId, ...memory }) => ({
         ...memory,
-        scope: storeId === shared.id ? 'shared' : 'project',
+        scope: storeId === project.memory_store_id ? 'project' : storeId === shared.id ? 'shared' : 'attached',
         text: content,
         author: authorEmail,
       })),
@@ -54,5 +60,5 @@ export class Briefings {
   }
 }
 
-@Module({ imports: [HandoffsModule, MemoryModule], providers: [Briefings], exports: [Briefings] })
+@Module({ imports: [HandoffsModule, MemoryModule, WorkspacesModule], providers: [Briefings], exports: [Briefings] })
 export class BriefingsModule {}

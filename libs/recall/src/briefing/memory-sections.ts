@@ -4,7 +4,7 @@ import { costOf, linesWithin } from './budget.js';
 export interface BriefedMemory {
   id: string;
   path: string;
-  scope: 'project' | 'shared';
+  scope: 'project' | 'shared' | 'attached';
   pinned: boolean;
   branch: string | null;
   /** Null if it is too large to be worth loading. */

@@ -5,6 +5,7 @@ import { heldSection, lostSection, waitingSection, type Waiting } from './handof
 import { memorySections, type BriefedMemory } from './memory-sections.js';
 
 export interface BriefingFacts {
+  maxBytes?: number;
   sessionId: string;
   project: { id: string; name: string };
   held: Handoff | undefined;
@@ -17,10 +18,10 @@ export interface BriefingFacts {
 
 /** The text that a session is given at its start. A harness drops a longer one than the limit without a word. */
 export function renderBriefing(facts: BriefingFacts): string {
-  const { held, lost, waiting, memories, memoryCount } = facts;
+  const { held, lost, waiting, memories, memoryCount, maxBytes = LIMITS.briefingBytes } = facts;
   const closing = `</${BRIEFING_TAG}>`;
   const parts = [opening(facts)];
-  const room = (): number => LIMITS.briefingBytes - [...parts, closing].reduce((sum, part) => sum + costOf(part), 0);
+  const room = (): number => maxBytes - [...parts, closing].reduce((sum, part) => sum + costOf(part), 0);
 
   const sections = [
     held && heldSection(held),

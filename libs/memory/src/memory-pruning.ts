@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import { Members } from '#libs/auth';
+import type { Tx } from '#libs/platform';
+import { SearchIndex } from '#libs/search';
+import { MemoriesRepository } from './memories.repository.js';
+import { MemoryWriter } from './memory-writer.js';
+
+/** What retention deletes of memory. A null `limit` lists all. */
+@Injectable()
+export class MemoryPruning {
+  constructor(
+    private readonly memories: MemoriesRepository,
+    private readonly writer: MemoryWriter,
+    private readonly index: SearchIndex,
+    private readonly members: Members,
+  ) {}
+
+  /** Those that a newer one replaced before the cutoff. So never a head, or the record that a memory was deleted. */
+  listOldVersions(tx: Tx, workspaceId: string, cutoff: Date, limit: number | null): Promise<{ id: string }[]> {
+    return tx.sql`
+      SELECT v.id FROM memory_stores s JOIN memory_versions v ON v.store_id = s.id
+       WHERE s.workspace_id = ${workspaceId} AND v.created_at < ${cutoff}
+         AND EXISTS (SELECT FROM memory_versions newer
+                      WHERE newer.memory_id = v.memory_id AND newer.change > v.change AND newer.created_at < ${cutoff})
+         AND NOT EXISTS (SELECT FROM memory_conflicts c
+                          WHERE c.store_id = v.store_id AND c.memory_id = v.memory_id
+                            AND (c.head_version_id = v.id OR c.expected_sha256 = v.content_sha256))
+       LIMIT ${limit}`;
+  }
+
+  async deleteVersions(tx: Tx, ids: string[]): Promise<string[]> {
+    const deleted = await tx.sql<{ id: string }>`
+      DELETE FROM memory_versions
+       WHERE id IN (SELECT id FROM memory_versions WHERE id = ANY (${ids}) FOR UPDATE SKIP LOCKED) RETURNING id`;
+    return deleted.map(({ id }) => id);
+  }
+
+  /** Not in an archived store, and not one that a conflict waits on. */
+  listExpired(
+    tx: Tx,
+    workspaceId: string,
+    cutoff: Date,
+    limit: number | null,
+  ): Promise<{ id: string; storeId: string }[]> {
+    return tx.sql`
+      SELECT m.id, m.store_id FROM memory_stores s JOIN memories m ON m.store_id = s.id
+       WHERE s.workspace_id = ${workspaceId} AND s.archived_at IS NULL AND m.expires_at < ${cutoff}
+         AND NOT EXISTS (SELECT FROM memory_conflicts c WHERE c.store_id = m.store_id AND c.memory_id = m.id)
+       LIMIT ${limit}`;
+  }
+
+  /** As any deletion is: its versions stay, and a new one says that retention did it. False if it has changed since. */
+  async deleteExpired(tx: Tx, { id, storeId }: { id: string; storeId: string }, cutoff: Date): Promise<boolean> {
+    await tx.lock('storePaths', storeId, 'shared');
+    const memory = await this.memories.lock(tx, storeId, id);
+    if (!memory?.expiresAt || memory.expiresAt >= cutoff) return false;
+    await this.writer.erase(tx, { memberId: await this.members.ensureRetention(tx), apiKeyId: null }, memory);
+    return true;
+  }
+
+  /** One of the workspace's stores, with all that it holds. False if there is none left. */
+  async deleteAStore(tx: Tx, workspaceId: string): Promise<boolean> {
+    const store = await tx.prisma.memoryStore.findFirst({ where: { workspaceId } });
+    if (!store) return false;
+    await tx.lock('storePaths', store.id);
+    await this.index.deleteCollection(tx, store.id);
+    await tx.prisma.memoryStore.deleteMany({ where: { id: store.id } });
+    return true;
+  }
+}

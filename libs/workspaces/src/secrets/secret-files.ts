@@ -1,0 +1,34 @@
+import { constants, open, realpath } from 'node:fs/promises';
+import { resolve, sep } from 'node:path';
+import { LIMITS, type CheckFailure } from '#libs/contract';
+
+export type Resolved = { value: string } | { failure: CheckFailure };
+
+const isUnder = (roots: string[], path: string): boolean =>
+  roots.some((root) => path.startsWith(root.endsWith(sep) ? root : root + sep));
+
+/** Reads a file that lies under one of the roots, once every link on both sides is resolved. */
+export async function readSecretFile(path: string, roots: string[]): Promise<Resolved> {
+  const realRoots = await Promise.all(roots.map((root) => realpath(root).catch(() => root)));
+  // By its name first, so that the answer tells a tenant nothing about files anywhere else.
+  if (!isUnder([...roots, ...realRoots], resolve(path))) return { failure: 'file_not_allowed' };
+  const real = await realpath(resolve(path)).catch(() => undefined);
+  if (!real) return { failure: 'file_missing' };
+  if (!isUnder(realRoots, real)) return { failure: 'file_not_allowed' };
+  const value = await readText(real).catch(() => undefined);
+  return value && !value.includes('\0') ? { value } : { failure: 'secret_unreadable' };
+}
+
+async function readText(path: string): Promise<string | undefined> {
+  // It neither follows a link that has just been put there, nor waits for a pipe.
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = await file.stat();
+    if (!stats.isFile() || stats.size > LIMITS.secretLength) return undefined;
+    const bytes = await file.readFile();
+    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).trim();
+  } finally {
+    await file.close();
+  }
+}
