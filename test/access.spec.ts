@@ -54,6 +54,12 @@ async function furnish(member: Member) {
     memory_versions: memory.memory_version_id,
     revisions: await publish(admin, { thinking: 'low' }),
     secrets: (await admin.request('PUT', '/v1/secrets/walrus', { value: 'x' })).body.name,
+    conflicts: (
+      await member.request('POST', `/v1/memory_stores/${project.memory_store_id}/memories`, {
+        path: '/a.md',
+        content: 'b',
+      })
+    ).body.error.details.conflict_id,
     members: member.about.id,
     keys: member.about.keyId,
     workspaces: member.about.workspaceId,
@@ -81,6 +87,8 @@ function bodyFor({ method, template }, own?: Agent) {
   if (template.endsWith('/retention')) return { dry_run: true };
   if (template.endsWith('/remotes')) return { remote: 'git.example/a/b' };
   if (template.endsWith('/projects/{id}')) return { name: 'b' };
+  if (template.endsWith('/batch')) return { writes: [] };
+  if (template.endsWith('/resolve')) return { resolution: 'keep_current' };
   if (template.endsWith('share')) return { with_user: null };
   if (template.endsWith('/members')) return { member: own?.member.about.id };
   if (template.endsWith('/{member}')) return { role: 'viewer' };
@@ -333,8 +341,16 @@ describe('every tool', () => {
   });
 
   const inputFor = (name: string, ids) => {
-    const id = name.includes('handoff') ? ids.handoffs : ids.memories;
-    const all = { query: 'walrus', path: '/a.md', content: 'b', summary: 's', id, project: ids.projects };
+    const id = name.includes('handoff') ? ids.handoffs : name.includes('conflict') ? ids.conflicts : ids.memories;
+    const all = {
+      query: 'walrus',
+      path: '/a.md',
+      content: 'b',
+      summary: 's',
+      resolution: 'merge',
+      id,
+      project: ids.projects,
+    };
     return Object.fromEntries(Object.entries(all).filter(([field]) => field in TOOLS[name].input.shape));
   };
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { Agent, checkout } from './support/agent.js';
 import { publish, retain, revisionsOf } from './support/team.js';
+import { until } from './support/until.js';
 import { DAY, HOUR, useWorld, type Member } from './support/world.js';
 
 // With no worker, nothing is deleted but by the test's own word.
@@ -135,11 +136,10 @@ describe('a period', () => {
     await store.write('/a.md', 'head');
     await publish(admin, { retention: { memory_versions: '30d' } });
 
-    expect((await retain(admin)).memory_versions).toBe(2);
+    expect((await retain(admin)).memory_versions).toBe(3);
 
     expect(await store.versions()).toEqual([
       'base of the conflict',
-      'deleted',
       'head',
       'head at the conflict',
       'old head',
@@ -216,7 +216,7 @@ describe('the job', () => {
     expect(await admin.list('/v1/sessions?limit=100')).toHaveLength(205);
     await world.pass(2 * HOUR, admin);
 
-    expect(await admin.list('/v1/sessions')).toEqual([]);
+    await until('the last has gone', async () => (await admin.list('/v1/sessions')).length === 0);
     expect(
       await world.sql(`SELECT FROM outbox WHERE kind = 'tenant.reconcile' AND tenant_id = $1`, admin.about.tenantId),
     ).toHaveLength(1);

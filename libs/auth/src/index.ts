@@ -1,7 +1,7 @@
 export { AccessWatch } from './access/access-watch.js';
 export { Caller, demandGuardedRoutes, Requires } from './access/decorators.js';
 export { can, demand, highestRole, type Permission } from './access/permissions.js';
-export { isInBrowser, type Actor, type Principal } from './access/principal.js';
+export { type Actor, type Principal } from './access/principal.js';
 export { workspaceNamed } from './access/workspace-choice.js';
 export { AuditLog, type Doer } from './audit/audit-log.js';
 export { AuthModule, AuthRoutesModule } from './auth.module.js';

@@ -40,6 +40,7 @@ export const AUDIT_ACTIONS = [
   'session.delete',
   'memory.delete',
   'memory.redact',
+  'memory.resolve',
   'memory_store.archive',
   'memory_store.delete',
   'retention.sessions',

@@ -21,6 +21,8 @@ export const ERRORS = {
   project_required: invalid('Name the project: Carryover does not guess it.'),
   secret_detected: invalid('The text holds a secret, so it was not saved.'),
   memory_store_archived: invalid('The memory store is archived, so it can be neither resumed nor added to.'),
+  conflict_markers: invalid('The text holds conflict markers. Finish the merge first.'),
+  cursor_expired: invalid('This cursor is too old, or is not of this store. Start over with none.', 410),
   sign_in_failed: invalid('The sign-in failed. Start it again.'),
   egress_refused: invalid('The server may not call that address. An operator can allow it.'),
   secret_key_missing: invalid('The server has no key to encrypt secrets with. An operator can give it one.'),

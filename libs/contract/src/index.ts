@@ -16,6 +16,7 @@ export * from './quantities.js';
 export * from './search.js';
 export * from './sessions.js';
 export type * from './capture.js';
+export * from './sync.js';
 export * from './tenants.js';
 export * from './tools.js';
 export * from './wording.js';

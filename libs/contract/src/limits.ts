@@ -38,6 +38,10 @@ export const LIMITS = {
 
   briefingBytes: 10_000,
 
+  changesPerPage: 1000,
+  changeWaitSeconds: 55,
+  writesPerBatch: 100,
+
   descriptorBytes: 64 * 1024,
   /** Models, and patterns in one list. */
   descriptorItems: 200,

@@ -124,11 +124,20 @@ export type UpdateMemory = z.infer<typeof UpdateMemory>;
 export const WriteMemory = CreateMemory.extend({
   append: z.boolean().optional().describe('Add the content to the end, starting on a new line.'),
   expected_content_sha256: ContentSha256.nullish(),
+  base_version_id: Id.nullish().describe(
+    'In place of that: the version that you started from. Later changes are merged in.',
+  ),
   refuse_secrets: z.boolean().optional().describe('Refuse content that holds a key, token or password.'),
-});
+}).refine(
+  (write) => !write.base_version_id || !(write.append || write.expected_content_sha256),
+  'base_version_id goes with neither append nor expected_content_sha256.',
+);
 export type WriteMemory = z.infer<typeof WriteMemory>;
 
-export const WrittenMemory = z.object({ outcome: z.enum(['created', 'modified', 'unchanged']), memory: Memory });
+export const WrittenMemory = z.object({
+  outcome: z.enum(['created', 'modified', 'merged', 'unchanged']),
+  memory: Memory,
+});
 export type WrittenMemory = z.infer<typeof WrittenMemory>;
 
 export const DeleteMemory = z.object({ expected_content_sha256: ContentSha256.optional() });

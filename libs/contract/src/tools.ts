@@ -5,6 +5,7 @@ import { LIMITS } from './limits.js';
 import { ContentSha256, MemoryContent } from './memory.js';
 import { Harness, ProjectName } from './projects.js';
 import { SearchText } from './search.js';
+import { Resolution } from './sync.js';
 
 // The tools that agents get. Each schema is one flat object with no unions and no nulls: some vendors' APIs refuse a
 // whole request for a single tool that has any.
@@ -31,6 +32,7 @@ const memory = {
 const limit = (byDefault: number) => z.int().min(1).max(100).default(byDefault).describe('The most to return.');
 const page = paging().page.describe('To go on, the value that the last answer gave.');
 const handoffId = Id.describe("The handoff's id (hndf_…).");
+const conflictId = Id.describe("The conflict's id (memconf_…).");
 const items = (max: number) => list(text(LIMITS.handoffItem), max).optional();
 
 interface ToolDefinition {
@@ -75,6 +77,9 @@ export const TOOLS = {
       path: path.describe('Where to save it, such as /decisions/auth.md.'),
       content: MemoryContent.describe('The whole text or, with append, what to add.'),
       expected_sha256: ContentSha256.optional().describe('From read_memory. The write is refused if it has changed.'),
+      base_version_id: Id.optional().describe(
+        "In place of that: the version that you read. Others' edits since are merged in.",
+      ),
       append: z.boolean().optional().describe('Add to the end, in place of replacing the text.'),
       ...where,
     }),
@@ -105,6 +110,36 @@ export const TOOLS = {
       ...memory,
       expected_sha256: ContentSha256.optional().describe('From read_memory. Nothing is deleted if it has changed.'),
       ...where,
+    }),
+  },
+  list_conflicts: {
+    title: 'List conflicts',
+    description: 'Lists the writes that lost a race with another edit. Their text is kept until someone resolves them.',
+    effect: 'reads',
+    input: z.strictObject({ limit: limit(20), page, ...where }),
+  },
+  read_conflict: {
+    title: 'Compare a conflict',
+    description: "Gives a conflict's text together with the memory's current one, with markers where the two overlap.",
+    effect: 'reads',
+    input: z.strictObject({ id: conflictId }),
+  },
+  resolve_conflict: {
+    title: 'Resolve a conflict',
+    description:
+      "Ends a conflict. Read it first. merge keeps what both sides wrote, use_conflict replaces the memory's text, and " +
+      'keep_current throws the text of the conflict away for good.',
+    effect: 'removes',
+    input: z.strictObject({
+      id: conflictId,
+      resolution: Resolution.describe('What becomes of the two texts.'),
+      content: MemoryContent.optional().describe(
+        'For merge, where they overlap: the whole merged text, with no markers.',
+      ),
+      expected_sha256: ContentSha256.optional().describe(
+        'From read_conflict. It is refused if the memory has changed.',
+      ),
+      session_id: sessionId,
     }),
   },
   list_projects: {

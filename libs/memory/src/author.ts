@@ -1,9 +1,12 @@
-import { isInBrowser, type Actor } from '#libs/auth';
+import type { Actor } from '#libs/auth';
 
 /** Who changes a memory: always a member, and their session too when an agent does it. */
 export type Author = Actor & { readonly sessionId?: string | null };
 
+/** As much of one as a version records. The server's own jobs have no more. */
+export type Signer = Pick<Author, 'memberId' | 'email' | 'apiKeyId' | 'sessionId'> & Partial<Pick<Author, 'via'>>;
+
 /** None for a person in a browser, who is recorded as themselves. */
-export function keyOf(author: Actor): string | null {
-  return isInBrowser(author) ? null : author.apiKeyId;
+export function keyOf({ via, apiKeyId }: Signer): string | null {
+  return via === 'browser' ? null : apiKeyId;
 }

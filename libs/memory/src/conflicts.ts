@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Tenants, type Actor } from '#libs/auth';
 import { newId, type ConflictReason, type ListMemoryConflicts, type Page, type Person } from '#libs/contract';
 import { byCreation, Clock, Database, sha256, type Row, type Tx } from '#libs/platform';
-import { keyOf, type Author } from './author.js';
+import { keyOf, type Signer } from './author.js';
 import type { MemoryHead } from './memories.repository.js';
 import { MemoryStores } from './stores.js';
 import { limitOf } from './views.js';
@@ -32,7 +32,7 @@ export class Conflicts {
   ) {}
 
   /** Gives the conflict's id, which is the same when a client repeats its request. */
-  async keep(tx: Tx, author: Author, reason: ConflictReason, write: Write, head?: MemoryHead): Promise<string> {
+  async keep(tx: Tx, author: Signer, reason: ConflictReason, write: Write, head?: MemoryHead): Promise<string> {
     await this.tenants.demandRoom(tx);
     const { storeId, path, content, append = false, expectedSha256 = null } = write;
     const contentSha256 = sha256(content);

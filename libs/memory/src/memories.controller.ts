@@ -46,7 +46,7 @@ export class MemoriesController {
     @Body({ schema: WriteMemory }) body: WriteMemory,
   ): Promise<WrittenMemory> {
     const { outcome, memory } = await this.memories.write(actor, storeId, body);
-    return { outcome, memory: toMemoryResource(memory, view) };
+    return { outcome, memory: toMemoryResource(memory, outcome === 'merged' ? 'full' : view) };
   }
 
   @Get('memories')

@@ -15,6 +15,9 @@ const Cursor = z.union([MemoryPath, MemoryPathPrefix]);
 /** The first text after a memory's path or, for a folder, after all that is in it. In bytes, `0` follows `/`. */
 const past = (path: string): string => (path.endsWith('/') ? `${path.slice(0, -1)}0` : `${path}\x01`);
 
+/** A memory by its path, or by its id in any store that the caller can see, or only in the one named. */
+export type MemoryRef = { storeId: string; path: string } | { storeId?: string; id: string };
+
 @Injectable()
 export class MemoriesRepository {
   async findById(tx: Tx, id: string): Promise<Memory | undefined> {

@@ -15,13 +15,15 @@ export class MemoryPruning {
     private readonly members: Members,
   ) {}
 
-  /** Those that a newer one replaced before the cutoff. So never a head, or the record that a memory was deleted. */
+  /** Those that a newer one replaced before the cutoff. So never a head. The record of a deletion goes once it is all that is left. */
   listOldVersions(tx: Tx, workspaceId: string, cutoff: Date, limit: number | null): Promise<{ id: string }[]> {
     return tx.sql`
       SELECT v.id FROM memory_stores s JOIN memory_versions v ON v.store_id = s.id
        WHERE s.workspace_id = ${workspaceId} AND v.created_at < ${cutoff}
-         AND EXISTS (SELECT FROM memory_versions newer
-                      WHERE newer.memory_id = v.memory_id AND newer.change > v.change AND newer.created_at < ${cutoff})
+         AND CASE v.operation
+               WHEN 'deleted' THEN NOT EXISTS (SELECT FROM memory_versions WHERE memory_id = v.memory_id AND change < v.change)
+               ELSE EXISTS (SELECT FROM memory_versions WHERE memory_id = v.memory_id AND change > v.change AND created_at < ${cutoff})
+             END
          AND NOT EXISTS (SELECT FROM memory_conflicts c
                           WHERE c.store_id = v.store_id AND c.memory_id = v.memory_id
                             AND (c.head_version_id = v.id OR c.expected_sha256 = v.content_sha256))
@@ -29,9 +31,14 @@ export class MemoryPruning {
   }
 
   async deleteVersions(tx: Tx, ids: string[]): Promise<string[]> {
-    const deleted = await tx.sql<{ id: string }>`
+    const deleted = await tx.sql<{ id: string; storeId: string; change: string; operation: string }>`
       DELETE FROM memory_versions
-       WHERE id IN (SELECT id FROM memory_versions WHERE id = ANY (${ids}) FOR UPDATE SKIP LOCKED) RETURNING id`;
+       WHERE id IN (SELECT id FROM memory_versions WHERE id = ANY (${ids}) FOR UPDATE SKIP LOCKED)
+      RETURNING id, store_id, change::text, operation`;
+    const forgotten = deleted.filter(({ operation }) => operation === 'deleted');
+    for (const { storeId, change } of forgotten.sort((a, b) => a.storeId.localeCompare(b.storeId))) {
+      await tx.sql`UPDATE memory_stores SET forgotten_through = greatest(forgotten_through, ${change}) WHERE id = ${storeId}`;
+    }
     return deleted.map(({ id }) => id);
   }
 
@@ -54,7 +61,7 @@ export class MemoryPruning {
     await tx.lock('storePaths', storeId, 'shared');
     const memory = await this.memories.lock(tx, storeId, id);
     if (!memory?.expiresAt || memory.expiresAt >= cutoff) return false;
-    await this.writer.erase(tx, { memberId: await this.members.ensureRetention(tx), apiKeyId: null }, memory);
+    await this.writer.erase(tx, await this.members.ensureBuiltIn(tx, 'retention'), memory);
     return true;
   }
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { AuditLog, Tenants } from '#libs/auth';
 import { newId, type MemoryOperation } from '#libs/contract';
-import { Clock, sha256, type Tx } from '#libs/platform';
+import { Clock, Notifier, sha256, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
-import { keyOf, type Author } from './author.js';
+import { keyOf, type Signer } from './author.js';
 import { readNote } from './front-matter.js';
 import type { Memory } from './memories.repository.js';
 
@@ -11,8 +11,6 @@ type Draft = Pick<Memory, 'storeId' | 'path' | 'content'>;
 
 type Version = Pick<Memory, 'id' | 'storeId' | 'path' | 'versionId' | 'updatedAt'> &
   Partial<Pick<Memory, 'content' | 'contentSha256' | 'sizeBytes'>>;
-
-type Signature = Pick<Author, 'memberId' | 'apiKeyId' | 'sessionId'>;
 
 const COUNT_CHANGE: Record<MemoryOperation, number> = { created: 1, modified: 0, deleted: -1 };
 
@@ -23,10 +21,11 @@ export class MemoryWriter {
     private readonly index: SearchIndex,
     private readonly tenants: Tenants,
     private readonly audit: AuditLog,
+    private readonly notifier: Notifier,
     private readonly clock: Clock,
   ) {}
 
-  async save(tx: Tx, author: Author, draft: Draft, current: Memory | undefined): Promise<Memory> {
+  async save(tx: Tx, author: Signer, draft: Draft, current: Memory | undefined): Promise<Memory> {
     await this.tenants.demandRoom(tx);
     const { attributes, body, keywords } = readNote(draft.content);
     const now = this.clock.now();
@@ -42,25 +41,23 @@ export class MemoryWriter {
     };
     const document = { ...memory, text: [body, ...keywords].join('\n'), ownerId: null };
     await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, document)]);
-    await addVersion(tx, signatureOf(author), current ? 'modified' : 'created', memory);
+    await addVersion(tx, author, current ? 'modified' : 'created', memory);
+    this.notifier.changed(tx, memory.storeId);
     return memory;
   }
 
-  async remove(tx: Tx, author: Author, memory: Memory): Promise<void> {
+  async remove(tx: Tx, author: Signer, memory: Memory): Promise<void> {
     await this.audit.record(tx, author, 'memory.delete', memory.id, { memory_store_id: memory.storeId });
-    await this.erase(tx, signatureOf(author), memory);
+    await this.erase(tx, author, memory);
   }
 
   /** For a caller that writes its own audit entry. */
-  async erase(tx: Tx, by: Signature, { id, storeId, path }: Memory): Promise<void> {
+  async erase(tx: Tx, by: Signer, { id, storeId, path }: Memory): Promise<void> {
     await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
     const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
     await addVersion(tx, by, 'deleted', version);
+    this.notifier.changed(tx, storeId);
   }
-}
-
-function signatureOf(author: Author): Signature {
-  return { memberId: author.memberId, apiKeyId: keyOf(author), sessionId: author.sessionId };
 }
 
 async function saveHead(tx: Tx, memory: Memory): Promise<void> {
@@ -78,7 +75,7 @@ async function saveHead(tx: Tx, memory: Memory): Promise<void> {
 }
 
 /** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */
-async function addVersion(tx: Tx, author: Signature, operation: MemoryOperation, version: Version): Promise<void> {
+async function addVersion(tx: Tx, author: Signer, operation: MemoryOperation, version: Version): Promise<void> {
   await tx.sql`
     WITH store AS (
       UPDATE memory_stores SET last_change = last_change + 1, memory_count = memory_count + ${COUNT_CHANGE[operation]}
@@ -87,5 +84,5 @@ async function addVersion(tx: Tx, author: Signature, operation: MemoryOperation,
                                  member_id, api_key_id, session_id, created_at)
     VALUES (${version.versionId}, ${version.storeId}, (SELECT last_change FROM store), ${version.id}, ${operation},
             ${version.path}, ${version.content}, ${version.contentSha256}, ${version.sizeBytes}, ${author.memberId},
-            ${author.apiKeyId}, ${author.sessionId}, ${version.updatedAt})`;
+            ${keyOf(author)}, ${author.sessionId}, ${version.updatedAt})`;
 }

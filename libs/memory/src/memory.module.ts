@@ -4,7 +4,10 @@ import { SearchIndexModule } from '#libs/search';
 import { WorkspacesModule } from '#libs/workspaces';
 import { BriefingMemories } from './briefing-memories.js';
 import { ByIdController } from './by-id.controller.js';
+import { ChangeFeed } from './change-feed.js';
+import { ConflictService } from './conflict.service.js';
 import { Conflicts } from './conflicts.js';
+import { GuardedWrites } from './guarded-writes.js';
 import { HistoryController } from './history.controller.js';
 import { MemoriesController } from './memories.controller.js';
 import { MemoriesRepository } from './memories.repository.js';
@@ -16,6 +19,7 @@ import { ProjectsService } from './projects.service.js';
 import { StoresController } from './stores.controller.js';
 import { MemoryStores } from './stores.js';
 import { StoreService } from './stores.service.js';
+import { SyncController } from './sync.controller.js';
 import { VersionService } from './versions.service.js';
 import { WorkspacesController } from './workspaces.controller.js';
 import { WorkspacesService } from './workspaces.service.js';
@@ -23,6 +27,8 @@ import { WorkspacesService } from './workspaces.service.js';
 const exported = [
   BriefingMemories,
   Conflicts,
+  ConflictService,
+  GuardedWrites,
   MemoryPruning,
   MemoryService,
   MemoryStores,
@@ -39,9 +45,10 @@ const exported = [
     MemoriesController,
     ProjectsController,
     StoresController,
+    SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, MemoriesRepository, MemoryWriter, WorkspacesService],
+  providers: [...exported, ChangeFeed, MemoriesRepository, MemoryWriter, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

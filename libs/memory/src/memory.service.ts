@@ -2,28 +2,20 @@ import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import {
   WriteMemory,
+  type BatchResult,
   type CreateMemory,
   type ListMemories,
   type Page,
   type UpdateMemory,
-  type WrittenMemory,
 } from '#libs/contract';
-import { AppError, Database, notFound, parse, sha256, type Tx } from '#libs/platform';
+import { AppError, Database, notFound, parse, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
-import { checkedContent, checkedPath } from './checks.js';
-import { Conflicts, type Write } from './conflicts.js';
-import { MemoriesRepository, type ListedMemory, type Memory } from './memories.repository.js';
+import { checkedPath } from './checks.js';
+import { demandNoNewMarkers, GuardedWrites, type Written } from './guarded-writes.js';
+import { MemoriesRepository, type ListedMemory, type Memory, type MemoryRef } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
-import { pathConflict, preconditionFailed, refuseSecrets } from './refusals.js';
+import { preconditionFailed, refuseSecrets } from './refusals.js';
 import { demandInUse, MemoryStores } from './stores.js';
-
-/** A memory by its path, or by its id in any store that the caller can see, or only in the one named. */
-export type MemoryRef = { storeId: string; path: string } | { storeId?: string; id: string };
-
-export interface Written {
-  outcome: WrittenMemory['outcome'];
-  memory: Memory;
-}
 
 @Injectable()
 export class MemoryService {
@@ -32,7 +24,7 @@ export class MemoryService {
     private readonly stores: MemoryStores,
     private readonly memories: MemoriesRepository,
     private readonly writer: MemoryWriter,
-    private readonly conflicts: Conflicts,
+    private readonly writes: GuardedWrites,
   ) {}
 
   read(actor: Actor, ref: MemoryRef): Promise<Memory> {
@@ -49,7 +41,7 @@ export class MemoryService {
   /** Never overwrites. */
   async create(author: Author, storeId: string, { path, content }: CreateMemory): Promise<Memory> {
     const { memory } = await this.inStore(author, storeId, 'exclusive', (tx) =>
-      this.apply(tx, author, { storeId, path, content }, undefined),
+      this.writes.apply(tx, author, { storeId, path, content }, undefined),
     );
     return memory;
   }
@@ -61,7 +53,7 @@ export class MemoryService {
       const path = patch.path ?? current.path;
       const content = patch.content ?? current.content;
       const expectedSha256 = patch.precondition?.content_sha256;
-      return this.apply(tx, author, { storeId, path, content, expectedSha256 }, current);
+      return this.writes.apply(tx, author, { storeId, path, content, expectedSha256 }, current);
     });
     return memory;
   }
@@ -72,7 +64,17 @@ export class MemoryService {
     if (request.refuse_secrets) refuseSecrets(path, content);
     return this.inStore(author, storeId, 'exclusive', async (tx) => {
       const current = await this.memories.findByPath(tx, storeId, path);
-      return this.apply(tx, author, { storeId, path, content, append, expectedSha256 }, current);
+      if (!request.base_version_id)
+        return this.writes.apply(tx, author, { storeId, path, content, append, expectedSha256 }, current);
+      demandNoNewMarkers(content, current);
+      return this.writes.applyOnBase(tx, author, { storeId, path, content }, request.base_version_id, current);
+    });
+  }
+
+  writeAll(author: Author, storeId: string, writes: unknown[]): Promise<BatchResult[]> {
+    return this.db.inTenant(author.tenantId, async (tx) => {
+      demandInUse(await this.stores.lock(tx, author, storeId, 'exclusive'));
+      return this.writes.applyAll(tx, author, storeId, writes);
     });
   }
 
@@ -114,36 +116,4 @@ export class MemoryService {
     if (result instanceof AppError) throw result;
     return result;
   }
-
-  private async apply(tx: Tx, author: Author, write: Write, current: Memory | undefined): Promise<Written | AppError> {
-    const { storeId, path, expectedSha256 } = write;
-    const content = write.append ? appended(current?.content ?? '', write.content) : write.content;
-    // Before the precondition: this may be the repeat of a write whose answer was lost.
-    if (current?.path === path && current.content === content) return { outcome: 'unchanged', memory: current };
-
-    if (expectedSha256 && expectedSha256 !== current?.contentSha256) {
-      const isNewText = content !== current?.content;
-      const kept = isNewText ? await this.conflicts.keep(tx, author, 'precondition_failed', write, current) : undefined;
-      return preconditionFailed(current, kept);
-    }
-
-    const other = current?.path === path ? undefined : await this.memories.findInTheWay(tx, storeId, path, current?.id);
-    if (other) {
-      const head = current ?? (other.path === path ? other : undefined);
-      const isNewText = sha256(content) !== head?.contentSha256;
-      return pathConflict(
-        other,
-        isNewText ? await this.conflicts.keep(tx, author, 'path_taken', write, head) : undefined,
-      );
-    }
-
-    const memory = await this.writer.save(tx, author, { storeId, path, content }, current);
-    return { outcome: current ? 'modified' : 'created', memory };
-  }
-}
-
-function appended(content: string, addition: string): string {
-  const lineEnd = content.includes('\r\n') ? '\r\n' : '\n';
-  const joint = content && addition && !content.endsWith('\n') ? lineEnd : '';
-  return checkedContent(content + joint + addition);
 }

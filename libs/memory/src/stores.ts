@@ -6,7 +6,7 @@ import { SearchIndex } from '#libs/search';
 import type { Project } from '#libs/workspaces';
 import { oneLine } from './one-line.js';
 
-export type MemoryStore = Omit<Row.MemoryStore, 'kind' | 'metadata' | 'lastChange'> & {
+export type MemoryStore = Omit<Row.MemoryStore, 'kind' | 'metadata' | 'lastChange' | 'forgottenThrough'> & {
   kind: MemoryStoreKind;
   metadata: Metadata;
 };

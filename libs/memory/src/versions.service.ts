@@ -16,7 +16,7 @@ import {
 } from '#libs/platform';
 import { keyOf } from './author.js';
 import { checkedPath } from './checks.js';
-import type { MemoryRef } from './memory.service.js';
+import type { MemoryRef } from './memories.repository.js';
 import { MemoryStores } from './stores.js';
 import { limitOf } from './views.js';
 

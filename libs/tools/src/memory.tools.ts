@@ -68,10 +68,11 @@ export class MemoryTools {
         content: input.content,
         append: input.append,
         expected_content_sha256: input.expected_sha256,
+        base_version_id: input.base_version_id,
         refuse_secrets: true,
       })
       .catch(adviseOnConflict);
-    const blind = outcome === 'modified' && !input.append && !input.expected_sha256;
+    const blind = outcome === 'modified' && !input.append && !input.expected_sha256 && !input.base_version_id;
     return [
       `${OUTCOMES[outcome]} ${inertLine(memory.path)} (${memory.id}) in ${nameOfStore(store)}.`,
       `sha256: ${memory.contentSha256}`,
@@ -166,7 +167,12 @@ export class MemoryTools {
 
 const isNotFound = (error: unknown): error is AppError => error instanceof AppError && error.code === 'not_found';
 
-const OUTCOMES = { created: 'Created', modified: 'Updated', unchanged: 'Nothing to change in' };
+const OUTCOMES = {
+  created: 'Created',
+  modified: 'Updated',
+  merged: "Merged your text with someone else's edit, so read it again, in",
+  unchanged: 'Nothing to change in',
+};
 
 /** Models often leave out the leading slash, and it can mean nothing else. */
 function rooted(path: string): string {

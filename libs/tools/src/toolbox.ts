@@ -4,6 +4,7 @@ import { demand, type Permission } from '#libs/auth';
 import { TOOLS, type ToolInput, type ToolName } from '#libs/contract';
 import { notFound, parse } from '#libs/platform';
 import { placeOf, workspaceAt } from '#libs/workspaces';
+import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { MemoryTools } from './memory.tools.js';
 import type { Answer, ToolCall } from './tool.js';
@@ -15,7 +16,7 @@ type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Inpu
 export class Toolbox {
   private readonly handlers: { [Name in ToolName]: Handler<ToolInput<Name>> };
 
-  constructor(memory: MemoryTools, handoffs: HandoffTools) {
+  constructor(memory: MemoryTools, conflicts: ConflictTools, handoffs: HandoffTools) {
     this.handlers = {
       search_memory: ['memory.read', (call, input) => memory.search(call, input)],
       read_memory: ['memory.read', (call, input) => memory.read(call, input)],
@@ -23,6 +24,9 @@ export class Toolbox {
       list_memories: ['memory.read', (call, input) => memory.list(call, input)],
       memory_history: ['memory.read', (call, input) => memory.history(call, input)],
       delete_memory: ['memory.write', (call, input) => memory.delete(call, input)],
+      list_conflicts: ['memory.read', (call, input) => conflicts.list(call, input)],
+      read_conflict: ['memory.read', (call, input) => conflicts.read(call, input)],
+      resolve_conflict: ['memory.write', (call, input) => conflicts.resolve(call, input)],
       list_projects: ['memory.read', (call, input) => memory.listProjects(call, input)],
       create_handoff: ['handoff.use', (call, input) => handoffs.create(call, input)],
       list_handoffs: ['handoff.read', (call, input) => handoffs.list(call, input)],

@@ -4,6 +4,7 @@ import { MemoryModule } from '#libs/memory';
 import { SearchModule } from '#libs/recall';
 import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
+import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { MemoryTools } from './memory.tools.js';
 import { Scopes } from './scopes.js';
@@ -11,7 +12,7 @@ import { Toolbox } from './toolbox.js';
 
 @Module({
   imports: [HandoffsModule, MemoryModule, SearchModule, SessionsModule, WorkspacesModule],
-  providers: [HandoffTools, MemoryTools, Scopes, Toolbox],
+  providers: [ConflictTools, HandoffTools, MemoryTools, Scopes, Toolbox],
   exports: [Toolbox],
 })
 export class ToolsModule {}

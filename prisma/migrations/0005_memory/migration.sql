@@ -13,6 +13,8 @@ CREATE TABLE memory_stores (
   memory_count integer NOT NULL DEFAULT 0,
   -- The row stays locked from taking a number until commit, so numbers have no gaps and are in commit order.
   last_change  bigint NOT NULL DEFAULT 0,
+  -- The latest deletion whose record has been pruned. A cursor from before it has missed something.
+  forgotten_through bigint NOT NULL DEFAULT 0,
   created_at   timestamptz(3) NOT NULL,
   updated_at   timestamptz(3) NOT NULL,
   archived_at  timestamptz(3),

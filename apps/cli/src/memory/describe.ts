@@ -44,7 +44,9 @@ export function describeMemories(memories: Memory[]): string {
 }
 
 export function describeWrite({ outcome, memory }: WrittenMemory, store: MemoryStore): string {
-  const verb = { created: 'Created', modified: 'Changed', unchanged: 'Nothing to change in' }[outcome];
+  const verb = { created: 'Created', modified: 'Changed', merged: 'Merged', unchanged: 'Nothing to change in' }[
+    outcome
+  ];
   const place = {
     workspace: 'the shared store',
     project: `the project ${store.name}`,

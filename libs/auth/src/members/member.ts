@@ -12,7 +12,8 @@ export type Member = Omit<Row.Member, 'kind' | 'role' | 'grantedRole' | 'ruleRol
 export const SERVICE_DOMAIN = '@service.invalid';
 export const UNVERIFIED_DOMAIN = '@unverified.invalid';
 
-export const RETENTION_ID = 'user_retention';
+/** Every memory version has an author, and these stand for the server's own jobs. They have no access, and no list shows them. */
+export const BUILT_IN_IDS = { retention: 'user_retention', link: 'user_link' };
 
 export function hasAccess(member: Member): boolean {
   return member.role !== null && member.deactivatedAt === null;

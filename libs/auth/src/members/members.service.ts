@@ -3,7 +3,7 @@ import type { CreateServiceAccount, ListMembers, Member as MemberResource, Page,
 import { byCreation, Database, mapPage, notFound, type Tx } from '#libs/platform';
 import { can } from '../access/permissions.js';
 import type { Principal } from '../access/principal.js';
-import { demandActive, RETENTION_ID, SERVICE_DOMAIN, type Member } from './member.js';
+import { BUILT_IN_IDS, demandActive, SERVICE_DOMAIN, type Member } from './member.js';
 import { Members } from './members.js';
 import { TeamChanges } from './team-changes.js';
 import { WorkspaceMembers } from './workspace-members.js';
@@ -24,7 +24,7 @@ export class MembersService {
       const paged = byCreation({ ...query, order: 'asc' });
       const rows = await tx.prisma.member.findMany({
         where: {
-          NOT: { id: RETENTION_ID },
+          id: { notIn: Object.values(BUILT_IN_IDS) },
           deactivatedAt: query.include_deactivated ? undefined : null,
           workspaces: workspaceId ? { some: { workspaceId } } : undefined,
           ...paged.where,

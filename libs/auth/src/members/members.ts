@@ -2,14 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { foldAddress, newId, type Role } from '#libs/contract';
 import { AppError, Clock, notFound, Outbox, type Prisma, type Row, type Tx } from '#libs/platform';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
-import { RETENTION_ID, SERVICE_DOMAIN, type Member } from './member.js';
+import { BUILT_IN_IDS, SERVICE_DOMAIN, type Member } from './member.js';
 
 type NewMember = Pick<Member, 'kind' | 'email' | 'name' | 'grantedRole'>;
 
 function named(name: string): Prisma.MemberWhereInput {
   const email = foldAddress(name);
   return {
-    NOT: { id: RETENTION_ID },
+    id: { notIn: Object.values(BUILT_IN_IDS) },
     OR: [{ id: name }, { email: email.includes('@') ? email : email + SERVICE_DOMAIN }],
   };
 }
@@ -62,18 +62,13 @@ export class Members {
     return member;
   }
 
-  /** Every memory version has an author. This one stands for retention: it never has access, and no list shows it. */
-  async ensureRetention(tx: Tx): Promise<string> {
-    const now = this.clock.now();
-    const data = {
-      id: RETENTION_ID,
-      kind: 'service',
-      email: `carryover.retention${SERVICE_DOMAIN}`,
-      createdAt: now,
-      deactivatedAt: now,
-    };
-    await tx.prisma.member.createMany({ data, skipDuplicates: true });
-    return RETENTION_ID;
+  async ensureBuiltIn(tx: Tx, job: keyof typeof BUILT_IN_IDS): Promise<Exclude<Doer, string>> {
+    const [id, email, now] = [BUILT_IN_IDS[job], `carryover.${job}${SERVICE_DOMAIN}`, this.clock.now()];
+    await tx.prisma.member.createMany({
+      data: { id, kind: 'service', email, createdAt: now, deactivatedAt: now },
+      skipDuplicates: true,
+    });
+    return { memberId: id, email, apiKeyId: null };
   }
 
   async setRoles(

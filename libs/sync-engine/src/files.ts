@@ -1,0 +1,25 @@
+// Which files are memories, wherever they lie.
+
+const NOT_NOTES =
+  /^(\.git|\.carryover|\.DS_Store|Thumbs\.db|desktop\.ini|4913|\.#.*|#.*#|~\$.*|\._.*|.*~|.*\.(sw[a-px]|tmp|crswap|kate-swp)|.*___jb_(tmp|old)___|\.goutputstream-.*)$/i;
+
+/** What git, editors and file managers leave beside a person's files. Neither side's are synced. */
+export function isIgnored(path: string): boolean {
+  return path.split('/').some((name) => NOT_NOTES.test(name));
+}
+
+/** Nothing if it is not text. UTF-8 is kept byte for byte, and UTF-16 is told by its byte order mark. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  const encoding = { '255,254': 'utf-16le', '254,255': 'utf-16be' }[bytes.subarray(0, 2).join()] ?? 'utf-8';
+  try {
+    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' }).decode(bytes);
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether to ask before deleting so many of so many. */
+export function isMassDelete(deleting: number, total: number): boolean {
+  return deleting > 50 || (deleting > 5 && deleting > total / 2) || (deleting > 1 && deleting === total);
+}
