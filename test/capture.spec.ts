@@ -503,7 +503,7 @@ describe('the briefing', () => {
 
   it('is asked for again at the first prompt, under the same id, when the answer was lost', async () => {
     await member.post('/v1/handoffs', { summary: 'Paint the shed', cwd: laptop.repository, git: checkout() });
-    laptop.network.fate = () => 'lose';
+    laptop.network.fate = ({ path }) => (path.endsWith('/attach') ? 'lose' : 'pass');
     const actor = laptop.actor();
     expect(briefingOf(await actor.start())).toBe('');
     await laptop.network.up();
@@ -518,7 +518,8 @@ describe('the briefing', () => {
 
   it('gives the handoff back when no try reached the agent', async () => {
     await member.post('/v1/handoffs', { summary: 'Paint the shed', cwd: laptop.repository, git: checkout() });
-    laptop.network.fate = ({ body }) => (body.includes('"claim":true') ? 'lose' : 'cut');
+    laptop.network.fate = ({ path, body }) =>
+      body.includes('"claim":true') ? 'lose' : path.endsWith('/capture_rules') ? 'pass' : 'cut';
     const actor = laptop.actor();
     await actor.start();
     await actor.prompt('Something else');
@@ -531,7 +532,7 @@ describe('the briefing', () => {
   });
 
   it('gives up on a hung server, and later prompts do not ask', async () => {
-    laptop.network.fate = () => 'hang';
+    laptop.network.fate = ({ path }) => (path.endsWith('/capture_rules') ? 'pass' : 'hang');
     const actor = laptop.actor();
     expect(await actor.start()).toHaveProperty('systemMessage');
     await actor.prompt('one');

@@ -99,7 +99,7 @@ describe('the chosen workspace', () => {
     await laptop.run('flush', '--adopt');
 
     // Only the hook's request gets through, so it is the one that creates the session.
-    laptop.network.fate = ({ body }) => (body.includes('"claim":true') ? 'pass' : 'cut');
+    laptop.network.fate = ({ path, body }) => (/"claim":true|capture_rules/.test(path + body) ? 'pass' : 'cut');
     await resumed.start('resume');
     await resumed.prompt('more');
     await laptop.settled();

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
 export interface Relayed {
   path: string;
   body: string;
+  headers: IncomingHttpHeaders;
 }
 
 /** `lose` lets the server do the work and then cuts the line. A number is the status of a proxy's own error page. */
@@ -37,7 +38,7 @@ export class Relay {
   }
 
   private async relay(request: IncomingMessage, response: ServerResponse) {
-    const relayed = { path: request.url!, body: await text(request) };
+    const relayed = { path: request.url!, body: await text(request), headers: request.headers };
     this.requests.push(relayed);
     const fate = await this.fate(relayed);
     if (fate === 'hang') return;

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
+import { registerCapture } from './commands/capture.js';
 import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
@@ -43,6 +44,7 @@ const COMMANDS = {
     registerWhoami,
     registerConnect,
     registerDisconnect,
+    registerCapture,
     registerDemo,
     registerDoctor,
     registerFlush,

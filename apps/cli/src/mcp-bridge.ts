@@ -35,13 +35,15 @@ async function forward(
   { name, arguments: input }: CallToolRequest['params'],
   signal: AbortSignal,
 ): Promise<CallToolResult> {
-  const { api, context } = await mcpCaller();
-  const encoded = Buffer.from(JSON.stringify(context)).toString('base64url');
+  const { api, context, leftOut } = await mcpCaller();
+  const where = context && { [MCP_CONTEXT_HEADER]: Buffer.from(JSON.stringify(context)).toString('base64url') };
   const { result, error } = await api.post<{ result?: CallToolResult; error?: { message: string } }>(
     '/mcp',
     { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } },
-    { signal, headers: { accept: 'application/json, text/event-stream', [MCP_CONTEXT_HEADER]: encoded } },
+    { signal, headers: { accept: 'application/json, text/event-stream', ...where } },
   );
   if (!result) throw new Error(error?.message ?? 'The server gave no result.');
-  return result;
+  if (!leftOut || !result.isError || input?.project) return result;
+  const text = `\nCarryover does not tell the server about this folder: ${leftOut}. A tool that needs a project must be given one.`;
+  return { ...result, content: [...result.content, { type: 'text', text }] };
 }

@@ -66,7 +66,7 @@ export class ApiClient {
     return new ApiClient(requireSignIn(env), defaults);
   }
 
-  /** With none, the server takes the member's first. */
+  /** With none, the server goes by the remote, or takes the member's first. */
   inWorkspace(workspace: string | undefined): ApiClient {
     return new ApiClient({ ...this.signIn, workspace }, this.defaults);
   }

@@ -39,6 +39,9 @@ export class NotSignedInError extends Error {
   }
 }
 
+/** The barrier turns away new sessions, and lets those that are running go on. */
+export const isMaintenance = (error: unknown): boolean => error instanceof ApiError && error.code === 'maintenance';
+
 /** The server is busy or failing, and the same request may work later. */
 export function isPassing(error: unknown): error is ApiError {
   return error instanceof ApiError && (error.status === 429 || error.status >= 500);

@@ -17,7 +17,7 @@ export interface SignIn {
   key: string;
   /** Unknown for a key from the environment. */
   who?: Who;
-  /** The chosen workspace's id or name. With none, the server takes the member's first. */
+  /** The chosen workspace's id or name. With none, the server goes by the remote, or takes the member's first. */
   workspace?: string;
 }
 

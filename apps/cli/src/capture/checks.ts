@@ -11,6 +11,8 @@ import {
 } from '#libs/client';
 import { plural, type Me } from '#libs/contract';
 import { type Connector, CONNECTORS } from '#libs/harnesses';
+import { workspaceByRemote } from './routing.js';
+import { describeRecording, getCaptureStatus } from './status.js';
 import { probeHook, thisMachine } from './installation.js';
 import { age, localTime, secondsSince } from '../format.js';
 import { describeBacklog, HELD_BACK } from './wording.js';
@@ -63,11 +65,18 @@ function judgeSignIn({ member, tenant, workspaces, workspace_id, expires_at, per
 async function checkSignIn(): Promise<Finding> {
   const api = new ApiClient(requireSignIn(), { timeoutMs: TIMEOUT_MS });
   try {
-    return judgeSignIn(await api.get<Me>('/v1/me'));
+    const workspace = api.signIn.workspace ?? (await workspaceByRemote());
+    return judgeSignIn(await api.inWorkspace(workspace).get<Me>('/v1/me'));
   } catch (error) {
     if (error instanceof ApiError && error.status < 500) throw error;
     return { status: 'warning', detail: 'There is a sign-in, but no server to check it with.' };
   }
+}
+
+async function checkCapture(spool: Spool): Promise<Finding> {
+  const status = await getCaptureStatus(spool);
+  const { recorded, paused, allowed } = status;
+  return { status: recorded ? 'ok' : 'warning', detail: describeRecording(status), paused, allowed };
 }
 
 async function checkHooks(connector: Connector): Promise<Finding> {
@@ -130,6 +139,7 @@ export function runChecks(): Promise<Check[]> {
     check('server', checkServer),
     check('sign-in', checkSignIn),
     ...CONNECTORS.map((connector) => check(connector.harness, () => checkHooks(connector))),
+    check('capture', () => checkCapture(spool)),
     check('spool', () => checkSpool(spool)),
     check('delivery', () => checkDelivery(spool)),
     check('dropped', () => checkDrops(spool)),

@@ -18,7 +18,7 @@ async function doctor(options: JsonOption): Promise<void> {
 export function registerDoctor(program: Command): void {
   program
     .command('doctor')
-    .summary('Check the server, the sign-in, the hooks and the spool.')
+    .summary('Check the server, the sign-in, the hooks, the capture rules and the spool.')
     .description(
       'Check that capture works on this machine, and say how to mend what does not. Exits 1 if a check fails.',
     )

@@ -7,7 +7,7 @@ export interface Account {
   /** A fingerprint, never the key. */
   keyId: string;
   member?: string;
-  /** The one that was chosen when the session began. */
+  /** The one that was chosen when the session began. With none, the server goes by the remote. */
   workspace?: string;
 }
 
@@ -17,6 +17,9 @@ export const memberOf = ({ tenant, member }: Who): string => `${tenant.id}/${mem
 export function accountOf({ url, key, who, workspace }: SignIn): Account {
   return { url, keyId: fingerprint(key), member: who && memberOf(who), workspace };
 }
+
+/** The member or, where that is not known, the key. */
+export const ownerOf = ({ member, keyId }: Account): string => member ?? keyId;
 
 export const isSameSignIn = (a: Account, b: Account): boolean => a.url === b.url && a.keyId === b.keyId;
 

@@ -1,9 +1,11 @@
-import type { AttachSessionInput, Attachment } from '#libs/contract';
+import type { Attachment, Location } from '#libs/contract';
 import type { ApiClient } from '../api.js';
 import { ApiError } from '../errors.js';
 import { locate } from '../git.js';
+import { Gate } from './gate.js';
 import { endAbandoned, type LiveSession } from './live.js';
-import type { Spool } from './spool.js';
+import { remoteOf } from './rules.js';
+import { nameOf, type Spool } from './spool.js';
 import { letSpoolDrain, pause } from './wake.js';
 
 /** From the start of the hook's process. What is left of two seconds is for a busy machine to start and end it. */
@@ -29,26 +31,38 @@ export function needsBriefing({ briefing }: LiveSession): boolean {
   return briefing !== undefined && (!briefing.delivered || Date.now() >= (briefing.lapsesAt ?? Infinity));
 }
 
-/** `claim` is a promise so that git can be asked while the spool drains. */
-async function attach(context: HookContext, session: LiveSession, claim: Promise<boolean>): Promise<Attachment> {
-  const left = (): number => Math.max(1, context.startedAt + ANSWER_BY_MS - Date.now());
-  const [location, claiming] = await Promise.all([Promise.race([locate(session.cwd), pause(left())]), claim]);
+const timeLeft = ({ startedAt }: HookContext): number => Math.max(1, startedAt + ANSWER_BY_MS - Date.now());
+const gateOf = (context: HookContext): Gate =>
+  new Gate(context.spool, context.api, () => ({ timeoutMs: timeLeft(context) }));
+
+async function admit(context: HookContext, gate: Gate, session: LiveSession): Promise<Location> {
+  const location = await Promise.race([locate(session.cwd), pause(timeLeft(context))]);
   if (!location) throw new Error(`Git took too long in ${session.cwd}.`);
-  const request: AttachSessionInput = {
+  await gate.admit(nameOf(session), session.account.workspace, remoteOf(location));
+  return location;
+}
+
+/** `claim` is a promise so that git and the rules can be asked while the spool drains. */
+async function attach(
+  context: HookContext,
+  gate: Gate,
+  session: LiveSession,
+  claim: Promise<boolean>,
+): Promise<Attachment> {
+  const [location, claiming] = await Promise.all([admit(context, gate, session), claim]);
+  return gate.attach(nameOf(session), session.account.workspace, {
     ...location,
     harness: session.harness,
     external_id: session.externalId,
     claim: claiming,
     at: new Date(session.notedAt).toISOString(),
     briefing_id: claiming ? session.briefing?.id : undefined,
-  };
-  const api = context.api.inWorkspace(session.account.workspace);
-  return api.post<Attachment>('/v1/sessions/attach', request, { timeoutMs: left() });
+  });
 }
 
 /** For an agent that has lost its context. It claims nothing. */
 export async function repeatBriefing(context: HookContext, session: LiveSession): Promise<string> {
-  return (await attach(context, session, Promise.resolve(false))).briefing;
+  return (await attach(context, gateOf(context), session, Promise.resolve(false))).briefing;
 }
 
 /**
@@ -57,9 +71,13 @@ export async function repeatBriefing(context: HookContext, session: LiveSession)
  */
 export async function fetchBriefing(context: HookContext, session: LiveSession, lastTry: boolean): Promise<string> {
   const { spool, uploaderScript, startedAt } = context;
+  const gate = gateOf(context);
+  // Each start renews the rules. If this session needs them, the gate reports a failure.
+  const renewal = lastTry ? undefined : gate.rules().catch(() => undefined);
   endAbandoned(spool);
   const claim = letSpoolDrain(spool, uploaderScript, startedAt + DRAIN_BY_MS).then((drained) => drained || lastTry);
-  const { briefing, handoff, quiet_period_seconds: quietSeconds } = await attach(context, session, claim);
+  const { briefing, handoff, quiet_period_seconds: quietSeconds } = await attach(context, gate, session, claim);
+  await renewal;
   if (session.briefing && (await claim)) {
     session.briefing.delivered = true;
     if (handoff) session.briefing.lapsesAt = startedAt + quietSeconds * 1000 * QUIET_MARGIN;

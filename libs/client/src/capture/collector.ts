@@ -1,4 +1,5 @@
 import { type CloseSession, LIMITS, type NewEventInput, type Recorder } from '#libs/contract';
+import { withoutToolOutput } from '#libs/redaction';
 import { hasCode, sizeOf } from '../files.js';
 import { messageOf } from '../errors.js';
 import { readGitState } from '../git-state.js';
@@ -6,13 +7,16 @@ import { locate } from '../git.js';
 import { isSameSignIn } from './account.js';
 import { type Cursor, readCursor, saveCursor } from './cursor.js';
 import { fingerprint } from './fingerprint.js';
+import { Gaps } from './gaps.js';
 import { type Note, noteIds, readNote, removeNote } from './inbox.js';
 import { LockLostError, type UploadLock } from './lock.js';
 import { type Batch, BATCH_BYTES, bytesOf, Outbox, prepare } from './outbox.js';
+import { cachedRules, remoteOf } from './rules.js';
 import { nameOf, type Spool } from './spool.js';
 import { recordDrop } from './status.js';
 import { type Bound, readTranscripts } from './transcript.js';
 import { Turn } from './turn.js';
+import { enforce, judge, readVerdict, type Verdict } from './verdict.js';
 import { pause } from './wake.js';
 
 /** How long after the turn's end its reply may take to reach the transcript. */
@@ -33,6 +37,8 @@ export type Recorders = (harness: string) => Recorder | undefined;
 class SessionCollector {
   private readonly cursor: Cursor;
   private readonly turn: Turn;
+  private readonly gaps: Gaps;
+  private verdict?: Verdict;
   private batch?: Batch;
   private batchBytes = 0;
   private gitStateTaken = false;
@@ -45,6 +51,8 @@ class SessionCollector {
   ) {
     this.cursor = readCursor(spool, name);
     this.turn = new Turn(this.cursor.turn);
+    this.gaps = new Gaps(spool, this.cursor.gaps);
+    this.verdict = readVerdict(spool, name);
   }
 
   /** Batches are on disk before the cursor moves, so a crash repeats events and loses none. */
@@ -52,10 +60,11 @@ class SessionCollector {
     // An archived session can be brought back, so each new start of one asks the server again.
     if (this.cursor.final === 'session_read_only' && notes.some(({ moment }) => moment === 'start'))
       delete this.cursor.final;
-    if (this.cursor.final) return;
+    if (this.cursor.final || this.verdict?.leftOut) return;
     for (const [index, note] of notes.entries()) {
       const next = notes.find((later, laterIndex) => laterIndex > index && opensTurn(later));
       await this.take(note, next ? boundAt(next) : EVERYTHING);
+      if (this.verdict?.leftOut) return;
     }
     this.seal();
     saveCursor(this.spool, this.name, this.cursor);
@@ -64,11 +73,14 @@ class SessionCollector {
   private async take(note: Note, nextTurn: Bound): Promise<void> {
     this.lock.renew();
     if (this.batch && !isSameSignIn(this.batch.account, note.account)) this.seal();
-    if (note.moment === 'start' || !this.cursor.attach) {
-      this.seal();
-      const { harness, externalId, at } = note;
-      this.cursor.attach = { ...(await locate(note.cwd)), harness, external_id: externalId, claim: false, at };
-      this.open(note);
+    this.gaps.seeNote(note);
+    const isNew = !this.cursor.attach;
+    if (this.gaps.covers(Date.parse(note.at))) {
+      // The server does not hear of a session that has done nothing outside a pause.
+      if (isNew) return;
+    } else if (isNew || note.moment === 'start' || !this.verdict) {
+      await this.begin(note);
+      if (this.verdict?.leftOut) return;
     }
     if (note.missedBriefing) this.mark(note, { type: 'carryover.briefing_missed', briefing_id: note.missedBriefing });
 
@@ -101,13 +113,26 @@ class SessionCollector {
     }
   }
 
+  private async begin(note: Note): Promise<void> {
+    this.seal();
+    const { harness, externalId, account, at } = note;
+    const location = await locate(note.cwd);
+    // A checkout that has been deleted since a hook judged it has no remote to show.
+    const remote = this.verdict && !location.git ? undefined : remoteOf(location);
+    this.verdict = judge(this.spool, { name: this.name, account, remote }, cachedRules(this.spool, account));
+    this.cursor.attach = { ...location, harness, external_id: externalId, claim: false, at };
+    this.open(note);
+  }
+
   private read(note: Note, bound: Bound): void {
     if (note.transcript === undefined) return;
     const onSkipped = (cause: string): void => recordDrop(this.spool, cause);
     const reading = { recorder: this.recorder, positions: this.cursor.positions, onSkipped };
     try {
       for (const raw of readTranscripts(reading, note.transcript, bound)) {
-        const event = prepare({ ...raw, processed_at: raw.processed_at ?? note.at });
+        if (!this.gaps.admits(raw)) continue;
+        const kept = this.verdict?.toolOutput === false ? withoutToolOutput(raw) : raw;
+        const event = prepare({ ...kept, processed_at: raw.processed_at ?? note.at });
         if (this.turn.admits(event)) this.add(note, event);
       }
     } catch (error) {
@@ -130,8 +155,13 @@ class SessionCollector {
   private async addGitState(note: Note): Promise<void> {
     // These notes were all left before git was asked, so a second answer would say nothing more about them.
     if (this.gitStateTaken) return;
+    // The checkout shows what was done in a pause, also one that has come since the note.
+    const showsPause = (): boolean =>
+      this.gaps.anyBefore(Date.now()) || this.gaps.wasPaused(Date.parse(note.at), Date.now());
+    if (showsPause()) return;
     this.gitStateTaken = true;
     const state = await readGitState(note.cwd);
+    if (showsPause()) return;
     const mark = state && fingerprint(note.account.keyId + JSON.stringify(state));
     if (!state || mark === this.cursor.gitState) return;
     this.cursor.gitState = mark;
@@ -145,6 +175,9 @@ class SessionCollector {
 
   private add(note: Note, ...events: NewEventInput[]): void {
     for (const event of events) {
+      // A handoff that no agent saw must go back on offer, paused or not.
+      if (event.type !== 'carryover.briefing_missed' && this.gaps.covers(Date.parse(event.processed_at ?? note.at)))
+        continue;
       const bytes = bytesOf(event);
       if (this.batch?.events.length === LIMITS.eventsPerBatch || this.batchBytes + bytes > BATCH_BYTES) this.seal();
       this.open(note).events.push(event);
@@ -191,4 +224,5 @@ export async function collect(spool: Spool, lock: UploadLock, recorders: Recorde
     }
     for (const note of notes) removeNote(spool, note.id);
   }
+  for (const outbox of Outbox.all(spool)) enforce(spool, outbox);
 }

@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs';
 import type { AttachSessionInput } from '#libs/contract';
 import { readJson, writePrivate } from '../files.js';
+import type { GapState } from './gaps.js';
 import type { Spool } from './spool.js';
 import type { Position } from './transcript.js';
 import type { TurnState } from './turn.js';
@@ -8,6 +10,7 @@ import type { TurnState } from './turn.js';
 export interface Cursor {
   positions: Record<string, Position>;
   turn: TurnState;
+  gaps: GapState;
   attach?: AttachSessionInput;
   /** A fingerprint of the last one sent. */
   gitState?: string;
@@ -17,10 +20,14 @@ export interface Cursor {
   final?: string;
 }
 
-export const newCursor = (): Cursor => ({ positions: {}, turn: { sentEarly: [], read: [] } });
+export const newCursor = (): Cursor => ({ positions: {}, turn: { sentEarly: [], read: [] }, gaps: { periods: [] } });
 
 export function readCursor(spool: Spool, name: string): Cursor {
   return { ...newCursor(), ...readJson<Cursor>(spool.path('cursors', `${name}.json`)) };
+}
+
+export function forgetCursor(spool: Spool, name: string): void {
+  rmSync(spool.path('cursors', `${name}.json`), { force: true });
 }
 
 export function saveCursor(spool: Spool, name: string, cursor: Cursor): void {

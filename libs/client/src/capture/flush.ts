@@ -5,6 +5,7 @@ import { leaveNote, noteIds, readNote } from './inbox.js';
 import { endAbandoned, listLive } from './live.js';
 import { UploadLock } from './lock.js';
 import { Outbox } from './outbox.js';
+import { cachedRules, landingOf, remoteOf } from './rules.js';
 import type { Spool } from './spool.js';
 import { readStatus, recordDrop, updateStatus } from './status.js';
 import { type Outcome, upload } from './uploader.js';
@@ -59,7 +60,7 @@ export async function flush(spool: Spool, recorders: Recorders): Promise<Outcome
 
 /**
  * Gives whatever is still in the outbox to the member who is signed in now, or throws it away. Counts its events.
- * A session keeps its workspace, unless `workspace` names another.
+ * A session keeps its workspace, unless `workspace` names another whose rules take it.
  */
 export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard', workspace?: string): Promise<number> {
   const account = how === 'adopt' ? accountOf(requireSignIn(spool.env)) : undefined;
@@ -72,7 +73,10 @@ export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard', wo
         const batch = outbox.read(file);
         events += batch?.events.length ?? 0;
         if (!batch || !account) continue;
-        outbox.write(file, { ...batch, account: { ...account, workspace: workspace ?? batch.account.workspace } });
+        const target = workspace ?? batch.account.workspace;
+        // It would be dropped there, so it stays where it is.
+        if (landingOf(cachedRules(spool, account), target, remoteOf(batch.attach))?.allowed === false) continue;
+        outbox.write(file, { ...batch, account: { ...account, workspace: target } });
       }
       total += events;
       if (account) continue;

@@ -7,14 +7,18 @@ import { sizeOf } from '../files.js';
 import { type Account, continuing } from './account.js';
 import { fetchBriefing, type HookContext, isFinal, needsBriefing, repeatBriefing } from './briefing.js';
 import { orderedId } from './fingerprint.js';
+import { LeftOutError } from './gate.js';
 import { type Happening, leaveNote, noteIds, readNote } from './inbox.js';
-import { endAbandoned, endLive, findLive, type LiveSession, missedBriefing, saveLive } from './live.js';
+import { endAbandoned, endLive, findLive, forgetLive, type LiveSession, missedBriefing, saveLive } from './live.js';
+import { leftOutNotice, machineNotice, pauseNotice, troubleNotice, uploadNotice } from './notices.js';
 import { Outbox } from './outbox.js';
+import { currentPause } from './pauses.js';
 import { findCaller, identify, isSameProcess } from './processes.js';
 import { nameOf, type SessionRef, type Spool } from './spool.js';
-import { isNews, readStatus, type Trouble, troubleOf } from './status.js';
+import { troubleOf } from './status.js';
 import { endsWithText } from './transcript.js';
-import { wakeUploader } from './wake.js';
+import { readVerdict } from './verdict.js';
+import { hasBacklog, wakeUploader } from './wake.js';
 
 /** Far below any quiet period, and seldom enough that a burst of tool calls starts one uploader. */
 const PROGRESS_EVERY_MS = 5000;
@@ -22,18 +26,13 @@ const PROGRESS_EVERY_MS = 5000;
 // oxlint-disable-next-line no-control-regex -- `\p{Cc}` takes a hook 0.3 ms to compile
 const isOneLine = (text: string): boolean => text.isWellFormed() && !/[\x00-\x1f\x7f-\x9f]/.test(text);
 
-function notice(spool: Spool, trouble: Trouble | undefined, consequence: string): HookReply {
-  return trouble && isNews(spool, trouble) ? { notice: `Carryover: ${trouble.message} ${consequence}` } : {};
-}
-
-const KEPT = 'This session is recorded on this machine, and will be sent later.';
-
-async function tryBriefing(spool: Spool, fetching: Promise<string>): Promise<HookReply> {
+async function tryBriefing(spool: Spool, session: LiveSession, fetching: Promise<string>): Promise<HookReply> {
   try {
     return { briefing: await fetching };
   } catch (error) {
+    if (error instanceof LeftOutError) return leftOutNotice(session, error.message);
     spool.log(`No briefing: ${messageOf(error)}`);
-    return isFinal(error) ? {} : notice(spool, troubleOf(error), KEPT);
+    return isFinal(error) ? {} : troubleNotice(spool, session, troubleOf(error));
   }
 }
 
@@ -58,25 +57,47 @@ function sessionOf({ api, spool }: HookContext, recorder: Recorder, call: HookCa
     processIsHarness: call.pid !== undefined || isSameProcess(caller, known?.process),
     notedAt: Date.now(),
     briefing: known ? known.briefing : unbriefed ? { id: orderedId(), delivered: false } : undefined,
+    told: known?.told,
   };
 }
 
 /** Only the start, a compaction and at most the first prompt wait for the server. */
 async function answer(context: HookContext, call: HookCall, session: LiveSession): Promise<HookReply> {
   const { spool } = context;
-  if (call.moment === 'compacted') return tryBriefing(spool, repeatBriefing(context, session));
+  if (call.moment === 'compacted') return tryBriefing(spool, session, repeatBriefing(context, session));
   if (call.moment === 'start' || (call.moment === 'prompt' && needsBriefing(session))) {
     // Saved first: if this process is killed while it waits, the next hook knows that the agent saw nothing.
     saveLive(spool, session);
-    return tryBriefing(spool, fetchBriefing(context, session, call.moment === 'prompt'));
+    return tryBriefing(spool, session, fetchBriefing(context, session, call.moment === 'prompt'));
   }
-  return call.moment === 'prompt' ? notice(spool, readStatus(spool).trouble, KEPT) : {};
+  return call.moment === 'prompt' ? uploadNotice(spool, session) : {};
 }
 
 /** A prompt reaches a transcript that exists. A reply may be late, unless its end is there already. */
 function mayBeMissed({ moment, text = '' }: HookCall, { transcript }: LiveSession): boolean {
   if (transcript === undefined || !sizeOf(transcript)) return true;
   return moment === 'turn_end' && !endsWithText(transcript, text);
+}
+
+/** While capture is paused a note holds no text, and the briefing waits for the first prompt that is recorded. */
+function note(
+  spool: Spool,
+  call: HookCall,
+  session: LiveSession,
+  known: LiveSession | undefined,
+  paused: boolean,
+): void {
+  const { moment } = call;
+  if (moment === 'end') return endLive(spool, session, 'ended', session.notedAt);
+  const happening: Happening = { moment, at: session.notedAt };
+  if (call.text && !paused && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
+  if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
+  if (moment === 'prompt' && !paused) {
+    happening.missedBriefing = missedBriefing(session);
+    session.briefing = undefined;
+  }
+  leaveNote(spool, session, happening);
+  saveLive(spool, session);
 }
 
 async function record(context: HookContext, recorder: Recorder, call: HookCall): Promise<HookReply> {
@@ -88,21 +109,24 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
   if (moment === 'progress' && known && Math.abs(Date.now() - known.notedAt) < PROGRESS_EVERY_MS) return {};
 
   const session = sessionOf(context, recorder, call, moment === 'start' ? undefined : known);
-  const reply = await answer(context, call, session);
-  if (moment === 'end') {
-    endLive(spool, session, 'ended', session.notedAt);
+  const speaks = moment === 'start' || moment === 'prompt';
+  const pause = currentPause(spool, session.notedAt);
+  let leftOut = readVerdict(spool, nameOf(session))?.leftOut;
+  let reply: HookReply = {};
+  if (leftOut) {
+    if (speaks) reply = leftOutNotice(session, leftOut);
+  } else if (pause) {
+    if (speaks) reply = pauseNotice(session, pause);
   } else {
-    const happening: Happening = { moment, at: session.notedAt };
-    if (call.text && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
-    if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
-    if (moment === 'prompt') {
-      happening.missedBriefing = missedBriefing(session);
-      session.briefing = undefined;
-    }
-    leaveNote(spool, session, happening);
-    saveLive(spool, session);
+    reply = await answer(context, call, session);
+    if (speaks || moment === 'compacted') leftOut = readVerdict(spool, nameOf(session))?.leftOut;
   }
-  wakeUploader(spool, uploaderScript);
+
+  if (!leftOut) note(spool, call, session, known, pause !== undefined);
+  else if (moment === 'end') forgetLive(spool, session);
+  else saveLive(spool, session);
+  // For a session that is left out, the uploader clears what was spooled before that was known.
+  if (!leftOut || hasBacklog(spool)) wakeUploader(spool, uploaderScript);
   return reply;
 }
 
@@ -122,7 +146,7 @@ export async function handleHook(
   } catch (error) {
     if (call.moment !== 'start' && call.moment !== 'prompt') return {};
     spool.log(messageOf(error));
-    return notice(spool, troubleOf(error), 'Until then, nothing is recorded.');
+    return machineNotice(spool, troubleOf(error), 'Until then, nothing is recorded.');
   }
   return record({ ...setting, api }, recorder, call);
 }

@@ -21,6 +21,8 @@ export interface LiveSession extends Source {
   /** When its last note was left. Kept as the file's time, so that most hooks need not write the file. */
   notedAt: number;
   briefing?: BriefingState;
+  /** What the person was last told about this session. */
+  told?: string;
 }
 
 const pathOf = (spool: Spool, session: SessionRef): string => spool.path('live', `${nameOf(session)}.json`);
@@ -47,9 +49,13 @@ export function missedBriefing({ briefing }: LiveSession): string | undefined {
   return briefing?.delivered === false ? briefing.id : undefined;
 }
 
+export function forgetLive(spool: Spool, session: SessionRef): void {
+  rmSync(pathOf(spool, session), { force: true });
+}
+
 export function endLive(spool: Spool, session: LiveSession, reason: 'ended' | 'process_gone', at: number): void {
   leaveNote(spool, session, { moment: 'end', at, reason, missedBriefing: missedBriefing(session) });
-  rmSync(pathOf(spool, session), { force: true });
+  forgetLive(spool, session);
 }
 
 /** Ends the sessions whose harness was killed, as of their last sign of life. */

@@ -1,13 +1,17 @@
-import { type Attachment, LIMITS, type Me, type NewEventInput, type SentEvents } from '#libs/contract';
+import { LIMITS, type Me, type NewEventInput, type SentEvents } from '#libs/contract';
+import { withoutToolOutput } from '#libs/redaction';
 import { type ApiClient, route } from '../api.js';
-import { ApiError } from '../errors.js';
+import { ApiError, isMaintenance } from '../errors.js';
 import { type Account, accountOf, isSameSignIn, memberOf } from './account.js';
 import { isFinal } from './briefing.js';
 import { newCursor, readCursor, saveCursor } from './cursor.js';
+import { Gate, LeftOutError } from './gate.js';
 import type { UploadLock } from './lock.js';
 import { type Batch, BATCH_BYTES, bytesOf, Outbox } from './outbox.js';
+import { remoteOf } from './rules.js';
 import type { Spool } from './spool.js';
 import { readStatus, recordDrop, updateStatus } from './status.js';
+import { enforce, isPinned, readVerdict } from './verdict.js';
 
 /** Batches that follow one another, joined for one request. */
 interface Load {
@@ -20,7 +24,7 @@ const concernsOneSession = (error: unknown): boolean =>
   error instanceof ApiError &&
   error.code !== undefined &&
   error.code !== 'storage_quota_exceeded' &&
-  ![401, 429, 503].includes(error.status);
+  (isMaintenance(error) || ![401, 429, 503].includes(error.status));
 
 const isRefusedContent = (error: unknown): error is ApiError =>
   error instanceof ApiError && (error.status === 413 || (error.status === 400 && error.code !== undefined));
@@ -45,6 +49,7 @@ export class Sender {
   /** Sends all that is this member's. Sessions take turns, so a long or a failing one holds back no other. */
   async sendAll(): Promise<void> {
     const failures: unknown[] = [];
+    const gate = new Gate(this.spool, this.api);
     const queue = Outbox.all(this.spool)
       .map((outbox) => ({ outbox, start: outbox.oldest()?.queuedAt ?? '' }))
       .sort((a, b) => a.start.localeCompare(b.start))
@@ -55,7 +60,7 @@ export class Sender {
 
     for (let outbox = queue.shift(); outbox; outbox = queue.shift()) {
       try {
-        if (await this.sendNext(outbox)) queue.push(outbox);
+        if (await this.sendNext(gate, outbox)) queue.push(outbox);
       } catch (error) {
         if (!concernsOneSession(error)) throw error;
         failures.push(error);
@@ -101,12 +106,14 @@ export class Sender {
   }
 
   /** False when the session has nothing more to send. */
-  private async sendNext(outbox: Outbox): Promise<boolean> {
+  private async sendNext(gate: Gate, outbox: Outbox): Promise<boolean> {
     const load = await this.nextLoad(outbox);
     if (!load) return false;
     try {
-      await this.deliver(outbox.name, load.batch);
+      await this.deliver(gate, outbox.name, load.batch);
     } catch (error) {
+      enforce(this.spool, outbox);
+      if (error instanceof LeftOutError) return false;
       if (!isFinal(error)) throw error;
       this.spool.log(`${outbox.name} is no longer recorded: ${error.message}`);
       saveCursor(this.spool, outbox.name, { ...newCursor(), final: error.code });
@@ -118,9 +125,14 @@ export class Sender {
     return true;
   }
 
-  private async deliver(name: string, batch: Batch): Promise<void> {
+  private async deliver(gate: Gate, name: string, spooled: Batch): Promise<void> {
+    const { workspace } = spooled.account;
+    await gate.admit(name, workspace, readVerdict(this.spool, name) ? undefined : remoteOf(spooled.attach));
+    const verdict = readVerdict(this.spool, name);
+    const batch = verdict?.toolOutput ? spooled : { ...spooled, events: spooled.events.map(withoutToolOutput) };
+
     const cursor = readCursor(this.spool, name);
-    if (cursor.remote?.keyId === this.account.keyId) {
+    if (cursor.remote?.keyId === this.account.keyId && isPinned(verdict, this.account)) {
       try {
         return await this.deliverTo(cursor.remote.id, batch);
       } catch (error) {
@@ -129,8 +141,7 @@ export class Sender {
       }
     }
     this.lock.renew();
-    const api = this.api.inWorkspace(batch.account.workspace);
-    const { session } = await api.post<Attachment>('/v1/sessions/attach', batch.attach);
+    const { session } = await gate.attach(name, workspace, batch.attach);
     saveCursor(this.spool, name, { ...cursor, remote: { keyId: this.account.keyId, id: session.id } });
     await this.deliverTo(session.id, batch);
   }

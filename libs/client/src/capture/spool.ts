@@ -8,6 +8,8 @@ import { fingerprint } from './fingerprint.js';
 const FORMAT = 'v1';
 const MAX_LOG_BYTES = 1024 * 1024;
 
+type Part = 'inbox' | 'live' | 'cursors' | 'outbox' | 'rules' | 'verdicts' | 'lock' | 'status.json' | 'noticed';
+
 export interface SessionRef {
   harness: Harness;
   externalId: string;
@@ -30,7 +32,7 @@ export class Spool {
     this.logPath = join(this.home, 'capture.log');
   }
 
-  path(part: 'inbox' | 'live' | 'cursors' | 'outbox' | 'lock' | 'status.json' | 'noticed', ...rest: string[]): string {
+  path(part: Part, ...rest: string[]): string {
     return join(this.root, part, ...rest);
   }
 

@@ -4,9 +4,10 @@ import { readIfExists, readJson, writePrivate } from '../files.js';
 import type { Spool } from './spool.js';
 
 const LONGEST_WAIT_MS = 5 * 60_000;
+const WORKSPACE_CODES = ['workspace_not_found', 'workspace_removed', 'workspace_revision_unavailable'];
 
 export interface Trouble {
-  kind: 'sign_in' | 'rate_limit' | 'storage' | 'workspace' | 'server';
+  kind: 'sign_in' | 'rate_limit' | 'storage' | 'workspace' | 'maintenance' | 'server';
   message: string;
   /** The server asked for no request before this time. */
   retryAt?: number;
@@ -40,7 +41,8 @@ function kindOf(error: unknown): Trouble['kind'] {
   if (error.status === 401) return 'sign_in';
   if (error.status === 429) return 'rate_limit';
   if (error.code === 'storage_quota_exceeded') return 'storage';
-  return error.code === 'workspace_not_found' ? 'workspace' : 'server';
+  if (error.code === 'maintenance') return 'maintenance';
+  return WORKSPACE_CODES.includes(error.code ?? '') ? 'workspace' : 'server';
 }
 
 export function troubleOf(error: unknown): Trouble {

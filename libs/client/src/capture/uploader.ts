@@ -1,10 +1,12 @@
 import { rmSync } from 'node:fs';
 import { ApiClient } from '../api.js';
-import { isPassing } from '../errors.js';
+import { isMaintenance, isPassing } from '../errors.js';
 import { modifiedAt, namesIn } from '../files.js';
+import { accountOf } from './account.js';
 import { collect, type Recorders } from './collector.js';
 import { noteIds } from './inbox.js';
 import { LockLostError, UploadLock } from './lock.js';
+import { cachedRules, fetchRules } from './rules.js';
 import { Sender } from './sender.js';
 import type { Spool } from './spool.js';
 import { forgetNotice, readStatus, type Trouble, troubleOf, updateStatus, waitLeftMs } from './status.js';
@@ -13,6 +15,9 @@ import { pause } from './wake.js';
 const REQUEST_TIMEOUT_MS = 10_000;
 /** Short, because the next hook tries again in any case. */
 const BACKOFF_MS = [200, 800];
+const RULES_OLD_MS = 10 * 60_000;
+/** Short, because transcripts wait to be read meanwhile. */
+const RULES_TIMEOUT_MS = 1000;
 const DAY_MS = 24 * 60 * 60_000;
 const FORGET_AFTER_MS = 45 * DAY_MS;
 
@@ -21,12 +26,23 @@ export interface Outcome {
   trouble?: Trouble;
 }
 
+async function renewOldRules(spool: Spool): Promise<void> {
+  if (waitLeftMs(readStatus(spool).trouble) > 0) return;
+  try {
+    const api = ApiClient.signedIn(spool.env, { timeoutMs: RULES_TIMEOUT_MS });
+    const fetchedAt = cachedRules(spool, accountOf(api.signIn))?.fetchedAt ?? 0;
+    if (Math.abs(Date.now() - fetchedAt) > RULES_OLD_MS) await fetchRules(spool, api);
+  } catch {
+    // The sender asks again before it sends a new session, and reports what is wrong.
+  }
+}
+
 async function sendWithRetries(sender: Sender): Promise<void> {
   for (const delay of BACKOFF_MS) {
     try {
       return await sender.sendAll();
     } catch (error) {
-      if (!isPassing(error) || error.retryAfterMs) throw error;
+      if (!isPassing(error) || error.retryAfterMs || isMaintenance(error)) throw error;
       await pause(delay * (0.5 + Math.random()));
     }
   }
@@ -62,6 +78,11 @@ function tidy(spool: Spool): void {
       if (now - (modifiedAt(path) ?? now) > FORGET_AFTER_MS) rmSync(path, { force: true });
     }
   }
+  for (const name of namesIn(spool.path('verdicts'))) {
+    const path = spool.path('verdicts', name);
+    const inUse = modifiedAt(spool.path('cursors', name)) ?? modifiedAt(spool.path('live', name));
+    if (!inUse && now - (modifiedAt(path) ?? now) > FORGET_AFTER_MS) rmSync(path, { force: true });
+  }
   updateStatus(spool, { tidiedAt: now });
 }
 
@@ -71,6 +92,7 @@ export async function upload(spool: Spool, firstLock: UploadLock, recorders: Rec
   let lock: UploadLock | undefined = firstLock;
   while (lock) {
     try {
+      await renewOldRules(spool);
       do {
         await collect(spool, lock, recorders);
         const { sent, trouble } = await send(spool, lock);

@@ -26,9 +26,12 @@ export function wakeUploader(spool: Spool, script: string): void {
   else lock.handTo(child.pid);
 }
 
+export const hasBacklog = (spool: Spool): boolean =>
+  noteIds(spool).length > 0 || namesIn(spool.path('outbox')).length > 0;
+
 /** Has the uploader send what waits. False if it is still at work at `deadline`. */
 export async function letSpoolDrain(spool: Spool, script: string, deadline: number): Promise<boolean> {
-  if (noteIds(spool).length > 0 || namesIn(spool.path('outbox')).length > 0) wakeUploader(spool, script);
+  if (hasBacklog(spool)) wakeUploader(spool, script);
   while (UploadLock.isHeld(spool) || noteIds(spool).length > 0) {
     if (Date.now() >= deadline) return false;
     await pause(POLL_MS);
