@@ -45,7 +45,7 @@ async function turn(actor: Actor, prompt: string) {
 }
 
 /** Runs hooks with the uploader kept away, so that their notes stay to be seen. */
-async function withoutUploader(work: () => Promise<void>) {
+async function withoutUploader(work: () => Promise<unknown>) {
   const lock = (await until('the lock is free', () => UploadLock.tryAcquire(laptop.spool))) as UploadLock;
   await work().finally(() => lock.release());
 }
@@ -116,14 +116,16 @@ describe('a session', () => {
     await actor.start();
     await publish(admin, EXCLUDED);
     await actor.start('resume');
-    laptop.network.down();
-    await turn(actor, 'one');
-    await laptop.settled();
-    expect(laptop.onDisk()).toContain('run one');
-    expect(laptop.onDisk()).not.toContain('output of');
-
-    await laptop.network.up();
+    await withoutUploader(() => turn(actor, 'one'));
+    let spooled = '';
+    laptop.network.fate = ({ path }) => {
+      if (path.endsWith('/events')) spooled += laptop.onDisk();
+      return 'pass';
+    };
     await send();
+
+    expect(spooled).toContain('run one');
+    expect(spooled).not.toContain('output of');
     expect(await laptop.conversation(actor)).toEqual(['one', 'Did: one']);
     expect(wire()).not.toContain('output of');
   });
