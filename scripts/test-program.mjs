@@ -12,9 +12,9 @@ const onPath = (name) => findOnPath(name, process.env);
 const runs = (path) => path !== undefined && spawnSync(path, ['--version'], { env: {} }).status === 0;
 const attempt = (program, ...args) => spawnSync(program, args, { cwd: PROGRAMS, stdio: ['ignore', 2, 2] }).status === 0;
 
-function fromApt(name) {
+function fromApt(...names) {
   const apt = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), 'apt-get', '-q', '-y'];
-  if (attempt(...apt, 'update')) attempt(...apt, 'install', '--no-install-recommends', name);
+  return attempt(...apt, 'update') && attempt(...apt, 'install', '--no-install-recommends', ...names);
 }
 
 function redisServer() {
@@ -35,6 +35,17 @@ function chromium() {
   const onMac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
   const find = () => [...['chromium', 'chromium-browser', 'google-chrome'].map(onPath), onMac].find(runs);
   if (!find()) fromApt('chromium');
+  return find();
+}
+
+/** Unpacked and not installed, since installing it would start a server. */
+function sshd() {
+  const unpacked = join(INSTALLED, 'sshd');
+  const find = () => ['/usr/sbin/sshd', join(unpacked, 'usr/sbin/sshd')].find(existsSync);
+  if (!find() && fromApt('openssh-client', 'libwrap0')) {
+    mkdirSync(unpacked, { recursive: true });
+    attempt('sh', '-c', 'cd "$0" && apt-get -q download openssh-server && dpkg -x openssh-server*.deb .', unpacked);
+  }
   return find();
 }
 
@@ -62,6 +73,7 @@ const FINDERS = {
   chromium,
   claude,
   'redis-server': redisServer,
+  sshd,
   'postgres-15': () => postgres(15),
   'postgres-18': () => postgres(18),
 };

@@ -60,6 +60,7 @@ async function furnish(member: Member) {
         content: 'b',
       })
     ).body.error.details.conflict_id,
+    links: (await admin.post(`/v1/memory_stores/${project.memory_store_id}/links`, { kind: 'web', documents: [] })).id,
     members: member.about.id,
     keys: member.about.keyId,
     workspaces: member.about.workspaceId,
@@ -89,6 +90,7 @@ function bodyFor({ method, template }, own?: Agent) {
   if (template.endsWith('/projects/{id}')) return { name: 'b' };
   if (template.endsWith('/batch')) return { writes: [] };
   if (template.endsWith('/resolve')) return { resolution: 'keep_current' };
+  if (template.endsWith('/links')) return { kind: 'web', documents: [] };
   if (template.endsWith('share')) return { with_user: null };
   if (template.endsWith('/members')) return { member: own?.member.about.id };
   if (template.endsWith('/{member}')) return { role: 'viewer' };

@@ -1,6 +1,9 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { openAdmin, type Admin } from '#libs/admin';
 import { Clock, loadConfig, lockKey, Log, migrate, type LockName } from '#libs/platform';
@@ -87,12 +90,15 @@ export class World {
   }
 
   /** One more, as a process of its own. Its clock cannot be moved. */
-  async startProcess() {
+  async startProcess({ worker = false } = {}) {
+    const scratch = mkdtempSync(join(tmpdir(), 'carryover-process-'));
     const script = `
       const [{ startApi }, { loadConfig }] = await Promise.all([import('./dist/apps/api/src/index.js'), import('#libs/platform')]);
-      process.send((await startApi(loadConfig(process.env), { worker: false })).url);
+      process.send((await startApi(loadConfig(process.env), { worker: ${worker} })).url);
       process.on('disconnect', () => process.exit());`;
     const env = {
+      PATH: process.env.PATH,
+      TMPDIR: scratch,
       ...this.options.env,
       DATABASE_URL: this.database.url,
       CARRYOVER_PORT: '0',
@@ -104,7 +110,11 @@ export class World {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     });
     const [url] = await once(child, 'message');
-    return { url, close: () => child.kill() && once(child, 'exit') };
+    const close = async () => {
+      if (child.kill('SIGKILL')) await once(child, 'exit');
+      rmSync(scratch, { recursive: true, force: true });
+    };
+    return { url, close };
   }
 
   /** For what no route reaches. */

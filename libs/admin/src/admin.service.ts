@@ -94,16 +94,17 @@ export class AdminService {
 
   /** The folders whose files the tenant's descriptors may name as secrets. With no `roots`, it only shows them. */
   async secretRoots(tenant: string, roots?: string[]): Promise<{ tenant: string; secret_roots: string[] }> {
-    parse(z.object({ roots: z.array(z.string().refine(isAbsolute, 'must be an absolute path')).optional() }), {
-      roots,
-    });
     return this.inTenantNamed(tenant, async (tx) => {
-      if (roots)
-        await this.tenants.setSecretRoots(
-          tx,
-          roots.map((root) => resolve(root)),
-        );
+      if (roots) await this.tenants.setSecretRoots(tx, checkedRoots(roots));
       return { tenant, secret_roots: (await this.tenants.get(tx)).secretRoots };
+    });
+  }
+
+  /** The same, for the git repositories that its stores may be linked to. */
+  linkRoots(tenant: string, roots?: string[]): Promise<{ tenant: string; link_roots: string[] }> {
+    return this.inTenantNamed(tenant, async (tx) => {
+      if (roots) await this.tenants.setLinkRoots(tx, checkedRoots(roots));
+      return { tenant, link_roots: (await this.tenants.get(tx)).linkRoots };
     });
   }
 
@@ -172,6 +173,11 @@ export class AdminService {
     if (!tenantId) throw new AppError('not_found', { message: `There is no tenant ${slug}.` });
     return this.db.inTenant(tenantId, work);
   }
+}
+
+function checkedRoots(roots: string[]): string[] {
+  parse(z.object({ roots: z.array(z.string().refine(isAbsolute, 'must be an absolute path')) }), { roots });
+  return roots.map((root) => resolve(root));
 }
 
 function toTenantSummary({ id, slug, createdAt }: Row.Tenant): TenantSummary {

@@ -24,7 +24,7 @@ const ApiKey = z
   .union([ByName, ByFile, z.literal('none')], 'must be { secret: NAME }, { file: PATH } or none, and never the key')
   .describe('May be left out until a session needs it.');
 
-const HttpUrl = z
+export const HttpUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL', abort: true })
   .pipe(label(2048))
   .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a user or password');
@@ -38,7 +38,7 @@ const Count = (max: number) =>
   z.int('must be a whole number').min(1, 'must be at least 1').max(max, `must be at most ${max}`);
 
 /** Kept as it is written. */
-function period(shortest: string, longest?: string) {
+export function period(shortest: string, longest?: string) {
   const within = (typed: string): boolean => {
     const { data: ms } = Duration.safeParse(typed);
     return ms === undefined || (ms >= Duration.parse(shortest) && (!longest || ms <= Duration.parse(longest)));

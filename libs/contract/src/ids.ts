@@ -8,6 +8,7 @@ export const ID_PREFIXES = {
   invitation: 'invite',
   job: 'job',
   lease: 'lease',
+  link: 'link',
   member: 'user',
   memory: 'mem',
   memoryStore: 'memstore',

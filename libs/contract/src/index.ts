@@ -9,6 +9,7 @@ export * from './identity.js';
 export * from './ids.js';
 export * from './keys.js';
 export * from './limits.js';
+export * from './links.js';
 export * from './members.js';
 export * from './memory.js';
 export * from './projects.js';

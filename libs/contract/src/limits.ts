@@ -41,6 +41,11 @@ export const LIMITS = {
   changesPerPage: 1000,
   changeWaitSeconds: 55,
   writesPerBatch: 100,
+  linksPerStore: 10,
+  linkDocuments: 200,
+  linkRedirects: 5,
+  /** Of the text files in a repository's linked folder. */
+  linkBytes: 256 * 1024 * 1024,
 
   descriptorBytes: 64 * 1024,
   /** Models, and patterns in one list. */

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditLog, can, type Actor } from '#libs/auth';
 import type { CloseSession, Resumed, Session as SessionResource } from '#libs/contract';
 import { Checkpoints, Deliveries } from '#libs/handoffs';
+import { Links } from '#libs/memory-sync';
 import { Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
 import {
   isActive,
@@ -28,6 +29,7 @@ export class LifecycleService {
     private readonly revisions: Revisions,
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
+    private readonly links: Links,
     private readonly notifier: Notifier,
     private readonly audit: AuditLog,
     private readonly clock: Clock,
@@ -89,6 +91,7 @@ export class LifecycleService {
     if (effects.includes('ended')) {
       await this.deliveries.signal(tx, session, { type: 'left' });
       await this.checkpoints.sessionEnded(tx, session);
+      await this.links.flushFor(tx, session.id);
     }
     // Read again, for the events that all this has added.
     return this.resources.describe((await this.sessions.find(tx, session.id)) ?? session);

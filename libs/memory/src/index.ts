@@ -9,7 +9,7 @@ export { MemoryPruning } from './memory-pruning.js';
 export { MemoryModule } from './memory.module.js';
 export { MemoryService } from './memory.service.js';
 export { toListItemResource, toMemoryResource, toProjectResource, toVersionResource } from './resources.js';
-export { MemoryStores, type MemoryStore } from './stores.js';
+export { demandInUse, MemoryStores, type MemoryStore } from './stores.js';
 export { StoreService } from './stores.service.js';
 export { VersionService, type MemoryVersion } from './versions.service.js';
 export { GuardedWrites } from './guarded-writes.js';

@@ -9,6 +9,8 @@ export {
   type Revision,
 } from './revisions/revision.js';
 export { Revisions } from './revisions/revisions.js';
-export { purposeOf } from './secrets/secrets.js';
+export { demandNoSecrets } from './secrets/demand-no-secrets.js';
+export { realPathUnder } from './secrets/secret-files.js';
+export { purposeOf, Secrets, type Resolver } from './secrets/secrets.js';
 export { Workspaces, type Workspace } from './workspaces.js';
 export { WorkspacesModule } from './workspaces.module.js';

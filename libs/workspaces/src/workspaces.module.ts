@@ -14,12 +14,12 @@ import { SecretsController } from './secrets/secrets.controller.js';
 import { Secrets } from './secrets/secrets.js';
 import { Workspaces } from './workspaces.js';
 
-const exported = [HostedAdmissions, Projects, Revisions, Workspaces];
+const exported = [HostedAdmissions, Projects, Revisions, Secrets, Workspaces];
 
 @Module({
   imports: [AuthModule],
   controllers: [ReadinessController, RevisionsController, SecretsController],
-  providers: [...exported, Bindings, Probes, Readiness, ReadinessService, RevisionsService, Secrets],
+  providers: [...exported, Bindings, Probes, Readiness, ReadinessService, RevisionsService],
   exports: exported,
 })
 export class WorkspacesModule {}

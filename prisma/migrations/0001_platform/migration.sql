@@ -74,7 +74,9 @@ CREATE TABLE tenants (
   key_requests_per_minute  integer,
   storage_bytes            bigint,
   -- The folders whose files its descriptors may name as secrets.
-  secret_roots             text[] NOT NULL DEFAULT '{}'
+  secret_roots             text[] NOT NULL DEFAULT '{}',
+  -- The folders whose git repositories its stores may be linked to.
+  link_roots               text[] NOT NULL DEFAULT '{}'
 );
 CALL isolate_tenant_table('tenants', 'id');
 CALL open_to_system('tenants', 'SELECT');

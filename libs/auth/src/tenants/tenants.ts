@@ -83,6 +83,11 @@ export class Tenants {
     await this.audit.record(tx, 'operator', 'tenant.update', null, { secret_roots: secretRoots });
   }
 
+  async setLinkRoots(tx: Tx, linkRoots: string[]): Promise<void> {
+    await tx.prisma.tenant.updateMany({ data: { linkRoots } });
+    await this.audit.record(tx, 'operator', 'tenant.update', null, { link_roots: linkRoots });
+  }
+
   /**
    * Refuses a write that adds content once the quota is used up. It takes no lock, so the writes under way at that
    * moment go over it.

@@ -21,6 +21,8 @@ export const LOCKS = [
   'handoffScope',
   // Which paths of a store are taken, and whether it takes writes. Shared by writes that claim no path.
   'storePaths',
+  // The leases of a tenant's links, and requests for their runs.
+  'links',
 ] as const;
 
 export type LockName = (typeof LOCKS)[number];

@@ -1,4 +1,4 @@
-import { lookup } from 'node:dns';
+import { lookup, type LookupAddress } from 'node:dns';
 import { isIP, Socket, type LookupFunction } from 'node:net';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Agent, buildConnector, fetch, type RequestInit, type Response as Answer } from 'undici';
@@ -8,6 +8,8 @@ import { AppError, causesOf } from '../errors.js';
 import { mayCall } from './addresses.js';
 
 const TIMEOUT_MS = 10_000;
+
+export class OversizeError extends Error {}
 
 export type Fetch = (url: string | URL, init?: object) => Promise<Response>;
 
@@ -46,6 +48,15 @@ export class Egress implements OnApplicationShutdown {
     return this.call(url, init, async ({ body, status }) => {
       await body?.cancel();
       return status;
+    });
+  }
+
+  /** For a program that is told which address to dial. None if the name does not resolve. */
+  resolve(host: string): Promise<string[]> {
+    return new Promise((resolve, reject) => {
+      this.lookup(host, {}, (error, found) =>
+        error instanceof AppError ? reject(error) : resolve((found as LookupAddress[]).map(({ address }) => address)),
+      );
     });
   }
 
@@ -94,7 +105,7 @@ async function readAtMost(body: AsyncIterable<Uint8Array>, limit: number): Promi
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
-    if (size > limit) throw new Error(`The answer is over the limit of ${limit} bytes.`);
+    if (size > limit) throw new OversizeError(`The answer is over the limit of ${limit} bytes.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

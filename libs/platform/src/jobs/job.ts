@@ -8,6 +8,7 @@ export const JOB_KINDS = [
   'workspace.prewarm',
   'workspace.purge',
   'tenant.reconcile',
+  'link.sync',
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 

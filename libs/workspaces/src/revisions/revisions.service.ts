@@ -4,7 +4,7 @@ import { AuditLog, Members, workspaceNamed, type Principal } from '#libs/auth';
 import type * as Wire from '#libs/contract';
 import { Descriptor } from '#libs/contract';
 import { AppError, Database, invalid, notFound, parse, readCursor, toPage, type Tx } from '#libs/platform';
-import { findSecrets } from '#libs/redaction';
+import { demandNoSecrets } from '../secrets/demand-no-secrets.js';
 import { captureRulesOf, type Revision } from './revision.js';
 import { revisionIdOf, Revisions } from './revisions.js';
 
@@ -149,13 +149,4 @@ export async function missingStores(tx: Tx, workspaceId: string, { stores = [] }
   const ids = stores.map(({ memory_store_id }) => memory_store_id);
   const found = await tx.prisma.memoryStore.findMany({ where: { workspaceId, id: { in: ids } }, select: { id: true } });
   return ids.flatMap((id, index) => (found.some((store) => store.id === id) ? [] : [index]));
-}
-
-/** A revision is stored in the clear, and cannot be changed. */
-function demandNoSecrets(value: unknown, path: string[]): void {
-  if (typeof value === 'object' && value !== null) {
-    for (const [key, item] of Object.entries(value)) demandNoSecrets(item, [...path, key]);
-  } else if (typeof value === 'string' && findSecrets(value).length > 0) {
-    throw invalid([{ path, message: 'looks like it holds a secret. Store that as one, and refer to it by name' }]);
-  }
 }

@@ -7,15 +7,20 @@ export type Resolved = { value: string } | { failure: CheckFailure };
 const isUnder = (roots: string[], path: string): boolean =>
   roots.some((root) => path.startsWith(root.endsWith(sep) ? root : root + sep));
 
-/** Reads a file that lies under one of the roots, once every link on both sides is resolved. */
-export async function readSecretFile(path: string, roots: string[]): Promise<Resolved> {
+/** The path with every link resolved, if it then lies under one of the roots, with theirs resolved too. */
+export async function realPathUnder(roots: string[], path: string): Promise<Resolved> {
   const realRoots = await Promise.all(roots.map((root) => realpath(root).catch(() => root)));
   // By its name first, so that the answer tells a tenant nothing about files anywhere else.
   if (!isUnder([...roots, ...realRoots], resolve(path))) return { failure: 'file_not_allowed' };
   const real = await realpath(resolve(path)).catch(() => undefined);
   if (!real) return { failure: 'file_missing' };
-  if (!isUnder(realRoots, real)) return { failure: 'file_not_allowed' };
-  const value = await readText(real).catch(() => undefined);
+  return isUnder(realRoots, real) ? { value: real } : { failure: 'file_not_allowed' };
+}
+
+export async function readSecretFile(path: string, roots: string[]): Promise<Resolved> {
+  const real = await realPathUnder(roots, path);
+  if ('failure' in real) return real;
+  const value = await readText(real.value).catch(() => undefined);
   return value && !value.includes('\0') ? { value } : { failure: 'secret_unreadable' };
 }
 

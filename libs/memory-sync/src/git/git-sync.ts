@@ -1,0 +1,128 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import type { GitSettings } from '#libs/contract';
+import { Clock } from '#libs/platform';
+import { Ledger, type Base } from '#libs/sync-engine';
+import type { Files, LinkRun } from '../link-run.js';
+import { LinkError } from '../link.js';
+import { composeCommits } from './commits.js';
+import { Git } from './git.js';
+import { isUnfitForGit, Repository } from './repository.js';
+import { Transports, type Transport } from './transport.js';
+
+const REJECTIONS = 5;
+/** Of a store that never stops changing, the rest is left for the next run. */
+const PUSHES = 4;
+const COPY_KEPT_MS = 2 * 3_600_000;
+
+/** The base that goes with a commit. */
+interface Mark {
+  commit?: string;
+  base: Base[];
+}
+
+interface State extends Mark {
+  /** Written before a push. If the branch turns out to have its commit, the push happened, and it replaces the mark. */
+  pushing?: Required<Mark>;
+  /** The mark holds all that there was to do. */
+  isSettled?: boolean;
+  knownHosts?: string;
+}
+
+/** Two-way, with the branch's folder as the planner's local side. The worker's copy is only a cache. */
+@Injectable()
+export class GitSync implements OnApplicationShutdown {
+  private root?: Promise<string>;
+  /** When each link's copy was put aside. One that is in use is not listed, so no two runs share one. */
+  private readonly copies = new Map<string, { folder: string; since: number }>();
+
+  constructor(
+    private readonly transports: Transports,
+    private readonly clock: Clock,
+  ) {}
+
+  async onApplicationShutdown(): Promise<void> {
+    if (this.root) await remove(await this.root);
+  }
+
+  async sync(run: LinkRun, settings: GitSettings): Promise<void> {
+    const state: State = { base: [], ...(await run.loadState<State>()) };
+    const [folder, scratch] = [await this.takeCopy(run.link.id), await this.newFolder()];
+    try {
+      const transport = await this.transports.open(run, settings, scratch, state.knownHosts);
+      const repository = new Repository(new Git(folder, transport, run.signal), transport, settings);
+      await repository.open();
+      await this.exchange(run, repository, transport, state);
+    } catch (error) {
+      // A git that was killed may have left locks.
+      await remove(folder);
+      throw error;
+    } finally {
+      await remove(scratch);
+    }
+    this.copies.set(run.link.id, { folder, since: Date.now() });
+  }
+
+  private async exchange(run: LinkRun, repository: Repository, transport: Transport, saved: State): Promise<void> {
+    let state = saved;
+    let [rejections, pushes] = [0, 0];
+    while (pushes < PUSHES) {
+      const tip = await repository.fetch();
+      if (state.isSettled && tip === state.commit && (await run.lastChange()) === run.link.syncedChange) return;
+      const knownHosts = await transport.knownHosts?.();
+      const { files, ledger } = await survey(run, repository, state, tip);
+
+      const tree = await run.takeIn(ledger, files);
+      for (const { path } of tree.remote) if (isUnfitForGit(path)) run.skipped.set(path, 'bad_name');
+      state = { commit: tip, base: ledger.base, knownHosts };
+      const commits = await composeCommits(run, ledger, files, tree, this.clock.now());
+      if (commits.length === 0) {
+        return run.saveState({ ...state, isSettled: run.skipped.size === 0 && !run.isHoldingBack }, tree.lastChange);
+      }
+
+      state.pushing = { commit: await repository.commit(tip, commits, this.clock.now()), base: ledger.base };
+      await run.saveState(state);
+      if (await repository.push(state.pushing.commit)) pushes++;
+      else if (++rejections === REJECTIONS) throw new LinkError('push_refused');
+    }
+  }
+
+  private async takeCopy(linkId: string): Promise<string> {
+    const own = this.copies.get(linkId);
+    this.copies.delete(linkId);
+    for (const [id, { folder, since }] of this.copies) {
+      if (Date.now() - since > COPY_KEPT_MS && this.copies.delete(id)) await remove(folder);
+    }
+    return own ? mkdir(own.folder, { recursive: true, mode: 0o700 }).then(() => own.folder) : this.newFolder();
+  }
+
+  private async newFolder(): Promise<string> {
+    const root = await (this.root ??= mkdtemp(join(tmpdir(), 'carryover-links-')));
+    // A cleaner of old temporary files may have been by.
+    await mkdir(root, { recursive: true, mode: 0o700 });
+    return mkdtemp(join(root, 'run-'));
+  }
+}
+
+const remove = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
+
+async function survey(
+  run: LinkRun,
+  repository: Repository,
+  state: State,
+  tip: string | undefined,
+): Promise<{ files: Files; ledger: Ledger }> {
+  const mark = state.pushing && (await repository.contains(tip, state.pushing.commit)) ? state.pushing : state;
+  const follows = mark.commit !== undefined && (await repository.contains(tip, mark.commit));
+  run.skipped.clear();
+  const files: Files = tip
+    ? await repository.read(tip, follows ? mark.commit : undefined, (path, why) => run.skipped.set(path, why))
+    : new Map();
+  // Once history has been rewritten, a file that is missing or different may only be older. It deletes and overwrites nothing.
+  return {
+    files,
+    ledger: new Ledger(follows ? mark.base : mark.base.filter(({ path, sha }) => files.get(path)?.sha === sha)),
+  };
+}

@@ -1,0 +1,2 @@
+export { Links } from './links.js';
+export { MemorySyncModule } from './memory-sync.module.js';

@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { AuditLog, can, demand, type Actor } from '#libs/auth';
+import {
+  LIMITS,
+  newId,
+  type CreateLink,
+  type Link as LinkResource,
+  type LinkSettings,
+  type SyncLink,
+  type UpdateLink,
+} from '#libs/contract';
+import { demandInUse, MemoryStores } from '#libs/memory';
+import { AppError, Clock, Database, invalid, notFound, type Tx } from '#libs/platform';
+import { demandNoSecrets } from '#libs/workspaces';
+import { parseRemote } from './git/remote.js';
+import { toLinkResource, type Link } from './link.js';
+import { Links } from './links.js';
+import { placeDocuments } from './web/documents.js';
+
+@Injectable()
+export class LinksService {
+  constructor(
+    private readonly db: Database,
+    private readonly stores: MemoryStores,
+    private readonly links: Links,
+    private readonly audit: AuditLog,
+    private readonly clock: Clock,
+  ) {}
+
+  create(actor: Actor, storeId: string, { interval, ...settings }: CreateLink): Promise<LinkResource> {
+    check(settings);
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      demandInUse(await this.stores.get(tx, actor, storeId));
+      await this.links.lock(tx);
+      if ((await this.links.list(tx, { storeId })).length >= LIMITS.linksPerStore) {
+        throw new AppError('limit_exceeded', { message: `A store can have ${LIMITS.linksPerStore} links at most.` });
+      }
+      const id = newId('link');
+      await tx.prisma.memoryLink.createMany({
+        data: { id, storeId, settings, cadence: interval, createdAt: this.clock.now() },
+      });
+      await this.links.requestRun(tx, id);
+      await this.audit.record(tx, actor, 'link.create', id, { memory_store_id: storeId, ...settings });
+      return this.describe(tx, actor, await this.find(tx, actor, storeId, id));
+    });
+  }
+
+  list(actor: Actor, storeId: string): Promise<LinkResource[]> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.stores.get(tx, actor, storeId);
+      return Promise.all((await this.links.list(tx, { storeId })).map((link) => this.describe(tx, actor, link)));
+    });
+  }
+
+  get(actor: Actor, storeId: string, id: string): Promise<LinkResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) =>
+      this.describe(tx, actor, await this.find(tx, actor, storeId, id)),
+    );
+  }
+
+  update(actor: Actor, storeId: string, id: string, request: UpdateLink): Promise<LinkResource> {
+    return this.change(actor, storeId, id, async (tx) => {
+      await this.links.requestRun(tx, id, { cadence: request.interval, paused: request.paused });
+      await this.audit.record(tx, actor, 'link.update', id, request);
+    });
+  }
+
+  sync(actor: Actor, storeId: string, id: string, request: SyncLink): Promise<LinkResource> {
+    if (request.allow_mass_delete) demand(actor, 'workspace.administer');
+    return this.change(actor, storeId, id, async (tx, { paused }) => {
+      if (paused) throw invalid([{ message: 'The link is paused.' }]);
+      await this.links.requestRun(tx, id, { allowMassDelete: request.allow_mass_delete || undefined });
+      if (request.allow_mass_delete) await this.audit.record(tx, actor, 'link.update', id, request);
+    });
+  }
+
+  /** What it has synced stays, on both sides. */
+  delete(actor: Actor, storeId: string, id: string): Promise<LinkResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const link = await this.describe(tx, actor, await this.find(tx, actor, storeId, id));
+      await tx.prisma.memoryLink.deleteMany({ where: { id } });
+      await this.audit.record(tx, actor, 'link.delete', id, { memory_store_id: storeId });
+      return link;
+    });
+  }
+
+  private change(
+    actor: Actor,
+    storeId: string,
+    id: string,
+    work: (tx: Tx, link: Link) => Promise<void>,
+  ): Promise<LinkResource> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      await this.links.lock(tx);
+      await work(tx, await this.find(tx, actor, storeId, id));
+      return this.describe(tx, actor, await this.find(tx, actor, storeId, id));
+    });
+  }
+
+  private async find(tx: Tx, actor: Actor, storeId: string, id: string): Promise<Link> {
+    const [link] = await this.links.list(tx, { id, storeId, store: { workspaceId: { in: actor.workspaceIds } } });
+    if (!link) throw notFound('Link');
+    return link;
+  }
+
+  private async describe(tx: Tx, actor: Actor, link: Link): Promise<LinkResource> {
+    const resource = toLinkResource(link, await this.links.countPending(tx, link.id), this.clock.now());
+    return can(actor, 'workspace.administer') ? resource : { ...resource, settings: null };
+  }
+}
+
+function check(settings: LinkSettings): void {
+  const refusal = (field: string, message: string): Error => invalid([{ path: [field], message }]);
+  if (settings.kind === 'web') {
+    demandNoSecrets(settings, []);
+    if (!placeDocuments(settings.documents ?? [], settings.folder))
+      throw refusal('documents', 'two have the same path. Give one a path of its own');
+    return;
+  }
+  const protocol = parseRemote(settings.url)?.protocol;
+  if (!protocol)
+    throw refusal('url', 'must be https:// with no user or password, ssh://, user@host:path, or an absolute path');
+  if (settings.token && !protocol.startsWith('http')) throw refusal('token', 'is only for an https:// remote');
+  if (!settings.ssh_key !== (protocol !== 'ssh'))
+    throw refusal('ssh_key', 'is needed for an SSH remote, and for no other');
+}
