@@ -18,11 +18,14 @@ const TYPED_AS = new Map(
     expires_at: ['expires'],
     files_touched: ['file'],
     memory_store_id: ['store'],
+    name: ['name', 'new-name'],
     next_steps: ['next'],
     open_questions: ['question'],
     path: ['path', 'memory'],
     path_prefix: ['folder'],
     q: ['words'],
+    remotes: ['remote'],
+    roots: ['folders'],
     scopes: ['scopes', 'scope'],
     sign_in_lifetime_seconds: ['sign-in-lifetime'],
     subject_id: ['subject'],
@@ -58,6 +61,8 @@ const LISTED_BY = new Map(
     'Group rule': 'group-rule list',
     Invitation: 'invitation list',
     Member: 'member list',
+    Revision: 'workspace log',
+    Secret: 'secret list',
     Workspace: 'workspace list',
   }).map(([subject, list]) => [`${subject} not found.`, list]),
 );
@@ -68,6 +73,8 @@ export function describeFailure(error: unknown, command: Command): string {
   if (!(error instanceof ApiError)) return messageOf(error);
   if (error.code === 'secret_detected' && hasOption(command, '--allow-secrets'))
     return `${error.message} To save it as it is, add --allow-secrets.`;
+  if (error.code === 'name_taken' && hasOption(command, '--take-over'))
+    return error.message.replace('take_over', '--take-over');
   const list = LISTED_BY.get(error.message);
   if (list) return `${error.message} See \`carryover ${list}\`.`;
   return error.code === 'invalid_request' ? withTypedNames(error.message, command) : error.message;

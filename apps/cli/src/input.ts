@@ -6,21 +6,27 @@ import { warn } from './output.js';
 const MOST_BYTES = 1024 * 1024;
 
 export interface InputOptions {
-  encoding: string;
+  /** Of text with no byte-order mark. With none, it is UTF-8 or UTF-16, and starts with an ASCII character. */
+  encoding?: string;
   /** The server's limit on this text, in words. */
   limit: string;
   /** Whether UTF-8 keeps every byte, a byte-order mark included. */
   exact?: boolean;
+  mostBytes?: number;
 }
+
+/** With no byte-order mark, UTF-16 shows in the zero half of the first character. */
+const unmarkedEncodingOf = (bytes: Buffer): string => ['utf-16be', 'utf-16le'][bytes.indexOf(0)] ?? 'utf-8';
 
 /** The text of a file or, for `-`, of standard input. */
 export async function readInput(file: string, options: InputOptions): Promise<string> {
   const name = file === '-' ? 'Standard input' : file;
   if (file === '-' && process.stdin.isTTY) warn('Type the text, then press Ctrl-D.');
   const bytes = await readBytes(file);
-  if (bytes.length > MOST_BYTES) throw new Error(`${name} is over the limit of ${options.limit}.`);
+  if (bytes.length > (options.mostBytes ?? MOST_BYTES))
+    throw new Error(`${name} is over the limit of ${options.limit}.`);
   const { getBOMEncoding, normalizeEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
-  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(options.encoding);
+  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(options.encoding ?? unmarkedEncodingOf(bytes));
   if (!encoding) throw new Error(`"${options.encoding}" is not an encoding. Give one such as windows-1252.`);
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === 'utf-8' && options.exact });
   let text: string;
@@ -33,8 +39,8 @@ export async function readInput(file: string, options: InputOptions): Promise<st
   return text;
 }
 
-/** The one line of a file or, for `-`, of standard input, however an editor or PowerShell saved it. */
-export async function readSecret(file: string): Promise<string> {
+/** The secret in a file or, for `-`, on standard input, however an editor or PowerShell saved it. */
+export async function readSecret(file: string, { multiline = false } = {}): Promise<string> {
   const name = file === '-' ? 'Standard input' : file;
   if (file === '-' && process.stdin.isTTY) warn('Paste the secret, then press Enter and Ctrl-D.');
   const bytes = await readBytes(file).catch((error: unknown) => {
@@ -44,11 +50,11 @@ export async function readSecret(file: string): Promise<string> {
   });
   if (bytes.length > MOST_BYTES) throw new Error(`${name} is too long to be a secret.`);
   const { getBOMEncoding, TextDecoder } = await import('@exodus/bytes/encoding.js');
-  // With no byte-order mark, UTF-16 shows in the zero half of the first character.
-  const encoding = getBOMEncoding(bytes) ?? ['utf-16be', 'utf-16le'][bytes.indexOf(0)] ?? 'utf-8';
-  const secret = new TextDecoder(encoding).decode(bytes).trim();
+  const encoding = getBOMEncoding(bytes) ?? unmarkedEncodingOf(bytes);
+  const secret = new TextDecoder(encoding).decode(bytes).trim().replaceAll('\r\n', '\n');
   if (secret === '') throw new Error(`${name} is empty.`);
-  if (/[\p{Cc}\ufffd]/u.test(secret)) throw new Error(`${name} must hold the secret alone, as one line of text.`);
+  if (/[\p{Cc}\ufffd]/u.test(multiline ? secret.replace(/[\n\t]/g, '') : secret))
+    throw new Error(`${name} must hold the secret alone, as ${multiline ? 'UTF-8 or UTF-16' : 'one line of'} text.`);
   return secret;
 }
 

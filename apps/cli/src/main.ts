@@ -16,8 +16,10 @@ import { registerLogout } from './commands/logout.js';
 import { registerMcp } from './commands/mcp.js';
 import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
+import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
 import { registerSearch } from './commands/search.js';
+import { registerSecret } from './commands/secret.js';
 import { registerServe } from './commands/serve.js';
 import { registerServiceAccount } from './commands/service-account.js';
 import { registerSessions } from './commands/sessions.js';
@@ -49,9 +51,10 @@ const COMMANDS = {
     registerHook,
     registerMcp,
   ],
-  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSearch],
+  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSearch, registerProject],
   'Your team:': [
     registerWorkspace,
+    registerSecret,
     registerMember,
     registerInvitation,
     registerServiceAccount,

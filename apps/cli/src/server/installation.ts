@@ -5,11 +5,13 @@ import { openCluster, type Cluster } from '#libs/cluster';
 import { loadConfig, migrate, type Config } from '#libs/platform';
 import { warn } from '../output.js';
 import type { Lifetime } from './lifetime.js';
-import { secretKeyIn } from './secret-key.js';
+import { useKeyFile } from './secret-key.js';
 import { describeServer, runningServers } from './servers.js';
 
 export interface Installation {
   readonly config: Config;
+  /** The data folder, if the master key is the file in it. */
+  readonly keyFolder: string | undefined;
   /** Those that opening it applied. */
   readonly migrations: string[];
   /** Returns when the process is asked to stop. Until then, it restarts a private cluster that dies. */
@@ -70,14 +72,16 @@ async function openPrivateCluster(env: NodeJS.ProcessEnv, lifetime: Lifetime): P
 export async function openInstallation(env: NodeJS.ProcessEnv, lifetime: Lifetime): Promise<Installation> {
   checkSettings(env);
   const cluster = env.DATABASE_URL ? undefined : await openPrivateCluster(env, lifetime);
-  const secretKey = env.CARRYOVER_SECRET_KEY || (cluster && (await secretKeyIn(carryoverHome(env))));
+  const keyFolder = cluster && !env.CARRYOVER_SECRET_KEY ? carryoverHome(env) : undefined;
+  const keys = keyFolder ? await useKeyFile(keyFolder, lifetime) : undefined;
   const config = loadConfig({
     ...env,
     DATABASE_URL: cluster?.url ?? env.DATABASE_URL,
-    CARRYOVER_SECRET_KEY: secretKey,
+    CARRYOVER_SECRET_KEY: keys?.current ?? env.CARRYOVER_SECRET_KEY,
+    CARRYOVER_PREVIOUS_SECRET_KEY: keys?.previous ?? env.CARRYOVER_PREVIOUS_SECRET_KEY,
   });
   lifetime.signal.throwIfAborted();
   const migrations = await migrate(config.databaseUrl);
   lifetime.signal.throwIfAborted();
-  return { config, migrations, untilStopped: () => cluster?.keepRunning() ?? lifetime.stopped };
+  return { config, keyFolder, migrations, untilStopped: () => cluster?.keepRunning() ?? lifetime.stopped };
 }

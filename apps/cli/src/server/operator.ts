@@ -4,7 +4,8 @@ import type { LimitChanges } from '#libs/auth';
 import { ApiError, carryoverHome } from '#libs/client';
 import { ERRORS, RequestRate, Size } from '#libs/contract';
 import { AppError, parse, type Config } from '#libs/platform';
-import { openInstallation } from './installation.js';
+import { InterruptedError } from '../interrupt.js';
+import { openInstallation, type Installation } from './installation.js';
 import { Lifetime } from './lifetime.js';
 import { runningServers } from './servers.js';
 
@@ -14,6 +15,8 @@ export interface Operator {
   migrations: string[];
   /** Where a browser reaches the server. */
   siteUrl: () => Promise<string>;
+  /** Aborts when the process is asked to stop. */
+  signal: AbortSignal;
 }
 
 async function siteUrlOf({ publicUrl, port }: Config): Promise<string> {
@@ -27,18 +30,23 @@ function asRefusal(error: unknown): never {
   throw error instanceof AppError ? new ApiError(ERRORS[error.code].status, error.code, error.message) : error;
 }
 
-export async function asOperator<Result extends object>(
-  work: (operator: Operator) => Promise<Result>,
+export async function withInstallation<Result extends object>(
+  work: (installation: Installation, lifetime: Lifetime) => Promise<Result>,
 ): Promise<Result> {
-  const result = await Lifetime.run(async (lifetime) => {
-    const { config, migrations } = await openInstallation(process.env, lifetime);
+  const result = await Lifetime.run(async (lifetime) =>
+    work(await openInstallation(process.env, lifetime), lifetime),
+  ).catch(asRefusal);
+  if (!result) throw new InterruptedError('Interrupted.');
+  return result;
+}
+
+export function asOperator<Result extends object>(work: (operator: Operator) => Promise<Result>): Promise<Result> {
+  return withInstallation(async ({ config, migrations }, lifetime) => {
     const admin = await openAdmin(config);
     lifetime.defer(() => admin.close());
     lifetime.signal.throwIfAborted();
-    return work({ admin, migrations, siteUrl: () => siteUrlOf(config) });
-  }).catch(asRefusal);
-  if (!result) throw new Error('Interrupted.');
-  return result;
+    return work({ admin, migrations, siteUrl: () => siteUrlOf(config), signal: lifetime.signal });
+  });
 }
 
 export function limitChanges(
