@@ -39,7 +39,9 @@ function faultsOf(tree: Tree, issue: z.core.$ZodIssue): Fault[] {
   if (isMissing) return [{ offset: found.offset, path, cause: 'is required' }];
   // It has been refused already.
   if (found.value === undefined) return [];
-  return [{ offset: found.offset, path, cause: issue.message }];
+  const isQuotedNumber = typeof found.value === 'string' && /^\d+$/.test(found.value);
+  const hint = isQuotedNumber && /^must be (a whole number|\d+)$/.test(issue.message) ? ', with no quotes' : '';
+  return [{ offset: found.offset, path, cause: issue.message + hint }];
 }
 
 /** The server looks too. Here it keeps the secret off the network, and out of a diff. */

@@ -37,6 +37,20 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
 };
 const OTHER_CAUSE = 'is not valid YAML or JSON here. Check the indentation, quotes and brackets';
 
+/** What a paste leaves behind. In a file that does not parse, it is the likely cause. */
+const STRAYS: [RegExp, string][] = [
+  [/^```/m, 'is a Markdown fence. Take it out'],
+  [/^[ \t]*\/[/*]/m, 'a comment must start with #'],
+  [/(?<=^ {0,64}|[:-])\u00a0/m, 'is a no-break space. Type a plain one'],
+];
+
+function straysIn(text: string): Fault[] {
+  return STRAYS.flatMap(([pattern, cause]) => {
+    const offset = text.search(pattern);
+    return offset < 0 ? [] : [{ offset, path: [], cause }];
+  });
+}
+
 /** The depth is watched while parsing, since composing recurses. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const parser = new Parser();
@@ -56,6 +70,8 @@ export function parseSyntax(text: string): { root: ParsedNode } | { faults: Faul
   const composer = new Composer({ schema: 'core', merge: false, uniqueKeys: false });
   const documents = [...composer.compose(tokensOf(text), true, text.length)];
   const errors = documents.flatMap((document) => document.errors);
+  const strays = errors.length > 0 ? straysIn(text) : [];
+  if (strays.length > 0) return { faults: strays };
   // A tab makes nonsense of the lines after it.
   const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
   const faults = (tabs.length > 0 ? tabs : errors).map(({ pos, code }) => ({
