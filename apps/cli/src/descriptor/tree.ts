@@ -25,7 +25,9 @@ function targetsOf(root: ParsedNode): Map<Alias, ParsedNode | undefined> {
   const targets = new Map<Alias, ParsedNode | undefined>();
   visit(root, {
     Alias: (_, alias) => void targets.set(alias, anchors.get(alias.source)),
-    Value: (_, node) => void (node.anchor && anchors.set(node.anchor, node as ParsedNode)),
+    Value: (_, node) => {
+      if (node.anchor) anchors.set(node.anchor, node as ParsedNode);
+    },
   });
   return targets;
 }

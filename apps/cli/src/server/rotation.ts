@@ -1,5 +1,5 @@
 import { openAdmin, type Rotation } from '#libs/admin';
-import type { Config } from '#libs/platform';
+import { loadConfig, type Config } from '#libs/platform';
 import { withInstallation } from './operator.js';
 import { keyFileIn, newKey, otherKeyUsers, saveKeys, withKeyFile, type Keys } from './secret-key.js';
 import { describeServer, runningServers } from './servers.js';
@@ -12,7 +12,8 @@ export interface Rotated extends Rotation {
 }
 
 async function reseal(config: Config, { current, previous }: Keys): Promise<Rotation> {
-  const admin = await openAdmin({ ...config, secretKey: current, previousSecretKey: previous });
+  const keys = { CARRYOVER_SECRET_KEY: current, CARRYOVER_PREVIOUS_SECRET_KEY: previous };
+  const admin = await openAdmin(loadConfig({ ...process.env, DATABASE_URL: config.databaseUrl, ...keys }));
   return admin.keyRotation.run().finally(() => admin.close());
 }
 
