@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
+import { saveSignIn } from '#libs/client';
 import { quote } from '#libs/harnesses';
 import { SecretBox } from '#libs/platform';
 import { purposeOf } from '#libs/workspaces';
@@ -125,6 +126,11 @@ describe('a workspace', () => {
     const [shown, again] = await Promise.all([machine.json('workspace', 'show'), workspace('remotes', ...change)]);
     expect(shown).toMatchObject({ id, name: 'billing', is_default: true, remotes: ['git.example/till/*'] });
     expect(again).toMatchObject(failure('--remove: billing has no pattern git.example/pay/*'));
+
+    const saved = new Machine();
+    const who = { tenant: { id: admin.about.tenantId, slug: admin.about.tenant }, member: admin.about };
+    saveSignIn({ url: admin.url, key: admin.key, who }, saved.env);
+    expect((await saved.json('workspace', 'use', 'default')).id).toBe(id);
   });
 
   it('is restored or purged by a name that another has taken since', async () => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ApiClient, route, saveSignIn } from '#libs/client';
-import type { Member, Page, Workspace } from '#libs/contract';
+import type { Me, Member, Page, Workspace } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named } from '../options.js';
@@ -8,6 +8,7 @@ import { type JsonOption, report, reportList, table, warn } from '../output.js';
 import { usableSignIn } from '../sign-in/saved.js';
 import { listMembers, nameOf, type ListMembersOptions } from '../team/members.js';
 import { describeRemotes } from '../workspace/settings.js';
+import { getTarget } from '../workspace/target.js';
 import { getStanding, namesOf, tenantApi } from '../workspaces.js';
 import { registerWorkspaceCode } from './workspace-code.js';
 import { aboutOne, collectPattern, registerWorkspaceSettings, registerWorkspaceUpkeep } from './workspace-manage.js';
@@ -44,10 +45,10 @@ async function use(wanted: string, options: JsonOption): Promise<void> {
   const saved = usableSignIn();
   if (!saved || !api.signIn.who)
     throw new Error('The choice is kept with a saved sign-in. Beside CARRYOVER_API_KEY, set CARRYOVER_WORKSPACE.');
-  const { data: workspaces } = await api.get<Page<Workspace>>('/v1/workspaces');
-  const workspace = workspaces.find(({ id, name, is_default }) =>
-    wanted === 'default' ? is_default : wanted === id || wanted === name,
-  );
+  const { workspaces } = await api.get<Me>('/v1/me');
+  // That is the default one, even if another has the name.
+  const meant = wanted === 'default' ? (await getTarget(wanted)).id : wanted;
+  const workspace = workspaces.find(({ id, name }) => meant === id || meant === name);
   if (!workspace) throw new NotFoundError(`You are in no workspace "${wanted}". Yours: ${namesOf(workspaces)}.`);
 
   // By id, so that it outlasts a rename or a new default.
