@@ -53,6 +53,9 @@ describe('the chosen workspace', () => {
     // The choice belongs to the saved sign-in.
     const stranger = await world.newMember();
     expect(await current({ CARRYOVER_API_KEY: stranger.key })).toBe(stranger.about.workspaceId);
+
+    await laptop.json('workspace', 'unset');
+    expect(await current({})).toBe(admin.about.workspaceId);
   });
 
   it('holds for the shared store, search, handoffs and the demo', async () => {

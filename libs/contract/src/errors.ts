@@ -43,7 +43,7 @@ export const ERRORS = {
   member_deactivated: conflict('The member is deactivated.'),
   workspace_removed: conflict('The workspace has been removed.'),
   workspace_is_default: conflict('The default workspace cannot be removed. Make another the default first.'),
-  workspace_in_use: conflict('Only a workspace that has been removed can be purged.'),
+  workspace_in_use: conflict('That workspace has not been removed.'),
   workspace_revision_changed: conflict('Another revision has been published since the one that you expected.'),
   workspace_revision_unavailable: conflict(
     'The revision that this session needs is pruned, or is not one that this server can use.',

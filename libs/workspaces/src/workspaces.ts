@@ -54,7 +54,7 @@ export class Workspaces {
   }
 
   async restore(tx: Tx, by: Principal, current: Workspace): Promise<Workspace> {
-    if (!current.removedAt) return current;
+    if (!current.removedAt) throw new AppError('workspace_in_use');
     await this.demandFree(tx, current);
     await this.audit.record(tx, by, 'workspace.restore', current.id, { name: current.name });
     return this.save(tx, current, { removedAt: null });
