@@ -113,19 +113,23 @@ describe('a git link', () => {
       marked: '<<<<<<< a\n=======\n>>>>>>> b\n',
       'cafe\u0301': 'x',
       '.gitignore': 'x',
+      'config/.env.example': 'x',
     };
     repo.push({ ...odd, windows: Buffer.from('\ufeffwide\r\n', 'utf16le') }, () =>
       symlinkSync('/made-up', join(repo.clone, 'link')),
     );
-    for (const path of ['/.github/workflows/run.yml', '/link/below']) await store.write(path, 'x');
+    for (const path of ['/.github/workflows/run.yml', '/link/below', '/config']) await store.write(path, 'x');
     const before = repo.files();
 
-    const { skipped, error } = await store.link(settings);
+    const { skipped, error, pending_changes } = await store.link(settings);
+
+    expect(pending_changes).toBe(3);
 
     expect([error, Object.fromEntries(skipped.map(({ path, code }) => [path, code]))]).toEqual([
       null,
       {
         '/binary': 'not_text',
+        '/config': 'bad_name',
         '/link': 'not_text',
         '/huge': 'too_large',
         '/marked': 'rejected',
@@ -151,6 +155,32 @@ describe('a git link', () => {
       { a: 'a', ours: 'ours', theirs: 'theirs' },
       ['/a', '/ours', '/theirs'],
     ]);
+  });
+
+  it('starts a missing branch from the default one', async () => {
+    const { repo, store, settings } = await setUp();
+    repo.push({ 'README.md': 'x' });
+    await store.write('/a', 'a');
+
+    await store.link({ ...settings, branch: 'review', folder: 'notes' });
+
+    repo.git('pull', '-q', '--ff-only', repo.path, 'review');
+    expect(repo.git('ls-files')).toBe('README.md\nnotes/a\n');
+  });
+
+  it('does not repeat what it had brought in before it failed, over what was done since', async () => {
+    const { repo, store } = await linked({ a: 'one' });
+    repo.push({ a: 'two', n: 'new' });
+    const id = store.linkPath.split('/').at(-1);
+    await world.sql(`ALTER TABLE memory_links ADD CONSTRAINT stuck CHECK (id <> '${id}' OR synced_change = 1)`);
+    expect((await store.sync()).error.code).toBe('internal');
+    await world.sql('ALTER TABLE memory_links DROP CONSTRAINT stuck');
+    await store.write('/a', 'one');
+    await store.admin.delete(`${store.path}/memories/${(await store.write('/n', 'new')).id}`);
+
+    await store.sync();
+
+    expect([await store.heads(), repo.files()]).toEqual([{ '/a': 'one' }, { a: 'one' }]);
   });
 
   it('loses nothing when history is rewritten without its commits', async () => {
@@ -245,8 +275,10 @@ describe('a git link', () => {
     { branch: '--upload-pack=true' },
     { branch: 'a:b' },
     { folder: '../a' },
+    { folder: '/'.repeat(1025) },
+    { username: `ghp_${'aB3'.repeat(12)}` },
     { token: 'the token itself' },
-  ])('is not made with %j', async (change) => {
+  ])('is not made with settings %#', async (change) => {
     const store = await LinkedStore.create(world);
     const settings = { kind: 'git', url: 'https://localhost:1/a', ...change };
 
@@ -291,15 +323,21 @@ describe('with workers that come and go', () => {
     repo.after = undefined;
     await store.write('/a', 'two');
     await store.admin.delete(`${store.path}/memories/${doomed.id}`);
+    // The next worker has no copy, and must look behind this for the push.
+    repo.push({ '.later': 'x' });
 
     const second = await own.startServer({ worker: true });
     await store.admin.post(`${store.linkPath}/sync`);
     await own.pass(0, store.admin);
-    expect([(await store.status()).state, repo.files()]).toEqual(['running', { a: 'one', doomed: 'x' }]);
+    expect([(await store.status()).state, repo.files()]).toEqual(['running', { '.later': 'x', a: 'one', doomed: 'x' }]);
     own.clock.advance(5 * MINUTE);
     await store.settled();
 
-    expect([repo.files(), await store.heads(), await store.conflicts()]).toEqual([{ a: 'two' }, { '/a': 'two' }, []]);
+    expect([repo.files(), await store.heads(), await store.conflicts()]).toEqual([
+      { '.later': 'x', a: 'two' },
+      { '/a': 'two' },
+      [],
+    ]);
     await second.close();
   });
 

@@ -43,6 +43,28 @@ describe('a web link', () => {
       [{ path: '/c', code: 'not_found' }],
       { '/a': 'one\n2\nthree\n', '/b': 'b', '/c': 'c' },
     ]);
+
+    for (const last of ['drei', '3']) {
+      pages['/a'] = `1\n2\n${last}\n`;
+      await store.sync();
+      expect([(await store.heads())['/a'], await store.conflicts()]).toEqual([`one\n2\n${last}\n`, []]);
+    }
+    pages['/a'] = 'eins\n2\n3\n';
+    await store.sync();
+    expect([(await store.heads())['/a'], await store.conflicts()]).toEqual([pages['/a'], ['one\n2\n3\n']]);
+  });
+
+  it('names a document after its URL, and can be given others', async () => {
+    const { url } = await site({ '/docs/guide.html': 'guide', '/': 'home' });
+    const store = await LinkedStore.create(world);
+    await store.link({ kind: 'web', documents: [{ url: `${url}/docs/guide.html?x=1` }] });
+    expect(await store.heads()).toEqual({ '/web/127.0.0.1/docs/guide.md': 'guide' });
+
+    await store.admin.post(store.linkPath, { settings: { documents: [{ url }] } });
+    await store.settled();
+
+    expect(await store.heads()).toEqual({ '/web/127.0.0.1/index.md': 'home' });
+    expect((await store.admin.request('POST', store.linkPath, { settings: { folder: '/' } })).status).toBe(400);
   });
 
   it('makes text of what it can, and names the limit that anything else is over', async () => {
@@ -80,12 +102,16 @@ describe('a web link', () => {
 
   it('takes signed URLs from a secret, shows no signature, and deletes what leaves the list', async () => {
     const { url } = await site({ '/docs/guide.html': 'guide', '/b': 'b' });
-    const lines = [`${url}/docs/guide.html?sig=canary`, `${url}/b?sig=canary  named.md`, `${url}/missing?sig=canary`];
+    const lines = [
+      `${url}/docs/guide.html?sig=canary guide.md`,
+      `${url}/b?sig=canary  named.md`,
+      `${url}/canary/missing gone.md`,
+    ];
     const store = await LinkedStore.create(world, { urls: `\ufeff# Signed\r\n\r\n${lines.join('\r\n')}` });
 
     const status = await store.link({ kind: 'web', urls: { secret: 'urls' } });
 
-    expect(await store.heads()).toEqual({ '/web/127.0.0.1/docs/guide.md': 'guide', '/web/named.md': 'b' });
+    expect(await store.heads()).toEqual({ '/web/guide.md': 'guide', '/web/named.md': 'b' });
     expect(JSON.stringify(status) + world.logs.join() + (await world.dump())).not.toContain('canary');
     await store.setSecret('urls', lines[1]);
     await store.sync();

@@ -47,6 +47,7 @@ describe('a descriptor', () => {
     [{ retention: { sessions: '5m' } }, 'retention.sessions: must be at least 1d'],
     [{ retention: { sessions: 'forever' } }, 'retention.sessions: must be a number and a unit'],
     [{ retention: { revisions: 0 } }, 'retention.revisions: must be at least 1'],
+    [{ capture: { exclude: ['git.example/acme/'] } }, 'must not end in /'],
     [{ capture: { remotes: ['shop'] } }, 'capture.remotes.0: must be a remote'],
     [{ stores: [{ memory_store_id: 'x', instructions: 'x'.repeat(70_000) }] }, 'over the limit of 65536 bytes'],
   ])('with %j is refused', (fields, words) => expect(faultsOf(fields)).toEqual([expect.stringContaining(words)]));

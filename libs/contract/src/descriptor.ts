@@ -31,6 +31,7 @@ export const HttpUrl = z
 
 export const RemotePattern = label(LIMITS.name)
   .regex(/^(?=.*[/:*])\S+$/, 'must be a remote such as git.example/acme/shop, in which * stands for any text')
+  .refine((pattern) => !pattern.endsWith('/'), 'must not end in /. For all that is below it, add *')
   .describe('A git remote in any spelling, in which * stands for any text.');
 export const RemotePatterns = list(RemotePattern, LIMITS.descriptorItems);
 

@@ -41,6 +41,8 @@ export const LIMITS = {
   changesPerPage: 1000,
   changeWaitSeconds: 55,
   writesPerBatch: 100,
+  /** Longer texts count as overlapping, since the time to merge them can grow with the square of this. */
+  mergeLines: 5000,
   linksPerStore: 10,
   linkDocuments: 200,
   linkRedirects: 5,

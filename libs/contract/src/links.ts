@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { label, list } from './common.js';
+import { label, list, text } from './common.js';
 import { HttpUrl, period, SecretRef } from './descriptor.js';
 import { LIMITS } from './limits.js';
 import { MemoryPath, MemoryPathPrefix } from './memory.js';
@@ -12,8 +12,7 @@ const GitSettings = z.strictObject({
   branch: label()
     .regex(/^(?!-)(?!.*(\.\.|\.lock(\/|$)|\.$))[\w+@-][\w.+@-]*(\/[\w+@-][\w.+@-]*)*$/, 'must be the name of a branch')
     .default('main'),
-  folder: z
-    .string()
+  folder: text(LIMITS.memoryPathBytes)
     .transform((folder) => folder.replace(/^\.?\/+|^\.$|\/+$/g, ''))
     .refine(
       (folder) => !folder || (MemoryPath.safeParse(`/${folder}`).success && !/(^|\/)\.git(\/|$)/i.test(folder)),
@@ -42,7 +41,7 @@ export type WebDocument = z.infer<typeof WebDocument>;
 const WebSettings = z.strictObject({
   kind: z.literal('web'),
   documents: list(WebDocument, LIMITS.linkDocuments).optional(),
-  urls: SecretRef.optional().describe('In place of those: a secret with a URL on each line, and optionally a path.'),
+  urls: SecretRef.optional().describe('In place of those: a secret with a URL and a path on each line.'),
   folder: MemoryPathPrefix.default('/web/').describe('Of the store.'),
 });
 export type WebSettings = z.infer<typeof WebSettings>;
@@ -61,7 +60,14 @@ export const CreateLink = z
   .refine((link) => link.kind === 'git' || !link.documents !== !link.urls, 'Give documents or urls.');
 export type CreateLink = z.infer<typeof CreateLink>;
 
-export const UpdateLink = z.strictObject({ interval: Interval.optional(), paused: z.boolean().optional() });
+export const UpdateLink = z.strictObject({
+  interval: Interval.optional(),
+  paused: z.boolean().optional(),
+  settings: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('Any but `kind`, `branch` and `folder`. Null removes one.'),
+});
 export type UpdateLink = z.infer<typeof UpdateLink>;
 
 export const SyncLink = z.strictObject({
@@ -73,6 +79,7 @@ export type SyncLink = z.infer<typeof SyncLink>;
 export const LINK_FAILURES = {
   secret_unavailable: 'A secret that the link names is missing, unreadable or not allowed.',
   url_unsupported: 'The URL is not one that a link can use.',
+  bad_list: 'Each line of the secret must be a URL, a space and a path.',
   path_not_allowed: 'The operator has not allowed this path for the tenant.',
   egress_refused: 'The server may not call that address. An operator can allow it.',
   git_missing: 'The worker needs git 2.37 or newer, and ssh for an SSH remote.',

@@ -1,5 +1,5 @@
 import type { Members } from '#libs/auth';
-import { LIMITS, type LinkFailure, type SecretRef } from '#libs/contract';
+import { LIMITS, type BatchResult, type BatchWrite, type LinkFailure, type SecretRef } from '#libs/contract';
 import type { GuardedWrites } from '#libs/memory';
 import type { Database, Tx } from '#libs/platform';
 import {
@@ -72,12 +72,35 @@ export class LinkRun {
     });
   }
 
-  async saveState(state: object, syncedChange?: number): Promise<void> {
-    await this.fenced(
-      (tx) => tx.sql`
-        UPDATE memory_links SET state = ${JSON.stringify(state)}, synced_change = coalesce(${syncedChange}, synced_change)
-         WHERE id = ${this.link.id}`,
-    );
+  async saveState(state: object): Promise<void> {
+    await this.fenced((tx) => this.saveIn(tx, state));
+  }
+
+  /** The other side has the whole tree, but for those that are held. */
+  async saveSynced(state: object, { lastChange, remote }: StoreTree, { base }: Ledger): Promise<void> {
+    const agreed = new Set(base.map(({ id, path, sha }) => [id, path, sha].join()));
+    const heldChanges = remote.filter(({ id, path, sha }) => !agreed.has([id, path, sha].join())).length;
+    await this.fenced(async (tx) => {
+      await this.saveIn(tx, state);
+      await tx.prisma.memoryLink.updateMany({
+        where: { id: this.link.id },
+        data: { syncedChange: lastChange, heldChanges },
+      });
+    });
+  }
+
+  /**
+   * Writes to the store, and saves the state that `note` makes of the results, in one transaction. A base that lagged
+   * behind its writes would make them again, over whatever had been done since.
+   */
+  async write(batch: BatchWrite[], note: (results: BatchResult[]) => object): Promise<void> {
+    const { writes, members } = this.services;
+    const { storeId } = this.link;
+    await this.fenced(async (tx) => {
+      await tx.lock('storePaths', storeId);
+      await this.lastChangeIn(tx);
+      await this.saveIn(tx, note(await writes.applyAll(tx, await members.ensureBuiltIn(tx, 'link'), storeId, batch)));
+    });
   }
 
   lastChange(): Promise<number> {
@@ -108,7 +131,7 @@ export class LinkRun {
   }
 
   /** Takes every step that leaves the other side as it is, and gives the store as it is after that. */
-  async takeIn(ledger: Ledger, files: Files): Promise<StoreTree> {
+  async takeIn(ledger: Ledger, files: Files, stateNow: () => object): Promise<StoreTree> {
     const total = ledger.base.length;
     for (let round = 1; ; round++) {
       const tree = await this.readStore();
@@ -121,27 +144,29 @@ export class LinkRun {
       if (uploads.length + notes.length === 0 || round > MOST_ROUNDS) return tree;
 
       for (const step of notes) ledger.taken(step);
-      while (uploads.length > 0) await this.upload(uploads.splice(0, LIMITS.writesPerBatch), ledger, files);
+      // Each batch saves the whole base, so a large store takes larger ones.
+      const size = Math.min(Math.max(LIMITS.writesPerBatch, Math.round(files.size / 40)), 500);
+      while (uploads.length > 0) await this.upload(uploads.splice(0, size), ledger, files, stateNow);
     }
   }
 
-  private async upload(steps: Upload[], ledger: Ledger, files: Files): Promise<void> {
-    const { writes, members } = this.services;
-    const { storeId } = this.link;
+  private upload(steps: Upload[], ledger: Ledger, files: Files, stateNow: () => object): Promise<void> {
     const batch = steps.map((step) => writeOf(step, step.type === 'put' ? contentOf(files, step.local) : undefined));
-    const results = await this.fenced(async (tx) => {
-      await tx.lock('storePaths', storeId);
-      await this.lastChangeIn(tx);
-      return writes.applyAll(tx, await members.ensureBuiltIn(tx, 'link'), storeId, batch);
+    return this.write(batch, (results) => {
+      for (const [index, result] of results.entries()) {
+        const step = steps[index] as Upload;
+        ledger.answered(step, result);
+        if (result.status === 'deleted') this.deleted++;
+        if (result.status !== 'rejected' || step.type !== 'put') continue;
+        // A file that was moved too must not look deleted where it was.
+        for (const { path } of [step.local, step.base ?? step.local]) this.skipped.set(path, 'rejected');
+      }
+      return stateNow();
     });
-    for (const [index, result] of results.entries()) {
-      const step = steps[index] as Upload;
-      ledger.answered(step, result);
-      if (result.status === 'deleted') this.deleted++;
-      if (result.status !== 'rejected' || step.type !== 'put') continue;
-      // A file that was moved too must not look deleted where it was.
-      for (const { path } of [step.local, step.base ?? step.local]) this.skipped.set(path, 'rejected');
-    }
+  }
+
+  private async saveIn(tx: Tx, state: object): Promise<void> {
+    await tx.sql`UPDATE memory_links SET state = ${JSON.stringify(state)} WHERE id = ${this.link.id}`;
   }
 
   private async lastChangeIn(tx: Tx): Promise<number> {

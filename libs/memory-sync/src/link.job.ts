@@ -77,7 +77,7 @@ export class LinkJob implements JobHandler, OnModuleDestroy {
     if (later) return this.links.wake(tx, id, later).then(() => undefined);
 
     const lease = { leaseId: newId('lease'), leaseExpiresAt: after(now, timeFor(link) + LEASE_MARGIN_MS) };
-    await this.links.update(tx, id, { ...lease, nextRunAt: null, flushSessionId: null, allowMassDelete: false });
+    await this.links.update(tx, id, { ...lease, nextRunAt: null, allowMassDelete: false });
     await this.links.wake(tx, id, lease.leaseExpiresAt);
     const { workspaceId } = await tx.prisma.memoryStore.findFirstOrThrow({ where: { id: link.storeId } });
     const services = { db: this.db, writes: this.writes, members: this.members };
@@ -88,7 +88,8 @@ export class LinkJob implements JobHandler, OnModuleDestroy {
     if (isLeased(link, now)) return link.leaseExpiresAt;
     if (link.nextRunAt && link.nextRunAt > now) return link.nextRunAt;
     const running = await tx.prisma.memoryLink.count({ where: { leaseExpiresAt: { gt: now } } });
-    return running >= RUNS_PER_TENANT ? after(now, BUSY_RETRY_MS) : null;
+    // Flushes are short, and have places of their own.
+    return running >= RUNS_PER_TENANT * (link.flushSessionId ? 2 : 1) ? after(now, BUSY_RETRY_MS) : null;
   }
 
   private async carryOut(run: LinkRun): Promise<void> {
@@ -128,6 +129,7 @@ export class LinkJob implements JobHandler, OnModuleDestroy {
       failure,
       failures,
       lastFlush,
+      flushSessionId: current.flushSessionId === link.flushSessionId ? null : undefined,
       lastRunAt: now,
       lastSuccessAt: failure ? undefined : now,
       skipped: [...skipped].slice(0, SKIPPED_SHOWN).map(([path, code]) => ({ path, code })),

@@ -2,15 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { AuditLog, can, demand, type Actor } from '#libs/auth';
 import {
   LIMITS,
+  CreateLink,
   newId,
-  type CreateLink,
   type Link as LinkResource,
   type LinkSettings,
   type SyncLink,
   type UpdateLink,
 } from '#libs/contract';
 import { demandInUse, MemoryStores } from '#libs/memory';
-import { AppError, Clock, Database, invalid, notFound, type Tx } from '#libs/platform';
+import { AppError, Clock, Database, invalid, notFound, parse, type Tx } from '#libs/platform';
 import { demandNoSecrets } from '#libs/workspaces';
 import { parseRemote } from './git/remote.js';
 import { toLinkResource, type Link } from './link.js';
@@ -59,9 +59,11 @@ export class LinksService {
   }
 
   update(actor: Actor, storeId: string, id: string, request: UpdateLink): Promise<LinkResource> {
-    return this.change(actor, storeId, id, async (tx) => {
-      await this.links.requestRun(tx, id, { cadence: request.interval, paused: request.paused });
-      await this.audit.record(tx, actor, 'link.update', id, request);
+    return this.change(actor, storeId, id, async (tx, link) => {
+      const { interval, paused } = request;
+      const settings = request.settings && patched(link.settings, request.settings);
+      await this.links.requestRun(tx, id, { cadence: interval, paused, settings });
+      await this.audit.record(tx, actor, 'link.update', id, { interval, paused, ...settings });
     });
   }
 
@@ -109,10 +111,20 @@ export class LinksService {
   }
 }
 
+/** The base is of one folder of one branch, so those stay. */
+function patched(current: LinkSettings, patch: Record<string, unknown>): LinkSettings {
+  const fixed = ['kind', 'branch', 'folder', 'interval'].find((field) => field in patch);
+  if (fixed) throw invalid([{ path: ['settings', fixed], message: 'cannot be changed here' }]);
+  const fields = Object.entries({ ...current, ...patch }).filter(([, value]) => value !== null);
+  const { interval: _, ...settings } = parse(CreateLink, Object.fromEntries(fields));
+  check(settings);
+  return settings;
+}
+
 function check(settings: LinkSettings): void {
   const refusal = (field: string, message: string): Error => invalid([{ path: [field], message }]);
+  demandNoSecrets({ ...settings, host_key: undefined }, []);
   if (settings.kind === 'web') {
-    demandNoSecrets(settings, []);
     if (!placeDocuments(settings.documents ?? [], settings.folder))
       throw refusal('documents', 'two have the same path. Give one a path of its own');
     return;

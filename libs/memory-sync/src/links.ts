@@ -52,9 +52,9 @@ export class Links {
 
   async countPending(tx: Tx, id: string): Promise<number> {
     const [pending] = await tx.sql<{ count: number }>`
-      SELECT count(DISTINCT v.memory_id)::int
-        FROM memory_links l JOIN memory_versions v ON v.store_id = l.store_id AND v.change > l.synced_change
-       WHERE l.id = ${id} AND l.settings ->> 'kind' = 'git'`;
+      SELECT held_changes + (SELECT count(DISTINCT memory_id)::int FROM memory_versions
+                              WHERE store_id = l.store_id AND change > l.synced_change) AS count
+        FROM memory_links l WHERE id = ${id} AND settings ->> 'kind' = 'git'`;
     return pending?.count ?? 0;
   }
 }

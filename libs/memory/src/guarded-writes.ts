@@ -170,7 +170,8 @@ async function findBase(
 }
 
 export function demandNoNewMarkers(content: string, current: Memory | undefined): void {
-  if (hasConflictMarkers(content) && !hasConflictMarkers(current?.content ?? ''))
+  // A new note may be about markers.
+  if (hasConflictMarkers(content, { skipFenced: !current }) && !hasConflictMarkers(current?.content ?? ''))
     throw new AppError('conflict_markers');
 }
 

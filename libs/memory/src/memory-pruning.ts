@@ -58,9 +58,12 @@ export class MemoryPruning {
 
   /** As any deletion is: its versions stay, and a new one says that retention did it. False if it has changed since. */
   async deleteExpired(tx: Tx, { id, storeId }: { id: string; storeId: string }, cutoff: Date): Promise<boolean> {
-    await tx.lock('storePaths', storeId, 'shared');
+    await tx.lock('storePaths', storeId);
     const memory = await this.memories.lock(tx, storeId, id);
-    if (!memory?.expiresAt || memory.expiresAt >= cutoff) return false;
+    const isNeeded = await tx.prisma.memoryStore.count({
+      where: { id: storeId, OR: [{ archivedAt: { not: null } }, { conflicts: { some: { memoryId: id } } }] },
+    });
+    if (!memory?.expiresAt || memory.expiresAt >= cutoff || isNeeded) return false;
     await this.writer.erase(tx, await this.members.ensureBuiltIn(tx, 'retention'), memory);
     return true;
   }

@@ -34,19 +34,23 @@ describe('a merge', () => {
     );
   });
 
-  it('is not tried on texts of very many equal lines', () => {
-    const blank = '\n'.repeat(100_000);
+  it.each([
+    [2000, true],
+    [50_000, false],
+  ])('of %d paragraphs is tried: %s', (count, isClean) => {
+    const text = 'p\n\n'.repeat(count);
 
-    expect(merge(blank, `a${blank}`, `${blank}b`).isClean).toBe(false);
+    expect(merge(text, `a${text}`, `${text}b`).isClean).toBe(isClean);
   });
 });
 
 it('markers in a code fence, and a heading that is underlined, are no conflict', () => {
   const marked = '<<<<<<< HEAD\r\na\r\n=======\r\nb\r\n>>>>>>> main\r\n';
 
-  expect([marked, `\`\`\`\n${marked}\`\`\``, 'Heading\n=======\n'].map(hasConflictMarkers)).toEqual([
-    true,
-    false,
-    false,
-  ]);
+  expect(
+    [marked, `\`\`\`\n${marked}\`\`\``, 'Heading\n=======\n'].map((text) =>
+      hasConflictMarkers(text, { skipFenced: true }),
+    ),
+  ).toEqual([true, false, false]);
+  expect(hasConflictMarkers(`~~~\n${marked}~~~`)).toBe(true);
 });

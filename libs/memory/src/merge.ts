@@ -1,7 +1,5 @@
 import { diff3Merge } from 'node-diff3';
-
-/** The library's time grows with the pairs of equal lines. Past this many, the texts count as overlapping. */
-const MOST_PAIRS = 1_000_000;
+import { LIMITS } from '#libs/contract';
 
 export interface Merge {
   /** With conflict markers unless it is clean, and then only fit to show. */
@@ -19,7 +17,7 @@ export function merge(base: string, current: string, incoming: string): Merge {
     text.replace(/^\ufeff/, '').split(/\r?\n/),
   );
   const regions =
-    pairsOf(old, [...ours, ...theirs]) > MOST_PAIRS
+    Math.max(old.length, ours.length, theirs.length) > LIMITS.mergeLines
       ? [{ ok: undefined, conflict: { a: ours, b: theirs } }]
       : diff3Merge(ours, old, theirs, { excludeFalseConflicts: true });
   const lines = regions.flatMap(({ ok, conflict }) =>
@@ -31,19 +29,13 @@ export function merge(base: string, current: string, incoming: string): Merge {
   };
 }
 
-function pairsOf(lines: string[], others: string[]): number {
-  const counts = new Map<string, number>();
-  for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
-  return others.reduce((sum, line) => sum + (counts.get(line) ?? 0), 0);
-}
-
 const MARKERS = [/^<{7}( |$)/, /^={7}$/, /^>{7}( |$)/];
 
-/** A whole set of them. One that begins inside a code fence is a note about markers. */
-export function hasConflictMarkers(text: string): boolean {
+/** A whole set of them, optionally not counting one that begins inside a code fence. */
+export function hasConflictMarkers(text: string, { skipFenced = false } = {}): boolean {
   let [found, isFenced] = [0, false];
   for (const line of text.split(/\r?\n/)) {
-    if (found === 0 && /^ {0,3}(```|~~~)/.test(line)) isFenced = !isFenced;
+    if (skipFenced && found === 0 && /^ {0,3}(```|~~~)/.test(line)) isFenced = !isFenced;
     else if (!isFenced && MARKERS[found]?.test(line)) found++;
   }
   return found === MARKERS.length;

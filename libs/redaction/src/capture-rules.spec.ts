@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { mayCapture, withoutToolOutput } from './capture-rules.js';
-import { matchesRemote, workspaceOfRemote } from './remotes.js';
+import { matchesRemote, normalizeRemote, workspaceOfRemote } from './remotes.js';
 
 describe('a pattern', () => {
   it.each([
@@ -8,6 +8,7 @@ describe('a pattern', () => {
     ['git@Git.Example:Acme/Shop.git', true],
     ['https://git.example:8443/acme/*', true],
     ['git.example/acme/shop.git', true],
+    ['git.example:8443/acme/shop', true],
     ['git.example/*', true],
     ['*/shop', true],
     ['*', true],
@@ -19,6 +20,13 @@ describe('a pattern', () => {
     ['gitxexample/*', false],
   ])('%s matches git.example/acme/shop: %s', (pattern, matches) => {
     expect(matchesRemote(pattern, 'git.example/acme/shop')).toBe(matches);
+  });
+
+  it.each([
+    ['https://github.com/acme/shop', 'ssh://git@ssh.github.com:443/acme/shop.git'],
+    ['https://acme@dev.azure.com/acme/web/_git/shop', 'git@ssh.dev.azure.com:v3/acme/web/shop'],
+  ])('%s matches the same repository at %s', (pattern, remote) => {
+    expect(matchesRemote(pattern, normalizeRemote(remote)!)).toBe(true);
   });
 
   it('that says more wins', () => {

@@ -3,21 +3,32 @@ const URL_FORM =
   /^(?!file:)[a-z][a-z\d+.-]*:\/\/(?:[^/]*@|[^/:@]+:(?!\d*\/)[^@]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/(.+)$/i;
 const SCP_FORM = /^(?:[^/]*@)?([^/\\:]{2,}):(?!\/\/)(.+)$/;
 
+/** Forges at which one repository has several addresses. */
+const ALIASES: [RegExp, string][] = [
+  [/^(?:ssh|altssh|www)\.(github\.com|gitlab\.com|bitbucket\.org)\//, '$1/'],
+  [/^ssh\.dev\.azure\.com\/v3\//, 'dev.azure.com/'],
+  [/^(dev\.azure\.com\/[^/]+\/[^/]+)\/_git\//, '$1/'],
+];
+
 /** Drops scheme, credentials, port, `.git` and case, which differ between two clones of one repository. */
 export function normalizeRemote(remote: string): string | null {
   const address = remote.trim().replace(/^[\w-]+::/, '');
   const [, host, path] = URL_FORM.exec(address) ?? SCP_FORM.exec(address) ?? [];
   if (!host || !path) return null;
   const segments = (path.split(/[?#]/)[0] ?? '').split('/').filter(Boolean);
-  return [host, ...segments]
+  const plain = [host, ...segments]
     .join('/')
     .toLowerCase()
     .replace(/\/?\.git$/, '');
+  return ALIASES.reduce((name, [pattern, usual]) => name.replace(pattern, usual), plain);
 }
 
 /** For a remote or a pattern that a person types: as git spells it, or already in the normal form. */
 export function normalizeTypedRemote(typed: string): string {
-  return normalizeRemote(typed) ?? normalizeRemote(`ssh://${typed.trim()}`) ?? typed.trim().toLowerCase();
+  const hasPort = /^[^/@:]+:\d+\//.test(typed.trim());
+  return (
+    (hasPort ? null : normalizeRemote(typed)) ?? normalizeRemote(`ssh://${typed.trim()}`) ?? typed.trim().toLowerCase()
+  );
 }
 
 /** `*` stands for any text, slashes included. With no backtracking, no pattern can be slow. */

@@ -9,6 +9,8 @@ CREATE TABLE memory_links (
   -- What its kind remembers from one run to the next.
   state             json NOT NULL DEFAULT '{}',
   synced_change     integer NOT NULL DEFAULT 0,
+  -- Memories up to that change which could not be pushed.
+  held_changes      integer NOT NULL DEFAULT 0,
   -- A run calls out, so it holds this and no lock.
   lease_id          text,
   lease_expires_at  timestamptz(3),

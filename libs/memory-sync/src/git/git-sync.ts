@@ -5,11 +5,11 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { GitSettings } from '#libs/contract';
 import { Clock } from '#libs/platform';
 import { Ledger, type Base } from '#libs/sync-engine';
-import type { Files, LinkRun } from '../link-run.js';
-import { LinkError } from '../link.js';
+import type { LinkRun } from '../link-run.js';
+import { failureOf, LinkError } from '../link.js';
 import { composeCommits } from './commits.js';
 import { Git } from './git.js';
-import { isUnfitForGit, Repository } from './repository.js';
+import { isUnfitForGit, Repository, type Contents } from './repository.js';
 import { Transports, type Transport } from './transport.js';
 
 const REJECTIONS = 5;
@@ -50,19 +50,20 @@ export class GitSync implements OnApplicationShutdown {
   async sync(run: LinkRun, settings: GitSettings): Promise<void> {
     const state: State = { base: [], ...(await run.loadState<State>()) };
     const [folder, scratch] = [await this.takeCopy(run.link.id), await this.newFolder()];
+    let isSound = true;
     try {
       const transport = await this.transports.open(run, settings, scratch, state.knownHosts);
       const repository = new Repository(new Git(folder, transport, run.signal), transport, settings);
       await repository.open();
       await this.exchange(run, repository, transport, state);
     } catch (error) {
-      // A git that was killed may have left locks.
-      await remove(folder);
+      // A git that was killed, or that failed by itself, may have left locks.
+      isSound = !run.signal.aborted && failureOf(error) !== undefined;
       throw error;
     } finally {
-      await remove(scratch);
+      if (isSound) this.copies.set(run.link.id, { folder, since: Date.now() });
+      await Promise.all((isSound ? [scratch] : [scratch, folder]).map(remove));
     }
-    this.copies.set(run.link.id, { folder, since: Date.now() });
   }
 
   private async exchange(run: LinkRun, repository: Repository, transport: Transport, saved: State): Promise<void> {
@@ -72,14 +73,15 @@ export class GitSync implements OnApplicationShutdown {
       const tip = await repository.fetch();
       if (state.isSettled && tip === state.commit && (await run.lastChange()) === run.link.syncedChange) return;
       const knownHosts = await transport.knownHosts?.();
-      const { files, ledger } = await survey(run, repository, state, tip);
+      const { files, reserved, ledger, since } = await survey(run, repository, state, tip);
 
-      const tree = await run.takeIn(ledger, files);
-      for (const { path } of tree.remote) if (isUnfitForGit(path)) run.skipped.set(path, 'bad_name');
+      const tree = await run.takeIn(ledger, files, () => ({ commit: since ?? tip, base: ledger.base, knownHosts }));
+      for (const { path } of tree.remote)
+        if (isUnfitForGit(path) || reserved.has(path)) run.skipped.set(path, 'bad_name');
       state = { commit: tip, base: ledger.base, knownHosts };
       const commits = await composeCommits(run, ledger, files, tree, this.clock.now());
       if (commits.length === 0) {
-        return run.saveState({ ...state, isSettled: run.skipped.size === 0 && !run.isHoldingBack }, tree.lastChange);
+        return run.saveSynced({ ...state, isSettled: run.skipped.size === 0 && !run.isHoldingBack }, tree, ledger);
       }
 
       state.pushing = { commit: await repository.commit(tip, commits, this.clock.now()), base: ledger.base };
@@ -108,21 +110,20 @@ export class GitSync implements OnApplicationShutdown {
 
 const remove = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
+/** `since` is the commit that the base goes with, unless the branch no longer has it. */
 async function survey(
   run: LinkRun,
   repository: Repository,
   state: State,
   tip: string | undefined,
-): Promise<{ files: Files; ledger: Ledger }> {
-  const mark = state.pushing && (await repository.contains(tip, state.pushing.commit)) ? state.pushing : state;
-  const follows = mark.commit !== undefined && (await repository.contains(tip, mark.commit));
+): Promise<Contents & { ledger: Ledger; since?: string }> {
+  const { pushing } = state;
+  await repository.deepenTo(tip, state.commit ?? pushing?.commit);
+  const mark = pushing && (await repository.contains(tip, pushing.commit)) ? pushing : state;
+  const since = mark.commit && (await repository.contains(tip, mark.commit)) ? mark.commit : undefined;
   run.skipped.clear();
-  const files: Files = tip
-    ? await repository.read(tip, follows ? mark.commit : undefined, (path, why) => run.skipped.set(path, why))
-    : new Map();
+  const contents = await repository.read(tip, since, (path, why) => run.skipped.set(path, why));
   // Once history has been rewritten, a file that is missing or different may only be older. It deletes and overwrites nothing.
-  return {
-    files,
-    ledger: new Ledger(follows ? mark.base : mark.base.filter(({ path, sha }) => files.get(path)?.sha === sha)),
-  };
+  const base = since ? mark.base : mark.base.filter(({ path, sha }) => contents.files.get(path)?.sha === sha);
+  return { ...contents, ledger: new Ledger(base), since };
 }

@@ -1,6 +1,6 @@
 import { LIMITS, MemoryPath, type GitSettings, type LinkFailure } from '#libs/contract';
 import { sha256 } from '#libs/platform';
-import { decodeText, isIgnored } from '#libs/sync-engine';
+import { ancestorsOf, decodeText, isIgnored } from '#libs/sync-engine';
 import type { Files } from '../link-run.js';
 import { LinkError } from '../link.js';
 import type { Git } from './git.js';
@@ -15,6 +15,12 @@ export interface Commit {
   author: { name: string; email: string; at: Date };
   message: string;
   edits: { path: string; content: string | null }[];
+}
+
+export interface Contents {
+  files: Files;
+  /** Folders with a file that is never synced, which a memory at their path would replace. */
+  reserved: Set<string>;
 }
 
 const FAILURES: [RegExp, LinkFailure][] = [
@@ -52,21 +58,19 @@ export class Repository {
     await this.git.run(['init', '--quiet', '--bare', '--template=']);
   }
 
-  /** The branch's tip, or nothing if there is no such branch yet. */
+  /** The branch's tip or, for one that is yet to be made, the default branch's. Nothing in an empty repository. */
   async fetch(): Promise<string | undefined> {
-    const refspec = `+refs/heads/${this.settings.branch}:${FETCHED}`;
-    const { ok, stderr } = await this.git.attempt([
-      'fetch',
-      '--quiet',
-      '--no-tags',
-      '--no-recurse-submodules',
-      '--',
-      this.transport.url,
-      refspec,
-    ]);
-    if (ok) return this.resolve(FETCHED);
-    if (stderr.includes("couldn't find remote ref")) return undefined;
-    throw new LinkError(failureIn(stderr) ?? 'unreachable');
+    const isFirst = !(await this.git.attempt(['rev-parse', '--verify', '--quiet', FETCHED])).ok;
+    return this.fetchWith(isFirst ? ['--depth=1'] : []);
+  }
+
+  /** Fetches as much more history as it takes to tell whether the tip has the commit. */
+  async deepenTo(tip: string | undefined, commit: string | undefined): Promise<void> {
+    for (const step of ['--deepen=200', '--unshallow']) {
+      if (!tip || !commit || (await this.contains(tip, commit))) return;
+      if (!String(await this.git.run(['rev-parse', '--is-shallow-repository'])).startsWith('true')) return;
+      await this.fetchWith([step]);
+    }
   }
 
   async contains(tip: string | undefined, commit: string): Promise<boolean> {
@@ -76,14 +80,21 @@ export class Repository {
   }
 
   /** The folder's text files. `skip` is told of the others. With `since`, files that have moved say from where. */
-  async read(tip: string, since: string | undefined, skip: (path: string, why: LinkFailure) => void): Promise<Files> {
+  async read(
+    tip: string | undefined,
+    since: string | undefined,
+    skip: (path: string, why: LinkFailure) => void,
+  ): Promise<Contents> {
+    const [files, reserved]: [Files, Set<string>] = [new Map(), new Set()];
+    if (!tip) return { files, reserved };
     const blobs: { path: string; id: string; size: number }[] = [];
     for (const line of String(await this.git.run(['ls-tree', '-r', '-l', '-z', tip])).split('\0')) {
       const [, mode = '', id = '', size, name = ''] = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
       if (name && this.prefix.startsWith(`${name}/`)) throw new LinkError('folder_is_a_file');
       const path = this.pathOf(name);
-      if (!path || isUnfitForGit(path)) continue;
-      if (!MemoryPath.safeParse(path).success || path.includes('\ufffd')) skip(path.normalize('NFC'), 'bad_name');
+      if (!path) continue;
+      if (isUnfitForGit(path)) for (const folder of ancestorsOf(path)) reserved.add(folder);
+      else if (!MemoryPath.safeParse(path).success || path.includes('\ufffd')) skip(path.normalize('NFC'), 'bad_name');
       // Links and submodules.
       else if (!mode.startsWith('100')) skip(path, 'not_text');
       // UTF-16 may be twice the size.
@@ -93,7 +104,7 @@ export class Repository {
 
     const moves = since ? await this.movesBetween(since, tip) : undefined;
     const output = await this.git.run(['cat-file', '--batch='], blobs.map(({ id }) => `${id}\n`).join(''));
-    const files: Files = new Map();
+
     let offset = 0;
     for (const { path, size } of blobs) {
       // Each has a line end before it and after it.
@@ -103,7 +114,7 @@ export class Repository {
       else if (Buffer.byteLength(content) > LIMITS.memoryBytes) skip(path, 'too_large');
       else files.set(path, { path, content, sha: sha256(content), movedFrom: moves?.get(path) });
     }
-    return files;
+    return { files, reserved };
   }
 
   /** Makes them one after another on `parent`, and gives the last. */
@@ -134,6 +145,16 @@ export class Repository {
     const { ok, stdout, stderr } = await this.git.attempt(['push', '--porcelain', ...pushOptions, '--', url, refspec]);
     if (ok || /^!\t/m.test(String(stdout))) return ok;
     throw new LinkError(failureIn(stderr) ?? 'push_refused');
+  }
+
+  private async fetchWith(options: string[]): Promise<string | undefined> {
+    const command = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...options, '--', this.transport.url];
+    for (const source of [`refs/heads/${this.settings.branch}`, 'HEAD']) {
+      const { ok, stderr } = await this.git.attempt([...command, `+${source}:${FETCHED}`]);
+      if (ok) return this.resolve(FETCHED);
+      if (!stderr.includes("couldn't find remote ref")) throw new LinkError(failureIn(stderr) ?? 'unreachable');
+    }
+    return undefined;
   }
 
   private async movesBetween(since: string, tip: string): Promise<Map<string | undefined, string | undefined>> {

@@ -1,7 +1,7 @@
 import { LIMITS, MemoryPath, WebDocument } from '#libs/contract';
 import { LinkError } from '../link.js';
 
-/** From a secret: a URL on each line, and after it, optionally, a path. */
+/** From a secret: a URL on each line, and after it a path. No part of such a URL is fit to be a name. */
 export function parseDocuments(text: string): WebDocument[] {
   const lines = text
     .split('\n')
@@ -9,9 +9,9 @@ export function parseDocuments(text: string): WebDocument[] {
     .filter((line) => line && !line.startsWith('#'));
   if (lines.length > LIMITS.linkDocuments) throw new LinkError('too_large');
   return lines.map((line) => {
-    const [, url, path] = /^(\S+)(?:\s+\/?(.+))?$/.exec(line) ?? [];
-    const { data } = WebDocument.safeParse({ url, path: path && `/${path}` });
-    if (!data) throw new LinkError('url_unsupported');
+    const [, url, path] = /^(\S+)\s+\/?(\S.*)$/.exec(line) ?? [];
+    const { data } = WebDocument.safeParse({ url, path: `/${path}` });
+    if (!data) throw new LinkError('bad_list');
     return data;
   });
 }

@@ -28,8 +28,9 @@ export class WebSync {
     if (!documents) throw new LinkError('bad_name');
     const { base = [], conditions = {} } = await run.loadState<State>();
     // A memory that someone has deleted is fetched again.
-    const living = new Set((await run.readStore()).remote.map(({ id }) => id));
-    const ledger = new Ledger(base.filter(({ id }) => id === null || living.has(id)));
+    const { remote } = await run.readStore();
+    const living = new Set(remote.flatMap(({ id, path }) => [id, path]));
+    const ledger = new Ledger(base.filter(({ id, path }) => living.has(id ?? path)));
     const known = new Map(ledger.base.map(({ path, sha }) => [path, sha]));
 
     const files: Files = new Map();
@@ -49,7 +50,9 @@ export class WebSync {
     await Promise.all(Array.from({ length: AT_ONCE }, work));
 
     const [failure] = files.size === 0 ? run.skipped.values() : [];
-    await run.takeIn(ledger, files);
+    const stateSoFar = (): State => ({ base: ledger.base, conditions: {} });
+    await rebaseEdits(run, ledger, files, stateSoFar);
+    await run.takeIn(ledger, files, stateSoFar);
     for (const path of run.skipped.keys()) delete next[path];
     await run.saveState({ base: ledger.base, conditions: next } satisfies State);
     if (failure) throw new LinkError(failure);
@@ -66,6 +69,29 @@ export class WebSync {
       url = URL.parse(location, url.href);
     }
     throw new LinkError('too_many_redirects');
+  }
+}
+
+/**
+ * Where a document has changed and a member has edited its memory, the document is saved as it is, and the edit is then
+ * merged into it. So the base of the next merge is always a version that has exactly the text last fetched.
+ */
+async function rebaseEdits(run: LinkRun, ledger: Ledger, files: Files, stateNow: () => State): Promise<void> {
+  const tree = await run.readStore();
+  for (const step of run.plan(ledger, files, tree)) {
+    const memory = tree.remote.find(({ id }) => id === step.base?.id);
+    if (step.type !== 'put' || !step.base?.versionId || !memory || memory.versionId === step.base.versionId) continue;
+    const [edited, fetched] = [(await run.latestOf([memory.id])).get(memory.id), files.get(step.local.path)?.content];
+    if (typeof edited?.content !== 'string' || fetched === undefined) continue;
+    const target = { op: 'put', memory_id: memory.id, path: step.local.path } as const;
+    const batch = [
+      { ...target, content: fetched, base_version_id: edited.id },
+      { ...target, content: edited.content, base_version_id: step.base.versionId },
+    ];
+    await run.write(batch, ([saved]) => {
+      if (saved) ledger.answered(step, saved);
+      return stateNow();
+    });
   }
 }
 
