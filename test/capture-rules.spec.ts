@@ -87,6 +87,34 @@ describe('a repository outside the rules', () => {
     expect(wire()).not.toMatch(/carryover-context|shop/);
   });
 
+  it('is not named by commands that are run by hand, which ask for a project', async () => {
+    const { project } = (await Agent.start(admin, { git: { remote: 'git@git.example:open/docs.git' } })).attachment;
+    await admin.post(`/v1/memory_stores/${project.memory_store_id}/write`, { path: '/a.md', content: 'walrus' });
+    await publish(admin, EXCLUDED);
+    const run = (...args: string[]) => laptop.launch([...laptop.command, ...args]).ended;
+
+    const [list, write, handoff, search, addressed] = await Promise.all([
+      run('memory', 'list'),
+      run('memory', 'write', 'b.md', 'README.md'),
+      run('handoff', 'create', 'Half done'),
+      run('search', 'walrus'),
+      inRepository('handoff', 'create', 'Half done', '--project', 'docs'),
+    ]);
+
+    for (const refused of [list, write, handoff])
+      expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/leave out this repo.*Use --project/) });
+    expect([search.stdout, addressed.project_id]).toEqual([expect.stringContaining('/a.md'), project.id]);
+    expect(wire()).not.toContain('shop');
+  });
+
+  it("is named as the cause when it is the demo's", async () => {
+    await publish(admin, { capture: { remotes: ['git.example/acme/*'] } });
+
+    const { code, stderr } = await laptop.run('demo');
+
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/demo-shop.*rules of the workspace default leave out/)]);
+  });
+
   it('is shown by `capture` and `doctor`, as a pause is', async () => {
     await publish(admin, EXCLUDED);
     const { paused_until } = await inRepository('capture', 'pause', '--for', '2h');

@@ -96,7 +96,10 @@ describe('carryover memory', () => {
       stale.content_sha256,
     );
 
-    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('kept as conflict memconf_') });
+    expect(refused).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/kept as conflict memconf_.*memory compare memconf_/),
+    });
     const { stdout } = await machine.run('memory', 'conflicts', '--full', '--store', store.id);
     expect(stdout).toMatch(/^\/a +memconf_\w+\n.*had changed\.\n {4}mine\n$/);
   });
@@ -160,5 +163,72 @@ describe('carryover search', () => {
     expect((await inShop.run('search', 'bit', 'db-01')).stdout).toMatch(
       /^\/shop +\(shop, just now, mem_\w+\)\n {2}the otter bit db-01\n$/,
     );
+  });
+});
+
+describe('a conflict on the command line', () => {
+  /** Of two edits to the first line, the second has been refused. */
+  async function overlap() {
+    const member = await world.newMember();
+    const store = await Store.create(member);
+    const base = (await store.write('/a', '1\n2\n3\n')).memory_version_id;
+    await store.write('/a', 'ours\n2\n3\n');
+    const late = { path: '/a', content: 'theirs\u001b[2J\n2\n3\n', base_version_id: base };
+    await member.request('POST', `${store.route}/write`, late);
+    const machine = machineOf(member);
+    machine.env.TMPDIR = machine.folder;
+    const id = (await store.conflicts())[0].id.slice(8, 16);
+    return { store, machine, base, id, resolve: (...args) => machine.pipe('', 'memory', 'resolve', id, ...args) };
+  }
+
+  it('is compared, and resolved only while the memory is as it was compared', async () => {
+    const { store, machine, base, id, resolve } = await overlap();
+    const { stdout } = await machine.run('memory', 'compare', id);
+    expect(stdout).toMatch(/overlap[^]*<<<<<<< current\n +ours\n +=======\n +theirs\\u001b/);
+
+    const merged = await machine.pipe('1\n2\nthree\n', 'memory', 'write', 'a', '--base', base, '--store', store.id);
+    expect([merged.stdout, await store.files()]).toEqual([
+      expect.stringMatching(/^Merged/),
+      { '/a': 'ours\n2\nthree\n' },
+    ]);
+    const refusals = await Promise.all([
+      resolve('--use-conflict', '--if-match', /--if-match (\w+)/.exec(stdout)![1]),
+      resolve('--merge'),
+      resolve('--merge', '--keep-current'),
+    ]);
+    expect(refusals).toMatchObject([
+      { code: 1, stderr: expect.stringMatching(/has changed.*memory compare/) },
+      { code: 1, stderr: expect.stringContaining('overlap. Use --edit') },
+      { code: 2, stderr: expect.stringContaining('exactly one') },
+    ]);
+
+    await resolve('--use-conflict', '--path', 'b');
+    expect(await store.files()).toEqual({ '/a': 'ours\n2\nthree\n', '/b': 'theirs\u001b[2J\n2\n3\n' });
+  });
+
+  it('is thrown away, merged from standard input, or merged in an editor', async () => {
+    const [kept, piped, edited] = await Promise.all([overlap(), overlap(), overlap()]);
+    edited.machine.env.EDITOR = 'echo edited >';
+
+    await Promise.all([
+      kept.resolve('--keep-current'),
+      piped.machine.pipe('piped\n', 'memory', 'resolve', piped.id, '--merge'),
+      edited.resolve('--edit'),
+    ]);
+
+    const ends = [kept, piped, edited].map(async ({ store }) => [(await store.files())['/a'], await store.conflicts()]);
+    expect(await Promise.all(ends)).toEqual(['ours\n2\n3\n', 'piped\n', 'edited\n'].map((text) => [text, []]));
+  });
+
+  it('keeps an edit that is refused because the memory changed in the meantime', async () => {
+    const { store, machine, resolve } = await overlap();
+    const carryover = machine.command.map((word) => `'${word}'`).join(' ');
+    machine.env.VISUAL = `echo meanwhile | ${carryover} memory write a --store ${store.id}; echo mine >`;
+
+    const { code, stderr } = await resolve('--edit');
+    expect([code, await store.files()]).toEqual([1, { '/a': 'meanwhile\n' }]);
+
+    await resolve('--merge', '--file', /kept in (.+)/.exec(stderr)![1]);
+    expect(await store.files()).toEqual({ '/a': 'mine\n' });
   });
 });

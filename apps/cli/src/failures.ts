@@ -11,12 +11,15 @@ const hasOption = (command: Command, flag: string): boolean => command.options.s
 /** What a field of the API is typed as, where more than its underscores differ. Of several, a command has one. */
 const TYPED_AS = new Map(
   Object.entries({
+    base_version_id: ['base'],
     client_secret: ['client-secret-file'],
     'created_at[gte]': ['since'],
     'created_at[lte]': ['until'],
+    documents: ['url'],
     expected_content_sha256: ['if-match'],
     expires_at: ['expires'],
     files_touched: ['file'],
+    interval: ['interval', 'every'],
     memory_store_id: ['store'],
     name: ['name', 'new-name'],
     next_steps: ['next'],
@@ -28,9 +31,12 @@ const TYPED_AS = new Map(
     roots: ['folders'],
     scopes: ['scopes', 'scope'],
     sign_in_lifetime_seconds: ['sign-in-lifetime'],
+    ssh_key: ['ssh-key-secret'],
     subject_id: ['subject'],
     to_harness: ['harness'],
     to_user: ['to'],
+    token: ['token', 'token-secret'],
+    urls: ['urls-secret'],
     with_user: ['with'],
     workspaces: ['workspace'],
   }),
@@ -75,6 +81,8 @@ export function describeFailure(error: unknown, command: Command): string {
     return `${error.message} To save it as it is, add --allow-secrets.`;
   if (error.code === 'name_taken' && hasOption(command, '--take-over'))
     return error.message.replace('take_over', '--take-over');
+  const kept = /kept as conflict (\w+)\.$/.exec(error.message)?.[1];
+  if (kept) return `${error.message} See it with \`carryover memory compare ${kept}\`, then use \`memory resolve\`.`;
   const list = LISTED_BY.get(error.message);
   if (list) return `${error.message} See \`carryover ${list}\`.`;
   return error.code === 'invalid_request' ? withTypedNames(error.message, command) : error.message;

@@ -12,6 +12,7 @@ import { registerHandoff } from './commands/handoff.js';
 import { registerHook } from './commands/hook.js';
 import { registerInvitation } from './commands/invitation.js';
 import { registerKey } from './commands/key.js';
+import { registerLink } from './commands/link.js';
 import { registerLogin } from './commands/login.js';
 import { registerLogout } from './commands/logout.js';
 import { registerMcp } from './commands/mcp.js';
@@ -53,7 +54,7 @@ const COMMANDS = {
     registerHook,
     registerMcp,
   ],
-  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSearch, registerProject],
+  'Your work:': [registerSessions, registerHandoff, registerMemory, registerLink, registerSearch, registerProject],
   'Your team:': [
     registerWorkspace,
     registerSecret,

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { readSignIn, remoteAt, Spool, standingOf } from '#libs/client';
 
-const ROUTED = ['sessions', 'handoff', 'memory', 'search', 'whoami'];
+const ROUTED = ['sessions', 'handoff', 'memory', 'link', 'search', 'whoami'];
 
 /** The id of the workspace whose pattern matches this folder's remote, unless one has been chosen. */
 export async function workspaceByRemote(): Promise<string | undefined> {

@@ -3,7 +3,7 @@ import { ApiClient, messageOf, route } from '#libs/client';
 import type { Handoff, Me, Page, Session } from '#libs/contract';
 import type { Actor } from '../demo/actor.js';
 import { Stage } from '../demo/stage.js';
-import { GOAL, type Narrate, playFirstSession, SECOND_PROMPT, setUpShop } from '../demo/story.js';
+import { GOAL, type Narrate, playFirstSession, REMOTE, SECOND_PROMPT, setUpShop } from '../demo/story.js';
 import { examples } from '../help.js';
 import { type JsonOption, print, printJson, warn } from '../output.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -34,6 +34,13 @@ async function findSession(api: ApiClient, actor: Actor): Promise<Session | unde
 async function play(api: ApiClient, stage: Stage, say: (text?: string) => void): Promise<Delivery> {
   const narrate: Narrate = (speaker, line) => say(wrap(line, `  ${speaker.padEnd(7)}`, ' '.repeat(9)));
   await setUpShop(stage);
+  const leftOut = await stage.whyLeftOut();
+  if (leftOut) {
+    throw new Error(
+      `The demo's repository is ${REMOTE}, and ${leftOut}. ` +
+        'Choose another workspace with --workspace, or ask an admin to allow it.',
+    );
+  }
   say('Two scripted sessions of Claude Code, through the real hook and your server.\n\nThe first session');
   const first = stage.newActor();
   await playFirstSession(stage, first, narrate);

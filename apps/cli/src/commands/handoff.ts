@@ -42,6 +42,11 @@ export function registerHandoff(program: Command): void {
     .option('--to <email>', 'the one person that it is for (default: anyone in the workspace)')
     .option('--harness <harness>', 'the one harness that it is for')
     .option('--from <session>', 'the session that it comes from, whose folder and branch it then waits in')
+    .addOption(
+      new Option('--project <project>', 'for any folder and branch of this project, by id, name or remote').conflicts(
+        'from',
+      ),
+    )
     .option('--encoding <name>', 'of standard input, where that has no byte-order mark', 'utf-8')
     .action(actions.create);
   command('accept <handoff>', 'Take a handoff for one of your sessions. Exits 1 if it cannot be had.')

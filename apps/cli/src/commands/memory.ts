@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples, leaf } from '../help.js';
 import {
   deleteMemory,
@@ -9,6 +9,7 @@ import {
   showHistory,
   writeMemory,
 } from '../memory/actions.js';
+import { compareConflict, resolveConflict } from '../memory/conflicts.js';
 import { addScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -59,6 +60,12 @@ function registerWriting(memory: Command): void {
     .argument('[file]', 'the text; - is standard input', '-')
     .option('--append', 'add to the end of what is there')
     .option(...IF_MATCH)
+    .addOption(
+      new Option(
+        '--base <version>',
+        'the id of the version that you started from; later changes are merged in',
+      ).conflicts(['append', 'ifMatch']),
+    )
     .option('--encoding <name>', 'of a file with no byte order mark', 'utf-8')
     .option('--allow-secrets', 'save text that looks like a key or password')
     .option('--allow-empty', 'save an empty text')
@@ -81,7 +88,9 @@ function registerHistory(memory: Command): void {
     .argument('[memory]', 'its path or id (default: the whole store)')
     .addOption(limitOption('how many versions', 20))
     .action(showHistory);
+}
 
+function registerConflicts(memory: Command): void {
   inStore(
     memory,
     'conflicts',
@@ -93,6 +102,37 @@ function registerHistory(memory: Command): void {
     .option('--full', 'show their text')
     .addOption(limitOption('how many conflicts', 20))
     .action(listConflicts);
+
+  inStore(
+    memory,
+    'compare',
+    "Show a conflict's text and the current one together, marked where they overlap.",
+    'carryover memory compare 4fq8c1zt',
+    'carryover memory compare 4fq8c1zt --output merged.md',
+  )
+    .argument('<conflict>', 'its id, or the start of it')
+    .option('-o, --output <file>', 'save that text there, to edit it')
+    .action(compareConflict);
+
+  inStore(
+    memory,
+    'resolve',
+    'End a conflict, in exactly one of four ways.',
+    'carryover memory resolve 4fq8c1zt --edit',
+    'carryover memory resolve 4fq8c1zt --merge --file merged.md',
+    'carryover memory resolve 4fq8c1zt --use-conflict --path notes/other.md',
+  )
+    .argument('<conflict>', 'its id, or the start of it')
+    .option('--keep-current', "throw the conflict's text away")
+    .option('--use-conflict', "save the conflict's text over the current one")
+    .option('--merge', 'save the text of --file or standard input or, with none, the clean merge')
+    .option('--edit', 'merge the two in $VISUAL or $EDITOR')
+    .option('--path <path>', 'with --use-conflict: save it as a new memory there instead')
+    .option('--file <file>', 'with --merge: the merged text; - is standard input')
+    .option('--if-match <sha256>', 'only if the current text is still the one that `compare` showed')
+    .option('--encoding <name>', 'of a file with no byte order mark', 'utf-8')
+    .option('--allow-secrets', 'save text that looks like a key or password')
+    .action(resolveConflict);
 }
 
 export function registerMemory(program: Command): void {
@@ -110,4 +150,5 @@ export function registerMemory(program: Command): void {
   registerReading(memory);
   registerWriting(memory);
   registerHistory(memory);
+  registerConflicts(memory);
 }

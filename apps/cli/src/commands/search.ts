@@ -3,7 +3,7 @@ import { ApiClient, route } from '#libs/client';
 import type { MemoryStore, Page, SearchHit } from '#libs/contract';
 import { examples } from '../help.js';
 import { describeHits } from '../memory/describe.js';
-import { addScopeOptions, findStore, sharedStore, type ScopeOptions } from '../memory/scope.js';
+import { addScopeOptions, findStoreIfAllowed, sharedStore, type ScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
 import { print, printJson, type JsonOption } from '../output.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -15,7 +15,7 @@ interface SearchOptions extends ScopeOptions, JsonOption {
 
 /** A project is searched with the shared store, as its sessions see them. No store named means all. */
 async function storesToSearch(api: ApiClient, options: SearchOptions): Promise<string[]> {
-  const store = options.all ? undefined : await findStore(api, options);
+  const store = options.all ? undefined : await findStoreIfAllowed(api, options);
   if (!store) return [];
   return options.shared || options.store ? [store] : [store, await sharedStore(api)];
 }

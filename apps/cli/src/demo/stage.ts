@@ -4,6 +4,7 @@ import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Env, flush, git, saveSignIn, type SignIn, Spool } from '#libs/client';
 import { findRecorder } from '#libs/harnesses';
+import { whyFolderIsLeftOut } from '../memory/place.js';
 import { outliveOutput } from '../output.js';
 import { BIN } from '../package.js';
 import { Actor, type HookOutput } from './actor.js';
@@ -44,6 +45,11 @@ export class Stage {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
     return path;
+  }
+
+  /** Why the capture rules leave out the repository, if they do. */
+  whyLeftOut(): Promise<string | undefined> {
+    return whyFolderIsLeftOut(this.repository, new Spool(this.env));
   }
 
   newActor(): Actor {

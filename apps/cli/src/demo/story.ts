@@ -2,7 +2,7 @@ import type { Actor } from './actor.js';
 import type { Stage } from './stage.js';
 
 /** The same on every run, so that the server gets one demo project and not one for each. */
-const REMOTE = 'https://example.com/carryover/demo-shop.git';
+export const REMOTE = 'https://example.com/carryover/demo-shop.git';
 
 const CART_BEFORE = `export function total(items) {
   return items.reduce((sum, item) => sum + item.cents * item.quantity, 0);

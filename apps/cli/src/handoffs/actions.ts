@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { ApiClient, locate, route } from '#libs/client';
+import { ApiClient, route } from '#libs/client';
 import { LIMITS, type Claim, type Handoff, type Session } from '#libs/contract';
 import { readInput } from '../input.js';
 import { getByPrefix } from '../lookup.js';
+import { locateHere } from '../memory/place.js';
 import { take } from '../options.js';
 import { print, printJson, report, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
@@ -29,6 +30,7 @@ interface CreateOptions extends Address {
   question?: string[];
   file?: string[];
   from?: string;
+  project?: string;
   encoding: string;
 }
 
@@ -60,6 +62,13 @@ async function namesFile(text: string): Promise<boolean> {
   return (await stat(text).catch(() => undefined))?.isFile() ?? false;
 }
 
+/** Where a new handoff waits. */
+async function placeOf(api: ApiClient, { from, project }: CreateOptions): Promise<object> {
+  if (project !== undefined) return { project_id: (await projectNamed(api, project)).id };
+  if (from === undefined) return locateHere('--project or --from');
+  return { from_session_id: (await getByPrefix<Session>(api, 'session', from, { query: OWNED, typedAs: 'from' })).id };
+}
+
 export async function create(summary: string, options: CreateOptions, command: Command): Promise<void> {
   // Not read on a guess: a word that happens to name a file would send that file to the team.
   if (summary !== '-' && (await namesFile(summary)))
@@ -67,10 +76,7 @@ export async function create(summary: string, options: CreateOptions, command: C
       `error: "${summary}" is a file's name, not a summary. To send its text: carryover handoff create - < FILE`,
     );
   const api = ApiClient.signedIn();
-  const source =
-    options.from === undefined
-      ? undefined
-      : await getByPrefix<Session>(api, 'session', options.from, { query: OWNED, typedAs: 'from' });
+  const place = await placeOf(api, options);
   const handoff = await api.post<Handoff>('/v1/handoffs', {
     summary: summary === '-' ? await readSummary(options.encoding) : summary,
     next_steps: options.next,
@@ -78,7 +84,7 @@ export async function create(summary: string, options: CreateOptions, command: C
     files_touched: options.file,
     to_user: options.to,
     to_harness: options.harness,
-    ...(source ? { from_session_id: source.id } : await locate(process.cwd())),
+    ...place,
   });
   report(options, handoff, describeBriefly);
 }

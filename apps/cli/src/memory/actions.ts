@@ -13,9 +13,9 @@ import {
 import { NotFoundError } from '../failures.js';
 import { readInput } from '../input.js';
 import { take } from '../options.js';
-import { report, reportList, type JsonOption } from '../output.js';
+import { report, reportList, warn, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
-import { ensureStore, findStore, sharedStore, type ScopeOptions } from './scope.js';
+import { ensureStore, findStore, sharedStore, toFolder, toPath, type ScopeOptions } from './scope.js';
 
 type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
 
@@ -23,9 +23,6 @@ const PAGE = 100;
 
 const isId = (target: string): boolean => /^mem_[\da-z]{24}$/.test(target);
 const storeRoute = (id: string): string => route`/v1/memory_stores/${id}`;
-
-/** People leave out the first slash, and macOS spells accents apart from their letters. */
-const toPath = (typed: string): string => typed.replace(/^(?:\.?\/)?/, '/').normalize('NFC');
 
 async function findAt(api: ApiClient, store: string, path: string): Promise<Memory | undefined> {
   return (await api.get<Page<Memory>>(`${storeRoute(store)}/memories`, { path, view: 'full' })).data[0];
@@ -62,7 +59,7 @@ export async function listStores(options: JsonOption & { archived?: boolean }): 
 export async function listMemories(folder: string, options: Options): Promise<void> {
   const api = ApiClient.signedIn();
   const store = await findStore(api, options);
-  const query = { path_prefix: toPath(folder).replace(/\/?$/, '/'), limit: PAGE };
+  const query = { path_prefix: toFolder(folder), limit: PAGE };
   const memories = store ? await take(api.list<Memory>(`${storeRoute(store)}/memories`, query)) : [];
   reportList(options, memories, describeMemories);
 }
@@ -82,6 +79,7 @@ type WriteOptions = Options<{
   encoding: string;
   append?: boolean;
   ifMatch?: string;
+  base?: string;
   allowSecrets?: boolean;
   allowEmpty?: boolean;
 }>;
@@ -102,6 +100,7 @@ export async function writeMemory(path: string, file: string, options: WriteOpti
     content,
     append: options.append,
     expected_content_sha256: options.ifMatch,
+    base_version_id: options.base,
     refuse_secrets: !options.allowSecrets,
   });
   report(options, { ...written.memory, outcome: written.outcome }, () => describeWrite(written, store));
@@ -136,5 +135,8 @@ export async function listConflicts(
   const store = await findStore(api, options);
   const query = { path: path && toPath(path), view: options.full ? 'full' : 'basic', limit: PAGE };
   const conflicts = store ? api.list<MemoryConflict>(`${storeRoute(store)}/conflicts`, query) : undefined;
-  reportList(options, conflicts ? await take(conflicts, options.limit) : [], describeConflicts);
+  const listed = conflicts ? await take(conflicts, options.limit) : [];
+  reportList(options, listed, describeConflicts);
+  if (listed.length > 0 && !options.json)
+    warn('\nSee one with `carryover memory compare ID`, and end it with `carryover memory resolve ID`.');
 }

@@ -1,6 +1,16 @@
 // How memories and their history read on a terminal.
-import type { Memory, MemoryConflict, MemoryStore, MemoryVersion, SearchHit, WrittenMemory } from '#libs/contract';
+import type {
+  ConflictComparison,
+  ResolvedConflict,
+  Memory,
+  MemoryConflict,
+  MemoryStore,
+  MemoryVersion,
+  SearchHit,
+  WrittenMemory,
+} from '#libs/contract';
 import { age, size } from '../format.js';
+import { shortId } from '../lookup.js';
 import { table } from '../output.js';
 
 function tableOr(empty: string, header: string[], rows: string[][]): string {
@@ -43,16 +53,16 @@ export function describeMemories(memories: Memory[]): string {
   );
 }
 
+export function describeStore({ kind, name }: MemoryStore): string {
+  return { workspace: 'the shared store', project: `the project ${name}`, custom: `the store ${name}` }[kind];
+}
+
 export function describeWrite({ outcome, memory }: WrittenMemory, store: MemoryStore): string {
   const verb = { created: 'Created', modified: 'Changed', merged: 'Merged', unchanged: 'Nothing to change in' }[
     outcome
   ];
-  const place = {
-    workspace: 'the shared store',
-    project: `the project ${store.name}`,
-    custom: `the store ${store.name}`,
-  };
-  return `${verb} ${memory.path} in ${place[store.kind]} (${memory.memory_version_id}).`;
+  const done = `${verb} ${memory.path} in ${describeStore(store)} (${memory.memory_version_id}).`;
+  return outcome === 'merged' ? `${done} It holds later changes too, so read it again before you edit on.` : done;
 }
 
 export function describeVersions(versions: MemoryVersion[]): string {
@@ -75,14 +85,48 @@ const REASONS: Record<MemoryConflict['reason'], string> = {
   path_taken: 'the path was taken',
 };
 
+function headingOf(conflict: MemoryConflict): string {
+  const { id, path, reason, created_at } = conflict;
+  return `${path}  ${id}\nBy ${authorOf(conflict)}, ${age(created_at)}. Refused because ${REASONS[reason]}.`;
+}
+
+const indented = (text: string): string =>
+  text
+    .replace(/^\ufeff/, '')
+    .trimEnd()
+    .replaceAll('\r\n', '\n')
+    .replace(/^/gm, '    ');
+
 export function describeConflicts(conflicts: MemoryConflict[]): string {
   if (conflicts.length === 0) return 'No conflicts.';
-  const describe = (conflict: MemoryConflict): string => {
-    const { id, path, reason, content, created_at } = conflict;
-    const heading = `${path}  ${id}\nBy ${authorOf(conflict)}, ${age(created_at)}. Refused because ${REASONS[reason]}.`;
-    return content === null ? heading : `${heading}\n${content.trimEnd().replace(/^/gm, '    ')}`;
-  };
+  const describe = (conflict: MemoryConflict): string =>
+    conflict.content === null ? headingOf(conflict) : `${headingOf(conflict)}\n${indented(conflict.content)}`;
   return conflicts.map(describe).join('\n\n');
+}
+
+function verdictOf({ current, merges_cleanly: isClean }: ConflictComparison): string {
+  if (!current) return "There is no memory at that path now, so the conflict's text stands alone.";
+  const changed = `${current.path} was last changed ${age(current.updated_at)}.`;
+  return `${changed} The two texts ${isClean ? 'merge cleanly' : 'overlap where they are marked'}.`;
+}
+
+export function describeComparison(comparison: ConflictComparison, savedTo?: string): string {
+  const { id, current, proposal, merges_cleanly: isClean } = comparison;
+  const guard = current ? ` --if-match ${current.content_sha256}` : '';
+  const merge = savedTo ? '--merge --file FILE' : isClean ? '--merge' : '--edit';
+  return [
+    `${headingOf(comparison)}\n${verdictOf(comparison)}`,
+    savedTo ? `Saved ${savedTo}.` : indented(proposal),
+    `To end it (or with --keep-current or --use-conflict in place of ${merge}):\n` +
+      `  carryover memory resolve ${shortId(id)} ${merge}${guard}`,
+  ].join('\n\n');
+}
+
+export function describeResolution({ id, memory }: ResolvedConflict, { current }: ConflictComparison): string {
+  const resolved = `Resolved conflict ${shortId(id)}.`;
+  if (!memory) return `${resolved} Its text is thrown away.`;
+  const outcome = memory.memory_version_id === current?.memory_version_id ? 'stays as it was' : 'is saved';
+  return `${resolved} ${memory.path} ${outcome} (${memory.memory_version_id}).`;
 }
 
 export function describeHits(hits: SearchHit[], storeNames: Map<string, string>): string {

@@ -1,14 +1,21 @@
 // Which store a command means.
 import { Option, type Command } from 'commander';
-import { ApiError, locate, type ApiClient } from '#libs/client';
+import { ApiError, type ApiClient } from '#libs/client';
 import type { Me, Page, Project, Workspace } from '#libs/contract';
 import { projectNamed } from '../projects.js';
+import { LeftOutError, locateHere } from './place.js';
+
+const INSTEAD = '--project, --shared or --store';
 
 export interface ScopeOptions {
   project?: string;
   shared?: boolean;
   store?: string;
 }
+
+/** People leave out the first slash, and macOS spells accents apart from their letters. */
+export const toPath = (typed: string): string => typed.replace(/^(?:\.?\/)?/, '/').normalize('NFC');
+export const toFolder = (typed: string): string => toPath(typed).replace(/\/?$/, '/');
 
 export function addScopeOptions(command: Command): Command {
   return command
@@ -26,7 +33,7 @@ export async function sharedStore(api: ApiClient): Promise<string> {
 
 async function projectHere(api: ApiClient): Promise<Project | undefined> {
   try {
-    return await api.post<Project>('/v1/projects/lookup', await locate(process.cwd()));
+    return await api.post<Project>('/v1/projects/lookup', await locateHere(INSTEAD));
   } catch (error) {
     if (error instanceof ApiError && error.code === 'not_found') return undefined;
     throw error;
@@ -44,7 +51,15 @@ export async function findStore(api: ApiClient, scope: ScopeOptions): Promise<st
   return (await namedStore(api, scope)) ?? (await projectHere(api))?.memory_store_id;
 }
 
+/** For a command that can do without: it also gives nothing in a folder that the capture rules leave out. */
+export function findStoreIfAllowed(api: ApiClient, scope: ScopeOptions): Promise<string | undefined> {
+  return findStore(api, scope).catch((error: unknown) => {
+    if (error instanceof LeftOutError) return undefined;
+    throw error;
+  });
+}
+
 export async function ensureStore(api: ApiClient, scope: ScopeOptions): Promise<string> {
   const store = await namedStore(api, scope);
-  return store ?? (await api.post<Project>('/v1/projects', await locate(process.cwd()))).memory_store_id;
+  return store ?? (await api.post<Project>('/v1/projects', await locateHere(INSTEAD))).memory_store_id;
 }

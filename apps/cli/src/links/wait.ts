@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { route, type ApiClient } from '#libs/client';
+import type { Link } from '#libs/contract';
+import { duration } from '../format.js';
+import { shortId } from '../lookup.js';
+import { warn } from '../output.js';
+
+const POLL_MS = { first: 100, longest: 1000 };
+const HINT_AFTER_MS = 5000;
+const NO_WORKER =
+  "No worker has taken it yet. The tenant's other links may be ahead of it, or none is running: " +
+  'an operator starts one with `carryover worker`.';
+
+export const linkRoute = ({ memory_store_id: store, id }: Link): string =>
+  route`/v1/memory_stores/${store}/links/${id}`;
+
+const timeOf = (time: string | null): number => (time === null ? NaN : Date.parse(time));
+
+/** By the server's times alone. A run that was already under way ends with the next one due, and does not count. */
+function hasRun(link: Link, requested: Link): boolean {
+  const ended = timeOf(link.last_run_at);
+  return link.state !== 'running' && ended >= timeOf(requested.next_run_at) && timeOf(link.next_run_at) > ended;
+}
+
+/** Gives the link once the run that was asked for has ended. `requested` is the answer to that request. */
+export async function waitForRun(api: ApiClient, requested: Link, seconds: number): Promise<Link> {
+  const id = shortId(requested.id);
+  const start = performance.now();
+  let [wasTaken, hinted] = [false, false];
+  for (let pause = POLL_MS.first; ; pause = Math.min(pause * 1.5, POLL_MS.longest)) {
+    await sleep(pause);
+    const link = await api.get<Link>(linkRoute(requested));
+    if (hasRun(link, requested)) return link;
+    if (link.state === 'paused') throw new Error(`The link was paused meanwhile. See \`carryover link status ${id}\`.`);
+    wasTaken ||= link.state === 'running';
+    const waited = performance.now() - start;
+    if (waited >= seconds * 1000) {
+      const why = wasTaken ? 'It goes on.' : NO_WORKER;
+      throw new Error(`The run has not ended after ${duration(seconds)}. ${why} See \`carryover link status ${id}\`.`);
+    }
+    if (wasTaken || hinted || waited < HINT_AFTER_MS) continue;
+    warn(`Waiting for the run of link ${id}. ${NO_WORKER}`);
+    hinted = true;
+  }
+}
