@@ -17,7 +17,7 @@ describe('carryover link', () => {
   it('takes a git link through its whole life, from a first run that lacks its secret', async () => {
     const [store, repo] = [await LinkedStore.create(world), host.newRepo()];
     const machine = machineOf(store.admin);
-    repo.push({ 'notes/a.md': 'a', 'notes/logo.png': Buffer.from([0x89, 0, 0xff]) });
+    repo.push({ 'notes/a.md': 'a', 'notes/b.md': 'other', 'notes/logo.png': Buffer.from([0x89, 0, 0xff]) });
     await store.write('/b.md', 'b');
 
     const options = ['--shared', '--folder', 'notes', '--token-secret', 'TOKEN'];
@@ -27,7 +27,10 @@ describe('carryover link', () => {
 
     await store.setSecret('TOKEN', TOKEN);
     const synced = await machine.run('link', 'sync', id);
-    expect(synced).toMatchObject({ code: 0, stdout: expect.stringMatching(/has synced[^]*logo.png +It is not text/) });
+    expect(synced).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/has synced[^]*as a conflict[^]*logo.png +It is not text/),
+    });
     expect([await store.heads(), repo.files()['notes/b.md']]).toEqual([{ '/a.md': 'a', '/b.md': 'b' }, 'b']);
 
     await machine.run('link', 'pause', id);

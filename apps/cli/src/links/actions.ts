@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ApiClient, ApiError, route } from '#libs/client';
-import type { Link, MemoryStore, SecretRef, UpdateLink } from '#libs/contract';
+import type { Link, MemoryConflict, MemoryStore, Page, SecretRef, UpdateLink } from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { describeStore } from '../memory/describe.js';
 import { allStores, getInStores, listInStores } from '../memory/lookup.js';
@@ -32,7 +32,11 @@ async function reportRun(api: ApiClient, requested: Link, options: RunOptions): 
     return report(options, requested, () => `A worker will run it. \`${status}\` shows how it went.`);
   }
   const link = await waitForRun(api, requested, options.timeout);
-  report(options, link, describeRun);
+  const conflicts = await api.get<Page<MemoryConflict>>(route`/v1/memory_stores/${link.memory_store_id}/conflicts`, {
+    'created_at[gte]': requested.next_run_at,
+    limit: 1,
+  });
+  report(options, link, () => describeRun(link, conflicts.data.length > 0));
   if (link.error) process.exitCode = 1;
 }
 

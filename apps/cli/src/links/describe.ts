@@ -77,7 +77,7 @@ export function describeLink(link: Link): string {
   return [details, cureOf(link), describeSkipped(link)].filter(Boolean).join('\n\n');
 }
 
-export function describeRun(link: Link): string {
+export function describeRun(link: Link, hasNewConflicts: boolean): string {
   const id = shortId(link.id);
   const { error, skipped, pending_changes: pending, next_run_at: next } = link;
   const lines = error
@@ -90,5 +90,7 @@ export function describeRun(link: Link): string {
         `Link ${id} has synced${skipped.length > 0 ? ', but for what is skipped' : ''}. It runs every ${link.interval}.`,
         pending > 0 && `Still to push: ${plural(pending, 'change')}.`,
       ];
+  if (hasNewConflicts)
+    lines.push(`Some text was kept as a conflict: carryover memory conflicts --store ${link.memory_store_id}`);
   return [lines.filter(Boolean).join('\n'), describeSkipped(link)].filter(Boolean).join('\n\n');
 }
