@@ -37,10 +37,10 @@ export class Ledger {
     if (status === 'rejected') return;
     if (step.type === 'delete') return this.replace(step.base, undefined);
     const { path, sha } = step.local;
-    // After a merge or a conflict the file is still built on the old version, until the new text has been pulled.
-    // Were its base moved on now, its next edit would erase what the other side wrote.
+    // After a merge, a conflict or another's move, the file is still built on the old version, until that has been pulled.
+    // Were its base moved on now, its next edit would undo what the other side did.
     const ids =
-      status !== 'conflict' && memory?.content_sha256 === sha
+      status !== 'conflict' && memory?.content_sha256 === sha && memory.path === path
         ? { id: memory.id, versionId: memory.memory_version_id }
         : { id: step.base?.id ?? null, versionId: step.base?.versionId ?? null };
     this.replace(step.base, { ...ids, path, sha });

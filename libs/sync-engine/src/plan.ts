@@ -56,11 +56,13 @@ export function ancestorsOf(path: string): string[] {
   return ancestors;
 }
 
-/** Tells whether a file at a path would be at, above or below one of these. */
-function clashesWith(paths: Iterable<string>): (path: string) => boolean {
+/** Counts those of `paths` that a file at a path would be at, above or below. */
+function clashesWith(paths: Iterable<string>): (path: string) => number {
   const files = new Set(paths);
-  const folders = new Set([...files].flatMap(ancestorsOf));
-  return (path) => files.has(path) || folders.has(path) || ancestorsOf(path).some((above) => files.has(above));
+  if (files.size === 0) return () => 0;
+  const below = new Map<string, number>();
+  for (const file of files) for (const folder of ancestorsOf(file)) below.set(folder, (below.get(folder) ?? 0) + 1);
+  return (path) => (below.get(path) ?? 0) + [path, ...ancestorsOf(path)].filter((each) => files.has(each)).length;
 }
 
 /**
@@ -70,13 +72,18 @@ function clashesWith(paths: Iterable<string>): (path: string) => boolean {
 export function plan({ base, local, remote, held = new Set() }: Trees): Step[] {
   const isHeld = clashesWith(held);
   const remoteById = new Map(remote.map((memory) => [memory.id, memory]));
-  const remoteByPath = new Map(remote.map((memory) => [memory.path, memory]));
-  const free = base.filter(({ path, id }) => !isHeld(path) && !isHeld(remoteById.get(id ?? '')?.path ?? path));
-  const { fileOf, newFiles } = follow(free, local, new Set(base.map(({ path }) => path)));
+  const { fileOf, newFiles } = follow(
+    base.filter(({ path }) => !isHeld(path)),
+    local.filter(({ path }) => !isHeld(path)),
+  );
 
-  const steps = free.flatMap((entry) => stepFor(entry, fileOf.get(entry), remoteById.get(entry.id ?? '')) ?? []);
+  const steps: Step[] = [];
+  for (const [entry, file] of fileOf) {
+    const step = stepFor(entry, file, remoteById.get(entry.id ?? ''));
+    if (step) steps.push(step);
+  }
   const known = new Set(base.map(({ id }) => id));
-  const leaving = clashesWith(steps.flatMap((step) => (vacates(step) ? step.base.path : [])));
+  const remoteByPath = new Map(newFiles.length > 0 ? remote.map((memory) => [memory.path, memory]) : []);
   for (const file of newFiles) {
     const twin = remoteByPath.get(file.path);
     // Another file stands for that memory until its own step has been taken.
@@ -84,22 +91,35 @@ export function plan({ base, local, remote, held = new Set() }: Trees): Step[] {
     steps.push(twin?.sha === file.sha ? { type: 'agree', remote: twin } : { type: 'put', local: file });
   }
 
-  const occupied = clashesWith([...local, ...base].map(({ path }) => path));
-  for (const memory of remote) {
-    if (!known.has(memory.id) && !occupied(memory.path) && !isHeld(memory.path))
-      steps.push({ type: 'pull', remote: memory });
-  }
-  return steps.filter((step) => step.type !== 'put' || step.base !== undefined || !leaving(step.local.path));
+  const unknown = remote.filter(({ id, path }) => !known.has(id) && !isHeld(path));
+  const occupied = clashesWith(unknown.length > 0 ? [...local, ...base].map(({ path }) => path) : []);
+  for (const memory of unknown) if (!occupied(memory.path)) steps.push({ type: 'pull', remote: memory });
+  return withoutWaiting(steps, remoteById);
+}
+
+/** A file waits for its path on the server while another memory is about to leave that. */
+function withoutWaiting(steps: Step[], remoteById: Map<string, Remote>): Step[] {
+  const leavers = steps.filter(vacates);
+  const leaving = clashesWith(leavers.map(({ base }) => base.path));
+  const ready = steps.filter((step) => {
+    if (step.type !== 'put' || step.base?.path === step.local.path) return true;
+    return leaving(step.local.path) === clashesWith(step.base ? [step.base.path] : [])(step.local.path);
+  });
+  const [first] = leavers;
+  if (!first || ready.some(vacates)) return ready;
+  // Moves that wait for each other in a ring: one gives up its id, and is sent as a new file.
+  return [...ready, stepForMissing(first.base, remoteById.get(first.base.id ?? ''))];
+}
+
+const isSame = (one: Local, other: Local): boolean => one.path === other.path && one.sha === other.sha;
+
+/** A memory that has changed since outlives the deletion: once forgotten, it is pulled as a new one. */
+function stepForMissing(base: Base, memory: Remote | undefined): Step {
+  return memory && isSame(memory, base) ? { type: 'delete', base, remote: memory } : { type: 'forget', base };
 }
 
 function stepFor(base: Base, file: Local | undefined, memory: Remote | undefined): Step | undefined {
-  const isSame = (one: { path: string; sha: string }, other: { path: string; sha: string }): boolean =>
-    one.path === other.path && one.sha === other.sha;
-
-  if (!file) {
-    // A memory that has changed since outlives the deletion: once forgotten, it is pulled as a new one.
-    return memory && isSame(memory, base) ? { type: 'delete', base, remote: memory } : { type: 'forget', base };
-  }
+  if (!file) return stepForMissing(base, memory);
   if (memory && isSame(file, memory)) {
     return isSame(base, memory) && base.versionId === memory.versionId
       ? undefined
@@ -110,25 +130,22 @@ function stepFor(base: Base, file: Local | undefined, memory: Remote | undefined
 }
 
 /** Whether a step frees a path on the server, which a new file may be waiting for. */
-function vacates(step: Step): step is Step & { base: Base } {
+export function vacates(step: Step): step is Step & { base: Base } {
   return (
     step.type === 'delete' || (step.type === 'put' && step.base !== undefined && step.base.path !== step.local.path)
   );
 }
 
 /** Finds what has become of each file: it is where it was, or has moved, as its text or its `movedFrom` shows. */
-function follow(
-  base: Base[],
-  local: readonly Local[],
-  basePaths: Set<string>,
-): { fileOf: Map<Base, Local>; newFiles: Local[] } {
-  const localByPath = new Map(local.map((file) => [file.path, file]));
-  const fileOf = new Map<Base, Local>();
+function follow(base: Base[], local: readonly Local[]): { fileOf: Map<Base, Local | undefined>; newFiles: Local[] } {
+  const unclaimed = new Map(local.map((file) => [file.path, file]));
+  const fileOf = new Map<Base, Local | undefined>();
   const missingByPath = new Map<string, Base>();
   const missingBySha = new Map<string, Base[]>();
   for (const entry of base) {
-    const file = localByPath.get(entry.path);
-    if (file) fileOf.set(entry, file);
+    const file = unclaimed.get(entry.path);
+    unclaimed.delete(entry.path);
+    fileOf.set(entry, file);
     if (file || entry.id === null) continue;
     missingByPath.set(entry.path, entry);
     const twins = missingBySha.get(entry.sha) ?? [];
@@ -137,12 +154,12 @@ function follow(
   }
 
   const claim = (file: Local, entry: Base | undefined): boolean => {
-    if (!entry || fileOf.has(entry)) return false;
+    if (!entry || fileOf.get(entry)) return false;
     fileOf.set(entry, file);
     return true;
   };
-  const newFiles = local
-    .filter((file) => !basePaths.has(file.path) && !claim(file, missingByPath.get(file.movedFrom ?? '')))
+  const newFiles = [...unclaimed.values()]
+    .filter((file) => !claim(file, missingByPath.get(file.movedFrom ?? '')))
     .filter((file) => !claim(file, missingBySha.get(file.sha)?.pop()));
   return { fileOf, newFiles };
 }
