@@ -24,6 +24,7 @@ import { registerSecret } from './commands/secret.js';
 import { registerServe } from './commands/serve.js';
 import { registerServiceAccount } from './commands/service-account.js';
 import { registerSessions } from './commands/sessions.js';
+import { registerSync } from './commands/sync.js';
 import { registerTenant } from './commands/tenant.js';
 import { registerWhoami } from './commands/whoami.js';
 import { registerWorker } from './commands/worker.js';
@@ -53,7 +54,7 @@ const COMMANDS = {
     registerHook,
     registerMcp,
   ],
-  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSearch, registerProject],
+  'Your work:': [registerSessions, registerHandoff, registerMemory, registerSync, registerSearch, registerProject],
   'Your team:': [
     registerWorkspace,
     registerSecret,

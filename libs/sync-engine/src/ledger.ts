@@ -28,6 +28,19 @@ export class Ledger {
     return [...this.entries.values()];
   }
 
+  get size(): number {
+    return this.entries.size;
+  }
+
+  find(path: string): Base | undefined {
+    return this.entries.get(path);
+  }
+
+  /** For a text that the server may no longer have. Its file counts as changed, and so is sent again. */
+  doubt(entry: Base): void {
+    this.replace(entry, { ...entry, sha: '' });
+  }
+
   /** For a step that needs no answer from the server, once it has been taken. */
   taken(step: Exclude<Step, Upload>): void {
     this.replace(step.base, 'remote' in step ? baseOf(step.remote) : undefined);

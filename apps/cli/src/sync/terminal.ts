@@ -1,0 +1,50 @@
+// What a sync shows and asks while it runs. All of it goes to standard error.
+import { createInterface } from 'node:readline/promises';
+import type { MassDelete, Progress } from '#libs/sync-engine';
+import { warn } from '../output.js';
+import { listed } from './describe.js';
+
+const CLEAR_LINE = '\r\u001b[K';
+const REDRAW_MS = 100;
+/** Where lines cannot be redrawn, as in a log. */
+const NEW_LINE_MS = 5000;
+
+export function progressLine(): (progress: Progress) => void {
+  const { stderr } = process;
+  let shownAt = Date.now();
+  return ({ action, done, total }) => {
+    if (done === total) return void (stderr.isTTY && stderr.write(CLEAR_LINE));
+    if (Date.now() - shownAt < (stderr.isTTY ? REDRAW_MS : NEW_LINE_MS)) return;
+    shownAt = Date.now();
+    const line = `${action === 'upload' ? 'Uploading' : 'Downloading'} ${done} of ${total}`;
+    stderr.write(stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
+  };
+}
+
+async function agrees(signal: AbortSignal): Promise<boolean> {
+  // Not as a terminal, so that Ctrl-C stays a signal.
+  const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const ended = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
+  try {
+    return /^y(es)?$/i.test((await Promise.race([reader.question('Go ahead? [y/N] ', { signal }), ended])).trim());
+  } finally {
+    reader.close();
+  }
+}
+
+/** Asks on a terminal if given a `signal` to stop by, and otherwise refuses. A refusal stands for the same files. */
+export function massDeleteQuestion(signal?: AbortSignal): (question: MassDelete) => Promise<boolean> {
+  const refused = new Set<string>();
+  return async ({ from, paths, total }) => {
+    if (paths.every((path) => refused.has(from + path))) return false;
+    const question = `This would delete ${paths.length} of ${total} files from the ${from}`;
+    if (signal && process.stdin.isTTY && process.stderr.isTTY) {
+      warn([`${question}:`, ...listed(paths)].join('\n'));
+      if (await agrees(signal)) return true;
+    } else {
+      warn(`${question}. To allow that, add --allow-mass-delete.`);
+    }
+    for (const path of paths) refused.add(from + path);
+    return false;
+  };
+}
