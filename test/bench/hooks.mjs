@@ -2,12 +2,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { cpus, loadavg, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { BIN, describeMachine, median, startServer } from './support.mjs';
 
 const MAX_RATIO = 1.5;
 const MAX_WAIT_MS = 2000;
@@ -15,13 +15,10 @@ const TURNS = 50;
 /** Sessions that are timed from their start. Against a hung server each takes seconds. */
 const STARTS = { up: 50, down: 10, hung: 3 };
 
-const BIN = fileURLToPath(new URL('../../bin/carryover.js', import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'carryover-bench-'));
 const repository = join(folder, 'shop');
 /** No NODE_OPTIONS or NODE_EXTRA_CA_CERTS: what slows every start of Node would flatter the ratio. */
 const cleanEnv = { PATH: process.env.PATH, HOME: folder };
-
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 async function time(args, env, input = '') {
   const start = performance.now();
@@ -32,21 +29,6 @@ async function time(args, env, input = '') {
   const [code] = await once(child, 'close');
   if (code !== 0) throw new Error(`node ${args.join(' ')} ended with ${code}.`);
   return { ms: performance.now() - start, output };
-}
-
-async function startServer() {
-  const home = join(folder, 'server');
-  const { DATABASE_URL: _, REDIS_URL: __, CARRYOVER_URL: ___, CARRYOVER_API_KEY: ____, ...inherited } = process.env;
-  const env = { ...inherited, CARRYOVER_HOME: home };
-  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0'], { env, stdio: ['ignore', 'pipe', 'pipe'] });
-  const ended = once(child, 'close');
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
-  while (!output.includes('running at')) {
-    if (child.exitCode !== null) throw new Error(`The server did not start:\n${output}`);
-    await sleep(50);
-  }
-  return { signIn: JSON.parse(readFileSync(join(home, 'sign-in.json'), 'utf8')), stop: () => (child.kill(), ended) };
 }
 
 async function listenSilently() {
@@ -149,7 +131,7 @@ function rowsOf({ state, samples }) {
   });
 }
 
-const server = await startServer();
+const server = await startServer(folder);
 const [closed, silent] = [await listenSilently(), await listenSilently()];
 closed.stop();
 const machines = Object.entries({ up: server.signIn.url, down: closed.url, hung: silent.url }).map(
@@ -157,7 +139,7 @@ const machines = Object.entries({ up: server.signIn.url, down: closed.url, hung:
 );
 try {
   execFileSync('git', ['init', '--quiet', repository], { env: cleanEnv });
-  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
+  console.log(describeMachine());
   for (const machine of machines) await play(machine);
   const rows = machines.flatMap(rowsOf);
   console.table(rows);
