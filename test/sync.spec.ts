@@ -197,6 +197,21 @@ describe('a synced folder', () => {
     expect(folder.files()).toEqual({ '/a/inner': 'a', '/dir': 'b' });
   });
 
+  it('holds to a refused mass delete, though new files make it a smaller share', async () => {
+    const { store, folder } = await synced({ '/a': 'a', '/b': 'b' });
+    folder.remove('/a', '/b');
+    await store.write('/c', 'c');
+    await folder.sync();
+    folder.close();
+
+    expect(pathsOf((await folder.sync()).unsynced)).toEqual(['/a', '/b']);
+
+    folder.write({ '/a': 'a', '/b': 'b' });
+    await folder.sync();
+    folder.remove('/a');
+    expect((await folder.sync()).deleted).toEqual(['/a']);
+  });
+
   it('deletes nothing when it has been wiped', async () => {
     const { store, folder } = await synced({ '/only': 'text' }, { confirm: () => true });
     fs.rmSync(folder.root, { recursive: true });
@@ -343,8 +358,9 @@ describe('a synced folder', () => {
 
     await remove(store, '/readme');
     await move(store, '/README', '/ReadMe');
+    await remove(store, '/Notes/a');
     await folder.sync();
-    expect(Object.keys(folder.files()).sort()).toEqual(['/Notes/a', '/ReadMe']);
+    expect(Object.keys(folder.files()).sort()).toEqual(['/ReadMe', '/notes/b']);
   });
 
   it('never follows a link, even one that replaces a folder during the sync', async () => {

@@ -33,7 +33,7 @@ export class DeletionGuard {
     await sleep(this.copy.options.secondLookMs ?? SECOND_LOOK_MS, undefined, { signal });
   }
 
-  /** The deletions among `steps` that are too many to make unasked. */
+  /** The deletions among `steps` that are too many to make unasked, or were so once and have been refused. */
   private questionsAbout(steps: Step[]): MassDelete[] {
     const total = this.copy.ledger.size;
     const pathsOf = (some: Step[]): string[] => some.flatMap(({ base }) => base?.path ?? []);
@@ -41,7 +41,9 @@ export class DeletionGuard {
       { from: 'store', total, paths: pathsOf(steps.filter(({ type }) => type === 'delete')) },
       { from: 'folder', total, paths: pathsOf(steps.filter((step) => isRemoval(step, this.copy))) },
     ];
-    return questions.filter(({ paths }) => isMassDelete(paths.length, total));
+    return questions.filter(
+      ({ paths }) => isMassDelete(paths.length, total) || paths.some((path) => this.copy.refused.has(path)),
+    );
   }
 
   /** Asks what has not been answered, and notes each refusal. True if it asked, which may have taken long. */
@@ -49,11 +51,18 @@ export class DeletionGuard {
     const open = this.questionsAbout(steps).filter(({ paths }) => paths.some((path) => !this.answered.has(path)));
     for (const question of open) {
       const isAllowed = (await this.copy.options.confirm?.(question)) ?? false;
+      if (!isAllowed) this.copy.refused = new Set([...this.copy.refused, ...question.paths]);
       for (const path of question.paths) {
         this.answered.add(path);
         if (!isAllowed) failures.set(path, TOO_MANY[question.from]);
       }
     }
     return open.length > 0;
+  }
+
+  /** Forgets each refusal whose deletion is not among the `steps` that are left. */
+  settle(steps: Step[]): void {
+    const paths = steps.flatMap((step) => (step.type === 'delete' || step.type === 'drop' ? step.base.path : []));
+    this.copy.refused = new Set(paths.filter((path) => this.copy.refused.has(path)));
   }
 }

@@ -17,3 +17,14 @@ export function reasonOf(error: unknown): string {
   if (!syscall) throw error;
   return `The file system refused it (${message.split(',')[0]}).`;
 }
+
+/** False if the work on one file failed, which is noted among the `failures`. */
+export function attempt(path: string, failures: Map<string, string>, work: () => void): boolean {
+  try {
+    work();
+    return true;
+  } catch (error) {
+    failures.set(path, reasonOf(error));
+    return false;
+  }
+}

@@ -2,7 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { Upload } from '../ledger.js';
 import type { Step } from '../plan.js';
 import { DeletionGuard, isRemoval } from './deletions.js';
-import { reasonOf } from './errors.js';
+import { attempt } from './errors.js';
 import { detectTraits, Names } from './names.js';
 import type { SyncOptions } from './options.js';
 import type { Report } from './report.js';
@@ -25,6 +25,8 @@ export class Pass {
   folders: string[] = [];
   /** Paths that are not tried again in this pass, and why. */
   private readonly failures = new Map<string, string>();
+  /** Names that the folder cannot hold as it is in this round, and why. */
+  private readonly unfit = new Map<string, string>();
   private readonly guard: DeletionGuard;
   private readonly options: SyncOptions;
 
@@ -73,12 +75,14 @@ export class Pass {
   }
 
   private allowed({ steps, places }: Look): Step[] {
+    this.unfit.clear();
     if (steps.length === 0) return steps;
     const names = new Names({ ...detectTraits(this.copy.disk.root), ...this.options.fileSystem }, places.keys());
     return steps.flatMap((step): Step | [] => {
       const file = subjectOf(step);
       if (this.failures.has(file.path)) return [];
-      if (step.type === 'pull' && !step.base) return this.attempt(file.path, () => names.admit(file.path)) ? step : [];
+      if (step.type === 'pull' && !step.base)
+        return attempt(file.path, this.unfit, () => names.admit(file.path)) ? step : [];
       if (!isUpload(step)) return step;
       // Once forgotten, the memory is pulled again.
       if (this.copy.isReadOnly) return step.type === 'delete' ? { type: 'forget', base: step.base } : [];
@@ -108,7 +112,7 @@ export class Pass {
       if (index % FILES_PER_TURN === 0) await breathe();
       this.signal?.throwIfAborted();
       const text = step.type === 'pull' ? await this.copy.mirror.textOf(step.remote, this.signal) : null;
-      this.attempt(subjectOf(step).path, () => {
+      attempt(subjectOf(step).path, this.failures, () => {
         if (this.apply(step, text)) this.copy.taken(step);
       });
       if (step.type === 'pull') this.options.onProgress?.({ action: 'download', done: ++done, total });
@@ -129,27 +133,19 @@ export class Pass {
     return true;
   }
 
-  private attempt(path: string, work: () => void): boolean {
-    try {
-      work();
-      return true;
-    } catch (error) {
-      this.failures.set(path, reasonOf(error));
-      return false;
-    }
-  }
-
   private conclude(look: Look, untaken: Step[], foreseen = new Set<string>()): void {
     const unsent = this.copy.unsent(look).filter(({ path }) => !foreseen.has(path));
     const reasons = new Map([
       ...unsent.map(({ path }) => [path, this.copy.isReadOnly ? READ_ONLY : BLOCKED] as const),
       ...untaken.map((step) => [subjectOf(step).path, RESTLESS] as const),
+      ...this.unfit,
       ...this.failures,
       ...look.problems,
     ]);
     this.report.unsynced = [...reasons].map(([path, reason]) => ({ path, reason }));
     if (this.options.deletions === 'log')
       this.report.withheld = look.steps.flatMap((step) => (step.type === 'delete' ? step.base.path : []));
+    this.guard.settle(look.steps);
     this.folders = look.folders;
   }
 }

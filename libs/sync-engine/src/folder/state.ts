@@ -2,6 +2,7 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { isIgnored } from '../files.js';
 import { FolderError } from './errors.js';
 import type { StoreServer } from './server.js';
 
@@ -32,6 +33,8 @@ const State = z.object({
   cursor: z.string().optional(),
   /** Memories that we have written since the cursor, of which the feed is yet to tell. */
   awaited: z.array(z.string()),
+  /** Paths whose deletion was asked about and refused. */
+  refused: z.array(path),
   remote: z.array(z.object({ id: z.string(), path, versionId: z.string(), sha })),
   base: z.array(z.object({ id: z.string().nullable(), path, versionId: z.string().nullable(), sha })),
   files: z.array(KnownFile),
@@ -47,8 +50,8 @@ export function readState(root: string, { url, storeId }: StoreServer): State {
   const entries = stats ? readdirSync(folder, { withFileTypes: true }) : [];
   if (entries.some((entry) => entry.isSymbolicLink())) throw isForeign;
   if (!entries.some(({ name }) => name === 'sync.json')) {
-    if (entries.some(({ name }) => !OUR_NAMES.test(name))) throw isForeign;
-    return { format: FORMAT, url, storeId, awaited: [], remote: [], base: [], files: [] };
+    if (entries.some(({ name }) => !OUR_NAMES.test(name) && !isIgnored(name))) throw isForeign;
+    return { format: FORMAT, url, storeId, awaited: [], refused: [], remote: [], base: [], files: [] };
   }
 
   const advice = `To merge its files into this store, delete ${join(root, STATE_FILE)} and sync again.`;

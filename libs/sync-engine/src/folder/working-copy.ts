@@ -34,6 +34,7 @@ export class WorkingCopy {
   private readonly cache: StatCache;
   private readonly owner: Pick<State, 'format' | 'url' | 'storeId'>;
   private readonly rejections = new Map<string, { sha: string; reason: string; until: number }>();
+  private refusedPaths: ReadonlySet<string>;
   private hasChanged = false;
 
   constructor(
@@ -48,10 +49,21 @@ export class WorkingCopy {
     this.disk = new Disk(root, this.cache);
     this.mirror = new Mirror(server, state);
     this.ledger = new Ledger(state.base);
+    this.refusedPaths = new Set(state.refused);
   }
 
   get isReadOnly(): boolean {
     return this.options.readOnly === true || this.mirror.isReadOnly;
+  }
+
+  get refused(): ReadonlySet<string> {
+    return this.refusedPaths;
+  }
+
+  set refused(paths: ReadonlySet<string>) {
+    this.hasChanged ||=
+      paths.size !== this.refusedPaths.size || [...paths].some((path) => !this.refusedPaths.has(path));
+    this.refusedPaths = paths;
   }
 
   /**
@@ -124,7 +136,8 @@ export class WorkingCopy {
     const { cache, mirror } = this;
     if (!always && !this.hasChanged && !cache.hasChanged && !mirror.hasChanged) return;
     this.lock?.demandHeld();
-    writeState(this.disk.root, { ...this.owner, ...mirror.saved, base: this.ledger.base, files: cache.files });
+    const local = { base: this.ledger.base, files: cache.files, refused: [...this.refused] };
+    writeState(this.disk.root, { ...this.owner, ...mirror.saved, ...local });
     this.hasChanged = cache.hasChanged = mirror.hasChanged = false;
   }
 
