@@ -163,11 +163,11 @@ describe('a synced folder', () => {
     const { store, folder } = await synced({ '/a': 'one', '/b': 'two' });
     folder.close();
     folder.calls.length = 0;
-    const readAt = () => fs.statSync(folder.at('/a')).atimeMs;
-    const before = readAt();
 
     await folder.sync();
-    expect([folder.calls, readAt()]).toEqual([['changes'], before]);
+    // The two are equal from the download until the first read.
+    const { atimeMs, mtimeMs } = fs.statSync(folder.at('/a'));
+    expect([folder.calls, atimeMs]).toEqual([['changes'], mtimeMs]);
 
     folder.write({ '/a': 'uno' });
     await folder.sync();

@@ -13,8 +13,8 @@ export function progressLine(): (progress: Progress) => void {
   const { stderr } = process;
   let shownAt = Date.now();
   return ({ action, done, total }) => {
-    if (done === total) return void (stderr.isTTY && stderr.write(CLEAR_LINE));
-    if (Date.now() - shownAt < (stderr.isTTY ? REDRAW_MS : NEW_LINE_MS)) return;
+    if (done === total && stderr.isTTY) stderr.write(CLEAR_LINE);
+    if (done === total || Date.now() - shownAt < (stderr.isTTY ? REDRAW_MS : NEW_LINE_MS)) return;
     shownAt = Date.now();
     const line = `${action === 'upload' ? 'Uploading' : 'Downloading'} ${done} of ${total}`;
     stderr.write(stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
