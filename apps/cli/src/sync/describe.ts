@@ -17,13 +17,13 @@ export function listed(lines: string[], most = PATHS_SHOWN): string[] {
   return [...lines.slice(0, most), ...more].map((line) => `  ${line}`);
 }
 
-function describeConflicts(conflicts: Conflict[], storeId: string): string[] {
+function describeConflicts(conflicts: Conflict[]): string[] {
   if (conflicts.length === 0) return [];
   const lines = conflicts.map(({ path, id, copy }) => `${path}  ${id ?? 'could not be moved there'}  (yours: ${copy})`);
   return [
     `${plural(conflicts.length, 'conflict')}. The store's side stands, and your text is kept:`,
     ...listed(lines, Infinity),
-    `See them with \`carryover memory conflicts --store ${storeId} --full\`, and end each with \`carryover memory resolve ID\`.`,
+    'See one with `carryover memory compare ID`, and end it with `carryover memory resolve ID`.',
   ];
 }
 
@@ -35,22 +35,22 @@ function describeUnsynced(unsynced: Unsynced[]): string[] {
   return [...byReason].flatMap(([reason, paths]) => [`Not synced: ${reason}`, ...listed(paths)]);
 }
 
-export function describeReport(report: Report, storeId: string, isDryRun = false): string {
+export function describeReport(report: Report, isDryRun = false): string {
   const lines = [
     ...ACTIONS.filter(([key]) => report[key].length > 0).flatMap(([key, done, foreseen]) => [
       `${isDryRun ? foreseen : done}: ${plural(report[key].length, 'file')}`,
       ...listed(report[key], isDryRun ? Infinity : PATHS_SHOWN),
     ]),
-    ...describeConflicts(report.conflicts, storeId),
+    ...describeConflicts(report.conflicts),
     ...describeUnsynced(report.unsynced),
   ];
   return lines.join('\n') || 'Up to date.';
 }
 
-export function describeFlush({ total, left, conflicts }: FlushReport, storeId: string): string {
+export function describeFlush({ total, left, conflicts }: FlushReport): string {
   const outcome =
     total === 0
       ? 'Nothing was left to send.'
       : `Of ${plural(total, 'changed file')}, ${left.length || 'none'} left unsent.`;
-  return [`Stopped. ${outcome}`, ...describeConflicts(conflicts, storeId), ...describeUnsynced(left)].join('\n');
+  return [`Stopped. ${outcome}`, ...describeConflicts(conflicts), ...describeUnsynced(left)].join('\n');
 }

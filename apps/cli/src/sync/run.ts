@@ -28,13 +28,13 @@ function show<Value>(options: Options, value: Value, text: string): void {
 }
 
 /** Says nothing of a pass that did nothing and left the same files as the one before. */
-function showNews(options: Options, storeId: string): (done: Report) => void {
+function showNews(options: Options): (done: Report) => void {
   let before: string | undefined;
   return (done) => {
     const { unsynced, withheld, ...actions } = done;
     const standing = JSON.stringify([unsynced, withheld]);
     if (standing !== before || Object.values(actions).some(({ length }) => length > 0))
-      show(options, done, describeReport(done, storeId));
+      show(options, done, describeReport(done));
     before = standing;
   };
 }
@@ -56,14 +56,14 @@ async function syncUntilStopped(
 ): Promise<Pick<Report, 'unsynced' | 'conflicts'> | undefined> {
   const folder = FolderSync.open(path, server, engineOptions(options, signal));
   try {
-    if (options.watch) await keepSyncing(folder, signal, showNews(options, server.storeId));
+    if (options.watch) await keepSyncing(folder, signal, showNews(options));
     const done = await folder.sync(signal);
-    show(options, done, describeReport(done, server.storeId));
+    show(options, done, describeReport(done));
     return done;
   } catch (error) {
     if (!signal.aborted) throw error;
     const flushed = await folder.flush(FLUSH_MS);
-    show(options, flushed, describeFlush(flushed, server.storeId));
+    show(options, flushed, describeFlush(flushed));
     return options.watch ? { unsynced: flushed.left, conflicts: flushed.conflicts } : undefined;
   } finally {
     folder.close();
@@ -75,7 +75,7 @@ export async function runSync(store: string, path: string, options: Options): Pr
   const server = storeServer(api, await storeIdOf(api, store));
   if (options.dryRun) {
     const foreseen = await FolderSync.preview(path, server, engineOptions(options));
-    show(options, foreseen, describeReport(foreseen, server.storeId, true));
+    show(options, foreseen, describeReport(foreseen, true));
     return demandAllSynced(foreseen.unsynced, []);
   }
   outliveOutput();
