@@ -38,7 +38,7 @@ describe('a git link', () => {
     const colleague = await world.newMember({ beside: store.admin });
     repo.push({ 'README.md': 'not a note', 'notes/git.md': 'from git', 'notes/both.md': 'same' });
     await store.write('/both.md', 'same');
-    await store.write('/a "quoted"/caf\u00e9.md', 'from the admin\r\n');
+    await store.write('/a b/caf\u00e9.md', 'from the admin\r\n');
     await store.write('/colleague.md', 'from a colleague', colleague);
 
     expect(await store.link({ ...settings, folder: './notes/' })).toMatchObject({
@@ -62,6 +62,7 @@ describe('a git link', () => {
       '',
     ]);
     expect((await colleague.get(store.linkPath)).settings).toBeNull();
+    await expect(store.add({ ...settings, folder: 'notes' })).rejects.toThrow('has that link already');
   });
 
   it('carries edits, moves and deletions both ways, and a move with an edit keeps its memory', async () => {
@@ -118,18 +119,20 @@ describe('a git link', () => {
     repo.push({ ...odd, windows: Buffer.from('\ufeffwide\r\n', 'utf16le') }, () =>
       symlinkSync('/made-up', join(repo.clone, 'link')),
     );
-    for (const path of ['/.github/workflows/run.yml', '/link/below', '/config']) await store.write(path, 'x');
+    for (const path of ['/.github/workflows/run.yml', '/link/below', '/config', '/con.md'])
+      await store.write(path, 'x');
     const before = repo.files();
 
     const { skipped, error, pending_changes } = await store.link(settings);
 
-    expect(pending_changes).toBe(3);
+    expect(pending_changes).toBe(4);
 
     expect([error, Object.fromEntries(skipped.map(({ path, code }) => [path, code]))]).toEqual([
       null,
       {
         '/binary': 'not_text',
         '/config': 'bad_name',
+        '/con.md': 'bad_name',
         '/link': 'not_text',
         '/huge': 'too_large',
         '/marked': 'rejected',

@@ -37,10 +37,13 @@ describe('carryover link', () => {
     const member = machineOf(await world.newMember({ beside: store.admin }));
     const [refused, set, status] = await Promise.all([
       machine.run('link', 'sync', id),
-      machine.json('link', 'set', id, '--every', '2h'),
+      machine.json('link', 'set', id, '--every', '2h', '--host-key', 'ssh-ed25519 AAAA'),
       member.run('link', 'status', id),
     ]);
-    expect([refused, set]).toMatchObject([failure(1, /paused.*link resume/), { interval: '2h', state: 'paused' }]);
+    expect([refused, set]).toMatchObject([
+      failure(1, /paused.*link resume/),
+      { interval: '2h', state: 'paused', settings: { url: repo.url, host_key: 'ssh-ed25519 AAAA' } },
+    ]);
     expect(status.stdout).toMatch(/Source: +\(shown to admins\)\nState: +paused/);
     expect((await machine.json('link', 'resume', id)).state).not.toBe('paused');
     expect((await machine.run('link', 'list', '--all')).stdout).toMatch(

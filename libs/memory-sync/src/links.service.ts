@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditLog, can, demand, type Actor } from '#libs/auth';
 import {
   LIMITS,
+  canonicalJson,
   CreateLink,
   newId,
   type Link as LinkResource,
@@ -32,7 +33,10 @@ export class LinksService {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       demandInUse(await this.stores.get(tx, actor, storeId));
       await this.links.lock(tx);
-      if ((await this.links.list(tx, { storeId })).length >= LIMITS.linksPerStore) {
+      const others = await this.links.list(tx, { storeId });
+      const twin = others.find((other) => targetOf(other.settings) === targetOf(settings));
+      if (twin) throw new AppError('name_taken', { message: `The store has that link already: ${twin.id}.` });
+      if (others.length >= LIMITS.linksPerStore) {
         throw new AppError('limit_exceeded', { message: `A store can have ${LIMITS.linksPerStore} links at most.` });
       }
       const id = newId('link');
@@ -109,6 +113,10 @@ export class LinksService {
     const resource = toLinkResource(link, await this.links.countPending(tx, link.id), this.clock.now());
     return can(actor, 'workspace.administer') ? resource : { ...resource, settings: null };
   }
+}
+
+function targetOf(settings: LinkSettings): string {
+  return canonicalJson(settings.kind === 'git' ? [settings.url, settings.branch, settings.folder] : settings);
 }
 
 /** The base is of one folder of one branch, so those stay. */

@@ -23,3 +23,11 @@ export function decodeText(bytes: Uint8Array): string | undefined {
 export function isMassDelete(deleting: number, total: number): boolean {
   return deleting > 50 || (deleting > 5 && deleting > total / 2) || (deleting > 1 && deleting === total);
 }
+
+/** Reserved characters, a last dot or space, devices, and short names such as GIT~1, which stand for others. */
+const NOT_ON_WINDOWS =
+  /[<>:"\\|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)|^[^.]{1,6}~\d+(\.|$)/i;
+
+export function fitsWindows(path: string): boolean {
+  return !path.split('/').some((name) => NOT_ON_WINDOWS.test(name));
+}

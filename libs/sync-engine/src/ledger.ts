@@ -28,6 +28,19 @@ export class Ledger {
     return [...this.entries.values()];
   }
 
+  get size(): number {
+    return this.entries.size;
+  }
+
+  find(path: string): Base | undefined {
+    return this.entries.get(path);
+  }
+
+  /** For a text that the server may no longer have. Its file counts as changed, and so is sent again. */
+  doubt(entry: Base): void {
+    this.replace(entry, { ...entry, sha: '' });
+  }
+
   /** For a step that needs no answer from the server, once it has been taken. */
   taken(step: Exclude<Step, Upload>): void {
     this.replace(step.base, 'remote' in step ? baseOf(step.remote) : undefined);
@@ -37,10 +50,10 @@ export class Ledger {
     if (status === 'rejected') return;
     if (step.type === 'delete') return this.replace(step.base, undefined);
     const { path, sha } = step.local;
-    // After a merge or a conflict the file is still built on the old version, until the new text has been pulled.
-    // Were its base moved on now, its next edit would erase what the other side wrote.
+    // After a merge, a conflict or another's move, the file is still built on the old version, until that has been pulled.
+    // Were its base moved on now, its next edit would undo what the other side did.
     const ids =
-      status !== 'conflict' && memory?.content_sha256 === sha
+      status !== 'conflict' && memory?.content_sha256 === sha && memory.path === path
         ? { id: memory.id, versionId: memory.memory_version_id }
         : { id: step.base?.id ?? null, versionId: step.base?.versionId ?? null };
     this.replace(step.base, { ...ids, path, sha });

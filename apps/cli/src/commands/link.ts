@@ -13,6 +13,14 @@ function inStore(...args: Parameters<typeof leaf>): Command {
   return addScopeOptions(addWorkspaceOption(leaf(...args)));
 }
 
+function withCredentials(command: Command): Command {
+  return command
+    .option('--token-secret <name>', 'the secret that holds a token, for HTTPS')
+    .option('--username <name>', 'to go with the token (default: x-access-token)')
+    .option('--ssh-key-secret <name>', 'the secret that holds a deploy key, for SSH')
+    .option('--host-key <key>', 'as in "ssh-ed25519 AAAA…" (default: the first one seen)');
+}
+
 function waiting(command: Command): Command {
   return command
     .option('--no-wait', 'do not wait for the run')
@@ -33,14 +41,10 @@ function registerAdd(link: Command): void {
     'carryover link add git git@git.example:acme/shop.git --folder notes --ssh-key-secret DEPLOY_KEY',
   )
     .argument('<url>', 'https://…, ssh://…, user@host:path, or a path on the server that the operator has allowed')
-    .option('--branch <branch>', 'made if it is missing (default: main)')
+    .option('--branch <branch>', 'made from the default branch if it is missing (default: main)')
     .option('--folder <folder>', 'of the repository, which mirrors the whole store (default: the top)')
-    .option('--token-secret <name>', 'the secret that holds a token, for HTTPS')
-    .option('--username <name>', 'to go with the token (default: x-access-token)')
-    .option('--ssh-key-secret <name>', 'the secret that holds a deploy key, for SSH')
-    .option('--host-key <key>', 'as in "ssh-ed25519 AAAA…" (default: the first one seen)')
     .option('--every <duration>', `${EVERY} (default: 5m)`);
-  waiting(git).action(actions.addGit);
+  waiting(withCredentials(git)).action(actions.addGit);
 
   const web = inStore(
     add,
@@ -50,7 +54,7 @@ function registerAdd(link: Command): void {
     'carryover link add web --urls-secret SIGNED_URLS --folder handbook --every 1d',
   )
     .argument('[url...]', 'the documents')
-    .option('--urls-secret <name>', 'in place of those: the secret that holds a URL on each line')
+    .option('--urls-secret <name>', 'in place of those: the secret that holds a URL and a path on each line')
     .option('--folder <folder>', 'of the store (default: /web/)')
     .option('--every <duration>', `${EVERY} (default: 1h)`);
   waiting(web).action(actions.addWeb);
@@ -81,8 +85,9 @@ export function registerLink(program: Command): void {
     .action(actions.sync);
   onLink('pause', 'Stop running a link. For admins.').action(actions.pause);
   onLink('resume', 'Run a paused link again. For admins.').action(actions.resume);
-  onLink('set', 'Change how often a link runs. For admins.', ' --every 30m')
-    .requiredOption('--every <duration>', EVERY)
+  withCredentials(onLink('set', "Change how often a link runs, or a git link's remote. For admins.", ' --every 30m'))
+    .option('--every <duration>', EVERY)
+    .option('--url <url>', 'where the repository has moved to')
     .action(actions.set);
   onLink('remove', 'Remove a link, and leave both sides as they are. For admins.').action(actions.remove);
 }

@@ -23,6 +23,10 @@ interface GitOptions {
 
 const secretRef = (secret?: string): SecretRef | undefined => (secret === undefined ? undefined : { secret });
 
+function credentialsOf({ username, hostKey, tokenSecret, sshKeySecret }: GitOptions) {
+  return { username, token: secretRef(tokenSecret), ssh_key: secretRef(sshKeySecret), host_key: hostKey };
+}
+
 const getLink = (api: ApiClient, prefix: string, scope: ScopeOptions): Promise<Link> =>
   getInStores<Link>(api, 'link', prefix, scope);
 
@@ -56,9 +60,8 @@ async function add(settings: object, options: AddOptions): Promise<void> {
 }
 
 export function addGit(url: string, options: AddOptions<GitOptions>): Promise<void> {
-  const { branch, folder, username, hostKey, tokenSecret, sshKeySecret } = options;
-  const credentials = { username, token: secretRef(tokenSecret), ssh_key: secretRef(sshKeySecret), host_key: hostKey };
-  return add({ kind: 'git', url, branch, folder: folder?.normalize('NFC'), ...credentials }, options);
+  const { branch, folder } = options;
+  return add({ kind: 'git', url, branch, folder: folder?.normalize('NFC'), ...credentialsOf(options) }, options);
 }
 
 export function addWeb(urls: string[], options: AddOptions<{ urlsSecret?: string }>, command: Command): Promise<void> {
@@ -108,8 +111,14 @@ export function resume(prefix: string, options: Options): Promise<void> {
   return update(prefix, { paused: false }, options, 'is resumed, and a worker will run it now');
 }
 
-export function set(prefix: string, options: Options<{ every: string }>): Promise<void> {
-  return update(prefix, { interval: options.every }, options, `is set to run every ${options.every}`);
+export function set(
+  prefix: string,
+  options: Options<GitOptions & { every?: string; url?: string }>,
+  command: Command,
+): Promise<void> {
+  const settings = { url: options.url, ...credentialsOf(options) };
+  if (!options.every && !Object.values(settings).some(Boolean)) command.error('error: give something to change');
+  return update(prefix, { interval: options.every, settings }, options, 'is changed');
 }
 
 export async function remove(prefix: string, options: Options): Promise<void> {

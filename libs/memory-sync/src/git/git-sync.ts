@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { GitSettings } from '#libs/contract';
 import { Clock } from '#libs/platform';
-import { Ledger, type Base } from '#libs/sync-engine';
+import { fitsWindows, Ledger, type Base } from '#libs/sync-engine';
 import type { LinkRun } from '../link-run.js';
 import { failureOf, LinkError } from '../link.js';
 import { composeCommits } from './commits.js';
@@ -76,8 +76,11 @@ export class GitSync implements OnApplicationShutdown {
       const { files, reserved, ledger, since } = await survey(run, repository, state, tip);
 
       const tree = await run.takeIn(ledger, files, () => ({ commit: since ?? tip, base: ledger.base, knownHosts }));
-      for (const { path } of tree.remote)
-        if (isUnfitForGit(path) || reserved.has(path)) run.skipped.set(path, 'bad_name');
+      for (const { path } of tree.remote) {
+        // One new name that Windows cannot hold would break every clone there.
+        const breaksClones = !files.has(path) && !fitsWindows(path);
+        if (breaksClones || isUnfitForGit(path) || reserved.has(path)) run.skipped.set(path, 'bad_name');
+      }
       state = { commit: tip, base: ledger.base, knownHosts };
       const commits = await composeCommits(run, ledger, files, tree, this.clock.now());
       if (commits.length === 0) {
