@@ -212,6 +212,20 @@ describe('a synced folder', () => {
     expect((await folder.sync()).deleted).toEqual(['/a']);
   });
 
+  it('downloads again a file that a power cut left empty, and uploads one that a person emptied', async () => {
+    const { store, folder } = await synced({ '/torn.md': NOTE, '/emptied.md': NOTE });
+    const seconds = fs.statSync(folder.at('/torn.md')).mtimeMs / 1000;
+    folder.write({ '/torn.md': '', '/emptied.md': '' });
+    fs.utimesSync(folder.at('/torn.md'), seconds, seconds);
+
+    await folder.sync();
+
+    expect([folder.files(), (await store.member.list(`${store.route}/memory_versions`)).length]).toEqual([
+      { '/torn.md': NOTE, '/emptied.md': '' },
+      3,
+    ]);
+  });
+
   it('deletes nothing when it has been wiped', async () => {
     const { store, folder } = await synced({ '/only': 'text' }, { confirm: () => true });
     fs.rmSync(folder.root, { recursive: true });

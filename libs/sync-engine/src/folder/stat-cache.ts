@@ -13,9 +13,16 @@ const identityOf = ({ ino, birthtimeMs }: Stats): string => `${ino}:${Math.trunc
 const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string =>
   `${ino}:${size}:${Math.trunc(mtimeMs * 1000)}:${Math.trunc(ctimeMs * 1000)}`;
 
+/** Emptied with its time unchanged, which no program does: its text had not reached the disk when the power went. */
+function isTorn(stamp: string | null | undefined, { ino, size, mtimeMs }: Stats): boolean {
+  const [inode, bytes = 0, microseconds = 0] = stamp?.split(':').map(Number) ?? [];
+  return size === 0 && bytes > 0 && inode === ino && Math.abs(microseconds / 1000 - mtimeMs) < 1;
+}
+
 /** What each file held when it was last read, so that one which has not been touched need not be read again. */
 export class StatCache {
   hasChanged = false;
+  readonly torn = new Set<string>();
   private readonly known: Map<string, KnownFile>;
 
   constructor(files: KnownFile[]) {
@@ -30,6 +37,7 @@ export class StatCache {
   inspect(path: string, file: string, stats: Stats, since: number): KnownFile {
     const known = this.known.get(path);
     if (known?.stamp === stampOf(stats)) return known;
+    if (isTorn(known?.stamp, stats)) this.torn.add(path);
     try {
       demandStorable(path);
       return this.note(path, stats, since, { sha: readTextFile(file).sha });

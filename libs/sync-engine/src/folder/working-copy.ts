@@ -87,6 +87,7 @@ export class WorkingCopy {
     this.lock?.demandHeld();
     const scan = await this.disk.scan((path) => this.ledger.find(path) !== undefined);
     this.lock?.demandHeld();
+    for (const file of scan.local) if (this.cache.torn.delete(file.path)) this.disown(file);
     const held = new Set(scan.problems.keys());
     return { ...scan, steps: plan({ base: this.ledger.base, local: scan.local, remote, held }) };
   }
@@ -139,6 +140,13 @@ export class WorkingCopy {
     const local = { base: this.ledger.base, files: cache.files, refused: [...this.refused] };
     writeState(this.disk.root, { ...this.owner, ...mirror.saved, ...local });
     this.hasChanged = cache.hasChanged = mirror.hasChanged = false;
+  }
+
+  /** Makes a file's text count as no edit, so that it is pulled again. */
+  private disown({ path, sha }: Local): void {
+    const base = this.ledger.find(path);
+    if (!base?.id || !base.versionId) return;
+    this.taken({ type: 'agree', base, remote: { id: base.id, versionId: base.versionId, path, sha } });
   }
 
   private textOf(file: Local, failures: Map<string, string>): string | undefined {
