@@ -4,6 +4,9 @@ const builtin = process.getBuiltinModule ?? require;
 const { existsSync, readFileSync } = builtin('node:fs');
 const { Script } = builtin('node:vm');
 
+/** These load more modules as they run, which must share their classes with the rest. */
+const UNBUNDLED = ['serve', 'worker', 'admin', 'mcp'];
+
 const dist = `${__dirname}/../dist`;
 const [command, harness] = process.argv.slice(2);
 const isHook = command === 'hook' && !process.argv.includes('--help') && !process.argv.includes('-h');
@@ -18,13 +21,15 @@ function loadHook() {
   return loaded.exports;
 }
 
-if (!existsSync(isHook ? `${dist}/hook.bundle` : `${dist}/apps/cli/src/main.js`)) {
+if (!existsSync(isHook ? `${dist}/hook.bundle` : `${dist}/apps/cli/src/client.cjs`)) {
   const checkout = builtin('node:path').dirname(__dirname);
   console.error(`carryover: this copy has not been built. Run \`npm run build\` in ${checkout}.`);
   // A hook that fails can cost the person their prompt.
   process.exitCode = isHook ? 0 : 1;
 } else if (isHook) {
   void loadHook().runHook(harness ?? '', `${dist}/uploader.cjs`);
+} else if (!UNBUNDLED.includes(command)) {
+  void require('../dist/apps/cli/src/client.cjs').main(process.argv);
 } else {
   void import('../dist/apps/cli/src/main.js').then(({ main }) => main(process.argv));
 }

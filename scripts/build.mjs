@@ -31,7 +31,7 @@ unlessFresh('dist/.stamp', ['tsconfig.json', 'scripts/bundle.mjs', INSTALL_STAMP
   console.error('Building');
   compile();
 });
-if (![...outputs, 'dist/hook.bundle', 'dist/uploader.cjs'].every(exists)) {
+if (![...outputs, 'dist/hook.bundle', 'dist/uploader.cjs', 'dist/apps/cli/src/client.cjs'].every(exists)) {
   rmSync(join(root, 'dist/tsconfig.tsbuildinfo'), { force: true });
   compile();
 }

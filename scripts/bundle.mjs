@@ -66,3 +66,24 @@ for (const name of readdirSync(dist)) if (name.startsWith('hook.bundle.')) rmSyn
 replace('hook.bundle', hook);
 replace(`hook.bundle.${process.arch}-${process.versions.v8}`, compile(hook));
 replace('uploader.cjs', await bundle('uploader'));
+
+// The commands that only call a server start in a third of the time as one file. It lies beside the module that it is
+// made from, so that paths relative to that still hold.
+const client = await build({
+  absWorkingDir: root,
+  entryPoints: ['dist/apps/cli/src/main.js'],
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  minifyWhitespace: true,
+  lineLimit: 200,
+  mainFields: ['module', 'main'],
+  external: ['../server/*', '../mcp-bridge.js', '@exodus/*'],
+  define: { 'import.meta.url': 'importMetaUrl' },
+  banner: { js: `'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
+  tsconfigRaw: {},
+  write: false,
+  logLevel: 'error',
+});
+replace('apps/cli/src/client.cjs', client.outputFiles[0].text);

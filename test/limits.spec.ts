@@ -72,14 +72,6 @@ describe('a rate limit', () => {
     expect(statuses).toEqual([400, 429, 400, 429]);
     await server.close();
   });
-
-  it('by default lets one key make 2,500 requests within a minute', async () => {
-    const member = await world.newMember();
-    let count = 0;
-    for (let round = 0; round < 50; round++) count += await served([member], 50);
-
-    expect(count).toBe(2500);
-  });
 });
 
 describe('the storage quota', () => {

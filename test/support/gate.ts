@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { query } from './database.js';
+import { queryOften } from './database.js';
 import { until } from './until.js';
 
 /** A lock held from outside the server, so that requests queue behind it in an order that the test chooses. */
@@ -27,7 +27,10 @@ export class Gate {
         SELECT $1::int UNION
         SELECT a.pid FROM pg_stat_activity a, chain WHERE chain.pid = ANY(pg_blocking_pids(a.pid))
       ) SELECT FROM chain`;
-    await until(`${count} wait at the gate`, async () => (await query(this.url, waiting, [this.pid])).length > count);
+    await until(
+      `${count} wait at the gate`,
+      async () => (await queryOften(this.url, waiting, [this.pid])).length > count,
+    );
   }
 
   release() {

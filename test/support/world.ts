@@ -9,7 +9,7 @@ import { openAdmin, type Admin } from '#libs/admin';
 import { Clock, loadConfig, lockKey, Log, migrate, type LockName } from '#libs/platform';
 import { startApi, type RunningApi } from '../../apps/api/src/index.js';
 import { Caller } from './caller.js';
-import { createDatabase, query, type TestDatabase } from './database.js';
+import { createDatabase, queryOften, type TestDatabase } from './database.js';
 import { Gate } from './gate.js';
 import { until } from './until.js';
 
@@ -139,7 +139,7 @@ export class World {
 
   /** As the superuser, who sees every tenant. */
   sql(text: string, ...values: unknown[]) {
-    return query(this.database.superuserUrl, text, values);
+    return queryOften(this.database.superuserUrl, text, values);
   }
 
   /** Every row of every table, as text. */
