@@ -67,7 +67,7 @@ replace('hook.bundle', hook);
 replace(`hook.bundle.${process.arch}-${process.versions.v8}`, compile(hook));
 replace('uploader.cjs', await bundle('uploader'));
 
-// The commands that only call a server start in a third of the time as one file. It lies beside the module that it is
+// The commands that only call a server start in about half the time as one file. It lies beside the module that it is
 // made from, so that paths relative to that still hold.
 const client = await build({
   absWorkingDir: root,
@@ -81,7 +81,10 @@ const client = await build({
   mainFields: ['module', 'main'],
   external: ['../server/*', '../mcp-bridge.js', '@exodus/*'],
   define: { 'import.meta.url': 'importMetaUrl' },
-  banner: { js: `'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;` },
+  banner: {
+    js: `// Includes some of this package's dependencies. Each one's licence is in its own folder in node_modules.
+'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
+  },
   tsconfigRaw: {},
   write: false,
   logLevel: 'error',

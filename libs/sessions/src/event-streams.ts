@@ -56,8 +56,11 @@ export class EventStreams implements OnModuleDestroy {
     const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
 
     this.open.add(closing);
-    // Cut, since a reader that has stopped reading would keep an ended response open.
-    const stopWatching = this.callers.watch(actor, () => response.destroy());
+    const stopWatching = this.callers.watch(actor, () => {
+      closing.abort();
+      // A reader that has stopped reading would keep an ended response open.
+      if (response.writableLength > 0) response.destroy();
+    });
     try {
       const writer = new SseWriter(response, closing.signal);
       await this.follow({ actor, isAudited, sessionId, query, cursor, writer }, closing.signal);
