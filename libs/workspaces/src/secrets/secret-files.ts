@@ -1,6 +1,7 @@
 import { constants, open, realpath } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import { LIMITS, type CheckFailure } from '#libs/contract';
+import { decodeText } from '#libs/sync-engine';
 
 export type Resolved = { value: string } | { failure: CheckFailure };
 
@@ -21,7 +22,7 @@ export async function readSecretFile(path: string, roots: string[]): Promise<Res
   const real = await realPathUnder(roots, path);
   if ('failure' in real) return real;
   const value = await readText(real.value).catch(() => undefined);
-  return value && !value.includes('\0') ? { value } : { failure: 'secret_unreadable' };
+  return value ? { value } : { failure: 'secret_unreadable' };
 }
 
 async function readText(path: string): Promise<string | undefined> {
@@ -30,9 +31,7 @@ async function readText(path: string): Promise<string | undefined> {
   try {
     const stats = await file.stat();
     if (!stats.isFile() || stats.size > LIMITS.secretLength) return undefined;
-    const bytes = await file.readFile();
-    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).trim();
+    return decodeText(await file.readFile())?.trim();
   } finally {
     await file.close();
   }
