@@ -61,7 +61,9 @@ export class AttachService {
     if (isNew || request.claim) await this.maintenance.admit(tx);
     const revisionId = isNew ? await this.pin(tx, actor, placeOf(request)) : undefined;
     if (await this.sessions.lock(tx, id)) {
-      return request.claim ? this.resumptions.admit(tx, actor, id) : this.sessions.getOwned(tx, actor, id);
+      const session = await this.sessions.getOwned(tx, actor, id);
+      if (request.claim) await this.resumptions.demandResumable(tx, session);
+      return session;
     }
     if (!revisionId || (await this.sessions.wasDeleted(tx, id))) throw new AppError('session_deleted');
     return this.create(tx, actor, id, request, revisionId);

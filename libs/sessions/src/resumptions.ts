@@ -19,9 +19,14 @@ export class Resumptions {
     await this.sessions.getOwned(tx, actor, id);
     await this.maintenance.admit(tx);
     const session = await this.sessions.lockOwned(tx, actor, id);
+    await this.demandResumable(tx, session);
+    return session;
+  }
+
+  /** For a caller that has passed the barrier and holds the session's lock. */
+  async demandResumable(tx: Tx, session: Session): Promise<void> {
     if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
     // It needs no lock: the revision of a session that can be resumed is not pruned.
     if (session.revisionId) await this.revisions.getPinned(tx, session.workspaceId, session.revisionId);
-    return session;
   }
 }
