@@ -93,6 +93,7 @@ describe('the official MCP client', () => {
     expect((await new Caller(world.url, first).request('GET', '/v1/me')).status).toBe(401);
 
     await world.sql(`UPDATE credentials SET secret_expires_at = '2020-01-01' WHERE kind = 'mcp'`);
+    remote.refuseTogether(3);
     const atOnce = await Promise.all([1, 2, 3].map(() => mcp.call('list_handoffs', { project })));
     for (const text of atOnce) expect(text).toContain('From afar');
     expect(remote.tokens().access_token).not.toBe(first);

@@ -45,8 +45,31 @@ export class RemoteClient {
   }
 
   transport() {
-    return new StreamableHTTPClientTransport(new URL('/mcp', this.siteUrl), { authProvider: this });
+    return new StreamableHTTPClientTransport(new URL('/mcp', this.siteUrl), { authProvider: this, fetch: this.fetch });
   }
+
+  /**
+   * The next `count` calls that are refused all learn of it at once. Left to chance, one may learn of it after another
+   * has refreshed the token, which the official client takes for a loop.
+   */
+  refuseTogether(count: number) {
+    this.awaitedRefusals = count;
+  }
+
+  private awaitedRefusals = 0;
+  private readonly held: (() => void)[] = [];
+
+  private readonly fetch = async (url, init) => {
+    const response = await fetch(url, init);
+    if (response.status !== 401 || init?.method !== 'POST' || this.awaitedRefusals === 0) return response;
+    const whole = new Response(await response.text(), response);
+    await new Promise<void>((resolve) => {
+      if (this.held.push(resolve) < this.awaitedRefusals) return;
+      this.awaitedRefusals = 0;
+      for (const release of this.held.splice(0)) release();
+    });
+    return whole;
+  };
 
   redirectToAuthorization = (url: URL) => void (this.authorizationUrl = url.href);
   clientInformation = () => this.kept.client;
