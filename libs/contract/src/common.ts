@@ -37,6 +37,12 @@ export const Timestamp = z.iso
   .refine((value) => Date.parse(value) >= 0, 'must not be before 1970')
   .refine((value) => Date.parse(value) < Date.UTC(10_000, 0), 'must not be after 9999');
 
+/** A field of the Managed Agents API that we lack. It may be left out or empty, and is otherwise refused by name. */
+export function unsupported(feature: string) {
+  const isEmpty = (value: unknown): boolean => (value ?? null) === null || (Array.isArray(value) && value.length === 0);
+  return z.unknown().refine(isEmpty, `Carryover does not support ${feature}`).optional();
+}
+
 /** A boolean in a query string. */
 export const Flag = z.stringbool({ error: 'must be true or false' });
 

@@ -63,7 +63,9 @@ export const Model = ModelRef.extend({
 export type Model = z.infer<typeof Model>;
 
 export const Thinking = z.enum(['off', 'minimal', 'low', 'medium', 'high']);
+export type Thinking = z.infer<typeof Thinking>;
 export const ApprovalMode = z.enum(['allow-all', 'read-only', 'always-ask', 'deny-all']);
+export type ApprovalMode = z.infer<typeof ApprovalMode>;
 
 const probe = {
   name: label(63),
@@ -95,6 +97,12 @@ const Retention = z.strictObject({
   revisions: Count(1000).optional().describe('How many of the latest are kept for rollback. 50 by default.'),
 });
 
+const Budget = z.strictObject({
+  steps_per_turn: Count(100_000).optional().describe('Model calls between two prompts. 200 by default.'),
+  tokens_per_session: Count(Number.MAX_SAFE_INTEGER).optional(),
+  tokens_per_day: Count(Number.MAX_SAFE_INTEGER).optional().describe('Of the whole workspace, by UTC days.'),
+});
+
 const Store = z.strictObject({
   memory_store_id: Id,
   access: z.enum(['read_write', 'read_only']).optional(),
@@ -108,6 +116,7 @@ const Shape = z.strictObject({
   thinking: Thinking.optional(),
   approval_mode: ApprovalMode.optional(),
   max_live_runtimes: Count(1000).optional().describe('Hosted sessions that one person may have running.'),
+  budget: Budget.optional().describe('What stops a hosted session that would go on without end.'),
   stores: list(Store, LIMITS.descriptorStores).optional().describe("Beside the project's and the shared one."),
   embedding: z
     .strictObject({ id: label(), base_url: HttpUrl, api_key: ApiKey.optional(), dimensions: Count(16_000).optional() })

@@ -26,6 +26,11 @@ export const ERRORS = {
   sign_in_failed: invalid('The sign-in failed. Start it again.'),
   egress_refused: invalid('The server may not call that address. An operator can allow it.'),
   secret_key_missing: invalid('The server has no key to encrypt secrets with. An operator can give it one.'),
+  no_default_model: invalid('No model is named, and the workspace has no default. An admin can set `default_model`.'),
+  model_credential_missing: invalid('The model has no usable key.'),
+  agent_archived: invalid('The agent is archived, so it can be neither changed nor given new sessions.'),
+  environment_archived: invalid('The environment is archived, so it takes no new work.'),
+  heartbeat_precondition_failed: invalid('Another runner holds the lease of this work item.', 412),
   body_too_large: { status: 413, type: 'request_too_large', message: 'The body is too large.' },
 
   auth_required: { status: 401, type: 'authentication_error', message: 'A valid key or sign-in is required.' },
@@ -34,6 +39,7 @@ export const ERRORS = {
   sign_in_refused: forbidden('You have no access here. Ask an admin for an invitation.'),
   storage_quota_exceeded: forbidden("The tenant's storage is full."),
   capture_not_allowed: forbidden("The workspace's capture rules leave this repository out."),
+  lease_lost: forbidden('This work item has ended, so its token no longer reaches that.'),
   not_found: { status: 404, type: 'not_found_error', message: 'Not found.' },
   method_not_allowed: invalid('This route does not take that method.', 405),
 
@@ -54,6 +60,12 @@ export const ERRORS = {
   memory_version_current: conflict("A memory's current version cannot be redacted. Change or delete the memory first."),
   session_deleted: conflict('This session was deleted, and is not recorded again.'),
   session_read_only: conflict('The session is finalized or archived, so it cannot be changed.'),
+  session_live: conflict('The session is still open in its harness. Close it there, or fork it.'),
+  session_hosted: conflict('The session has been resumed as a hosted one, so its harness no longer records it.'),
+  answer_not_pending: conflict('That question or confirmation is not waiting for an answer.'),
+  agent_version_changed: conflict('The agent has a newer version than the one that you expected.'),
+  environment_in_use: conflict('The environment has work that has not stopped.'),
+  work_stopped: conflict('The work item has already stopped.'),
   handoff_not_open: conflict('The handoff is no longer open.'),
 
   rate_limited: { status: 429, type: 'rate_limit_error', message: 'Too many requests.' },

@@ -123,5 +123,10 @@ export const ListEvents = z.object({
 });
 export type ListEvents = z.infer<typeof ListEvents>;
 
-export const StreamEvents = z.object(eventFilters);
+export const StreamEvents = z.object({
+  ...eventFilters,
+  'event_deltas[]': repeated(z.enum(['agent.message', 'agent.thinking']))
+    .optional()
+    .describe('Preview the events of these types while the model writes them.'),
+});
 export type StreamEvents = z.infer<typeof StreamEvents>;

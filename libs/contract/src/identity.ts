@@ -52,8 +52,11 @@ export type Person = z.infer<typeof Person>;
 export const WorkspaceRef = z.object({ id: z.string(), name: z.string() }).meta({ id: 'WorkspaceRef' });
 export type WorkspaceRef = z.infer<typeof WorkspaceRef>;
 
-/** An API key, a machine's token from `carryover login`, an MCP client's token, or a browser's session. */
-export const CredentialKind = z.enum(['key', 'cli', 'mcp', 'browser']);
+/**
+ * An API key, a machine's token from `carryover login`, an MCP client's token, a browser's session, a runner's key, or
+ * a runner's token for one work item.
+ */
+export const CredentialKind = z.enum(['key', 'cli', 'mcp', 'browser', 'environment', 'work']);
 export type CredentialKind = z.infer<typeof CredentialKind>;
 
 export const Me = z

@@ -1,8 +1,10 @@
 /** Ids are a prefix and 24 characters that differ from the first one on, so a short prefix names an object. */
 export const ID_PREFIXES = {
+  agent: 'agent',
   apiKey: 'apikey',
   auditEntry: 'audit',
   conflict: 'memconf',
+  environment: 'env',
   groupRule: 'rule',
   handoff: 'hndf',
   invitation: 'invite',
@@ -17,6 +19,7 @@ export const ID_PREFIXES = {
   request: 'req',
   revision: 'wsrev',
   session: 'sesn',
+  work: 'work',
   workspace: 'wrkspc',
 } as const;
 

@@ -13,6 +13,25 @@ export const LIMITS = {
   /** A longer string in an event is not refused: it keeps its head and tail. */
   eventText: 64 * 1024,
 
+  /** Of an event for a hosted session, with its images and documents. */
+  hostedEventBytes: 6 * 1024 * 1024,
+  initialEvents: 50,
+  sessionStores: 8,
+  contextFacts: 50,
+  contextValue: 2000,
+  /** Of the log of a session that is forked. */
+  forkBytes: 64 * 1024 * 1024,
+  /** Of one reply of a model. */
+  replyText: 1_000_000,
+  replyCalls: 100,
+  agentSystem: 100_000,
+  agentTools: 128,
+  toolDescription: 4096,
+  toolSchema: 16_000,
+  description: 2048,
+  pollWaitSeconds: 25,
+  leaseSeconds: 300,
+
   name: 255,
   path: 4096,
   metadataPairs: 16,

@@ -1,6 +1,21 @@
 import { z } from 'zod';
-import { createdAtFilters, Flag, Id, label, MetadataPatch, paging, repeated, Timestamp } from './common.js';
+import { SessionAgent } from './agents.js';
+import {
+  createdAtFilters,
+  Flag,
+  Id,
+  label,
+  MetadataPatch,
+  paging,
+  repeated,
+  text,
+  Timestamp,
+  unsupported,
+} from './common.js';
+import { ApprovalMode, ModelRef, Thinking } from './descriptor.js';
 import { Handoff } from './handoffs.js';
+import { OWN_HARNESS, SessionResource, TokenUsage } from './hosted.js';
+import { LIMITS } from './limits.js';
 import { MemberName, Person } from './identity.js';
 import { Harness, Location, Project } from './projects.js';
 
@@ -17,7 +32,7 @@ export const Session = z
     kind: z.enum(['attached', 'hosted']),
     state: SessionState,
     status: SessionStatus,
-    active: z.boolean().describe('Open, and heard from within the quiet period.'),
+    active: z.boolean().describe('Open and, unless it is hosted, heard from within the quiet period.'),
     title: z.string().nullable(),
     group: z.string().nullable(),
     metadata: z.record(z.string(), z.string()),
@@ -37,15 +52,24 @@ export const Session = z
     last_active_at: z.string(),
     closed_at: z.string().nullable(),
     archived_at: z.string().nullable(),
-    // Managed Agents fields that have no value when a harness runs the session.
-    agent: z.null(),
-    environment_id: z.null(),
+    forked_from: z.object({ session_id: z.string(), seq: z.int() }).nullable(),
+    // These are null or empty when a harness runs the session.
+    agent: SessionAgent.nullable(),
+    environment_id: z.string().nullable(),
+    runner_id: z.string().nullable(),
+    workdir: z.string().nullable().describe("Null for a fresh directory under the runner's root."),
+    model: z.object({ provider: z.string(), id: z.string() }).nullable(),
+    thinking: Thinking.nullable(),
+    approval_mode: ApprovalMode.nullable(),
+    context: z.record(z.string(), z.string()).describe('Facts that the model is given with every step.'),
+    waiting_for: z.array(z.object({ event_id: z.string(), needs: z.enum(['confirmation', 'answer', 'result']) })),
+    resources: z.array(SessionResource),
+    usage: TokenUsage.partial(),
+    // Managed Agents fields that never have a value.
     budget: z.null(),
-    resources: z.array(z.unknown()),
     vault_ids: z.array(z.string()),
     outcome_evaluations: z.array(z.unknown()),
     stats: z.object({}),
-    usage: z.object({}),
     async_tools: z.object({ type: z.literal('disabled') }),
   })
   .meta({ id: 'Session' });
@@ -90,6 +114,17 @@ export const UpdateSession = z.strictObject({
   title: label().nullish().describe('Null goes back to the title from the first prompt.'),
   group: label().nullish(),
   metadata: MetadataPatch.nullish(),
+  // For a hosted session. Each holds from its next step on.
+  model: ModelRef.optional(),
+  thinking: Thinking.nullish().describe("Null goes back to the workspace's."),
+  approval_mode: ApprovalMode.optional(),
+  context: z
+    .record(label(LIMITS.metadataKey), text(LIMITS.contextValue).nullable())
+    .optional()
+    .describe('A patch. Null drops a key.'),
+  agent: unsupported("changing a session's agent"),
+  budget: unsupported("a session's own budget"),
+  vault_ids: unsupported('vaults'),
 });
 export type UpdateSession = z.infer<typeof UpdateSession>;
 
@@ -104,12 +139,16 @@ export const ListSessions = z.object({
   include_archived: Flag.default(false),
   'statuses[]': repeated(SessionStatus).optional(),
   state: SessionState.optional(),
-  harness: Harness.optional(),
+  kind: Session.shape.kind.optional(),
+  harness: z.enum([...Harness.options, OWN_HARNESS]).optional(),
+  title: label().optional().describe('A piece of the title, in any case.'),
   project_id: Id.optional(),
   group: label().optional(),
   external_id: label().optional(),
   id_prefix: label().optional().describe("The start of our id, with or without `sesn_`, or of the harness's own."),
   agent_id: Id.optional(),
+  agent_version: z.coerce.number().pipe(z.int32()).optional(),
+  deployment_id: unsupported('deployments'),
   memory_store_id: Id.optional(),
 });
 export type ListSessions = z.infer<typeof ListSessions>;

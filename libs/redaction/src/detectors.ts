@@ -102,7 +102,7 @@ const RULES: Rule[] = [
     // Exact enough to need no start of a word, so it is also found in an escaped URL.
     kind: 'Carryover secret',
     cues: ['cok_', 'cot_', 'coa_', 'cob_', 'coc_'],
-    pattern: /(?<secret>co[ktabco]_[a-f\d]{48,})/g,
+    pattern: /(?<secret>co[ktabewco]_[a-f\d]{48,})/g,
     judge: () => 'certain',
   },
   {

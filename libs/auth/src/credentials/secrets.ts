@@ -9,6 +9,8 @@ const PREFIXES: Record<SecretKind, string> = {
   cli: 'cot_',
   mcp: 'coa_',
   browser: 'cob_',
+  environment: 'coe_',
+  work: 'cow_',
   code: 'coc_',
   operator: 'coo_',
 };
