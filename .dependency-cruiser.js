@@ -88,6 +88,9 @@ export default {
     exclude: { path: `^(apps|libs)/.*${SPEC}|^libs/platform/src/database/generated/` },
     doNotFollow: { path: 'node_modules' },
     tsPreCompilationDeps: true,
-    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['source', 'import', 'node', 'default'] },
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['carryover-source', 'import', 'node', 'default'],
+    },
   },
 };

@@ -9,7 +9,10 @@ import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { SearchModule } from '#libs/recall';
 import { RetentionModule } from '#libs/retention';
+import { RunnersModule } from '#libs/runners';
+import { RuntimeModule } from '#libs/runtime';
 import { SessionsModule } from '#libs/sessions';
+import { EventsController } from './events.controller.js';
 import { UnservedController } from './unserved.controller.js';
 
 /** Every module that has routes. Capture goes before sessions, or `attach` would be taken for a session's id. */
@@ -22,11 +25,13 @@ import { UnservedController } from './unserved.controller.js';
     CaptureModule,
     SessionsModule,
     LifecycleModule,
+    RunnersModule,
+    RuntimeModule,
     HandoffsModule,
     McpModule,
     AdminRoutesModule,
     RetentionModule,
   ],
-  controllers: [UnservedController],
+  controllers: [EventsController, UnservedController],
 })
 export class ApiModule {}

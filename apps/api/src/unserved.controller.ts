@@ -4,8 +4,7 @@ import type { Request } from 'express';
 import { Requires } from '#libs/auth';
 import { notSupported } from '#libs/platform';
 
-const RESOURCES = ['agents', 'environments', 'skills', 'vaults', 'deployments', 'deployment_runs', 'dreams', 'files'];
-const OF_SESSIONS = ['resources', 'threads', 'fork'];
+const RESOURCES = ['skills', 'vaults', 'deployments', 'deployment_runs', 'dreams', 'files'];
 
 /** The parts of the Managed Agents API that we lack. A client that asks for one is told so, by name. */
 @Controller('v1')
@@ -17,15 +16,17 @@ export class UnservedController {
     throw notSupported(`${path.split('/')[2]}`);
   }
 
-  @All(OF_SESSIONS.map((name) => `sessions/:id/${name}{/*rest}`))
+  @All(['sessions/:id/threads{/*rest}', 'sessions/:id/resources/*rest'])
   @Requires('workspace.read')
   ofSession(@Req() { path }: Request): never {
-    throw notSupported(`a session's ${path.split('/')[4]}`);
+    throw notSupported(
+      path.includes('/threads') ? "a session's threads" : 'reading or changing one resource of a session',
+    );
   }
 
-  @Post('sessions')
+  @Post('sessions/:id/resources')
   @Requires('session.use')
-  hostedSession(): never {
-    throw notSupported('hosted sessions. Record one with POST /v1/sessions/attach');
+  addResource(): never {
+    throw notSupported('adding a resource to a session. Stores are attached when it is created');
   }
 }

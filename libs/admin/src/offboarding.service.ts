@@ -19,10 +19,10 @@ export class OffboardingService {
     return this.changes.change(caller, name, async (tx, current) => {
       if (current.deactivatedAt) return current;
       const member = await this.members.deactivate(tx, caller, current);
-      // Revoked as well, so that reactivating the member brings none of them back.
-      await this.credentials.revoke(tx, caller, { memberId: member.id }, 'deactivated');
       // First, since a session that ends gives back a handoff that it had not begun.
       await this.lifecycle.closeAllOf(tx, member.id);
+      // Revoked as well, so that reactivating the member brings none of them back.
+      await this.credentials.revoke(tx, caller, { memberId: member.id }, 'deactivated');
       await this.handoffs.freeThoseFor(tx, member.id);
       return member;
     });

@@ -16,6 +16,7 @@ import { Credentials } from './credentials/credentials.js';
 import { KeysController } from './credentials/keys.controller.js';
 import { KeysService } from './credentials/keys.service.js';
 import { OperatorKeys } from './credentials/operator-keys.js';
+import { WorkTokens } from './credentials/work-tokens.js';
 import { GroupRules } from './members/group-rules.js';
 import { Invitations } from './members/invitations.js';
 import { JoiningController } from './members/joining.controller.js';
@@ -51,6 +52,7 @@ const SHARED = [
   Credentials,
   GroupRules,
   Invitations,
+  KeysService,
   Members,
   MembersService,
   OperatorKeys,
@@ -58,6 +60,7 @@ const SHARED = [
   TeamChanges,
   Tenants,
   WorkspaceMembers,
+  WorkTokens,
 ];
 
 /** Tenants, members, credentials and the audit log, for any module or process. */
@@ -89,7 +92,6 @@ export class AuthModule {}
     BackchannelLogout,
     Cookies,
     DeviceSignIns,
-    KeysService,
     McpTokens,
     OidcFlow,
     Providers,

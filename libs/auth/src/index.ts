@@ -1,12 +1,15 @@
 export { AccessWatch } from './access/access-watch.js';
-export { Caller, demandGuardedRoutes, Requires } from './access/decorators.js';
+export { Caller, demandGuardedRoutes, ForRunners, Requires } from './access/decorators.js';
 export { can, demand, highestRole, type Permission } from './access/permissions.js';
 export { type Actor, type Principal } from './access/principal.js';
+export { Principals } from './access/principals.js';
 export { workspaceNamed } from './access/workspace-choice.js';
 export { AuditLog, type Doer } from './audit/audit-log.js';
 export { AuthModule, AuthRoutesModule } from './auth.module.js';
 export { Credentials, type Credential } from './credentials/credentials.js';
+export { KeysService } from './credentials/keys.service.js';
 export { OperatorKeys } from './credentials/operator-keys.js';
+export { WorkTokens } from './credentials/work-tokens.js';
 export { demandActive, hasAccess, SERVICE_DOMAIN, type Member } from './members/member.js';
 export { Members } from './members/members.js';
 export { MembersService } from './members/members.service.js';

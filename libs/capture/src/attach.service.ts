@@ -2,12 +2,14 @@ import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import type { Attachment, AttachSession } from '#libs/contract';
 import { Deliveries } from '#libs/handoffs';
+import { Runtimes } from '#libs/lifecycle';
 import { MemoryStores, toProjectResource } from '#libs/memory';
 import { AppError, Clock, Config, Database, Maintenance, type Tx } from '#libs/platform';
 import { Briefings } from '#libs/recall';
 import { mayCapture } from '#libs/redaction';
 import {
   attachedSessionId,
+  isHosted,
   Resumptions,
   SessionsRepository,
   SessionsService,
@@ -25,6 +27,7 @@ export class AttachService {
     private readonly resources: SessionsService,
     private readonly transitions: SessionTransitions,
     private readonly resumptions: Resumptions,
+    private readonly runtimes: Runtimes,
     private readonly maintenance: Maintenance,
     private readonly revisions: Revisions,
     private readonly projects: Projects,
@@ -62,8 +65,13 @@ export class AttachService {
     const revisionId = isNew ? await this.pin(tx, actor, placeOf(request)) : undefined;
     if (await this.sessions.lock(tx, id)) {
       const session = await this.sessions.getOwned(tx, actor, id);
-      if (request.claim) await this.resumptions.demandResumable(tx, session);
-      return session;
+      if (!request.claim) return session;
+      await this.resumptions.demandResumable(tx, session);
+      if (!isHosted(session)) return session;
+      // It had been resumed as a hosted session, and now its harness has it again.
+      await this.runtimes.apply(tx, session, { type: 'close' });
+      await this.sessions.dropHosting(tx, id);
+      return this.sessions.getOwned(tx, actor, id);
     }
     if (!revisionId || (await this.sessions.wasDeleted(tx, id))) throw new AppError('session_deleted');
     return this.create(tx, actor, id, request, revisionId);

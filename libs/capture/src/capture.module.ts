@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
+import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
 import { BriefingsModule } from '#libs/recall';
 import { SessionsModule } from '#libs/sessions';
@@ -10,8 +11,17 @@ import { CaptureController } from './capture.controller.js';
 import { RecordService } from './record.service.js';
 
 @Module({
-  imports: [AuthModule, BriefingsModule, HandoffsModule, MemoryModule, SessionsModule, WorkspacesModule],
+  imports: [
+    AuthModule,
+    BriefingsModule,
+    HandoffsModule,
+    LifecycleModule,
+    MemoryModule,
+    SessionsModule,
+    WorkspacesModule,
+  ],
   controllers: [CaptureController],
   providers: [AttachService, RecordService],
+  exports: [RecordService],
 })
 export class CaptureModule {}

@@ -1,1 +1,2 @@
 export { CaptureModule } from './capture.module.js';
+export { RecordService } from './record.service.js';

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { LIMITS, NewEvent, OtherAgentEvent, textOf, type RejectedEvent } from '#libs/contract';
+import { LIMITS, NewEvent, OtherAgentEvent, type RejectedEvent } from '#libs/contract';
 import { AppError, invalid, sha256 } from '#libs/platform';
 import { scrub, scrubText, withoutToolOutput } from '#libs/redaction';
 import { CALL_REFERENCES } from '#libs/sessions';
@@ -35,12 +35,6 @@ export async function readEvents(sent: unknown[]): Promise<{ accepted: Accepted[
     }
   }
   return { accepted, rejected };
-}
-
-/** Something that the person asked of the main agent, as opposed to a subagent's task or an echoed briefing. */
-export function isPrompt(event: NewEvent | undefined): event is NewEvent & { type: 'user.message' } {
-  if (event?.type !== 'user.message' || event.subagent_id !== undefined) return false;
-  return textOf(event.content).trim() !== '' || event.content.some(({ type }) => type !== 'text');
 }
 
 export function lessToolOutput({ type, fields, known, ...rest }: Accepted): Accepted {

@@ -1,21 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Tenants, type Actor } from '#libs/auth';
-import { LIMITS, textOf, type NewEvent, type SentEvents } from '#libs/contract';
+import type { SentEvents } from '#libs/contract';
 import { Checkpoints, Deliveries } from '#libs/handoffs';
 import { AppError, Clock, Database, type Tx } from '#libs/platform';
 import {
   eventId,
   EventLog,
+  isHosted,
+  isPrompt,
   isReadOnly,
   lifecycleOf,
   SessionsRepository,
   SessionTransitions,
-  titleOf,
   toEventResource,
+  withFactsOf,
   type Session,
 } from '#libs/sessions';
-import { branchOf, captureRulesOf, Revisions } from '#libs/workspaces';
-import { isPrompt, lessToolOutput, readEvents, type Accepted } from './intake.js';
+import { captureRulesOf, Revisions } from '#libs/workspaces';
+import { lessToolOutput, readEvents, type Accepted } from './intake.js';
 
 /** An event that the log did not have before. */
 interface Fresh extends Accepted {
@@ -43,6 +45,8 @@ export class RecordService {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const session = await this.sessions.lockOwned(tx, actor, sessionId);
       if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
+      if (isHosted(session)) throw new AppError('session_hosted');
+      if (actor.grant) throw new AppError('lease_lost');
       const [first] = rejected;
       if (first && whole.length === 0) {
         throw new AppError('invalid_request', {
@@ -95,16 +99,4 @@ export class RecordService {
 function latest(events: (Fresh | undefined)[], matches: (event: Fresh) => boolean = () => true): Fresh | undefined {
   const matching = events.filter((event) => event !== undefined).filter(matches);
   return matching.toSorted((a, b) => a.at.getTime() - b.at.getTime()).at(-1);
-}
-
-function withFactsOf(events: NewEvent[], session: Session): Session {
-  const prompts = events.filter(isPrompt);
-  const titles = prompts.map(({ content }) => titleOf(textOf(content)));
-  const branch = events.findLast((event) => event.type === 'carryover.git_state')?.branch;
-  return {
-    ...session,
-    promptCount: session.promptCount + prompts.length,
-    promptTitle: session.promptTitle ?? titles.find(Boolean) ?? null,
-    branch: branch === undefined ? session.branch : branchOf(branch?.slice(0, LIMITS.name).toWellFormed()),
-  };
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Tx } from '#libs/platform';
 import { isLive, lifecycleOf, type Session } from '#libs/sessions';
 import { composeBaton, type BatonText } from './baton/compose.js';
-import { advance, type LoggedEvent } from './baton/work-notes.js';
+import { advance, type LoggedEvent, type WorkNotes } from './baton/work-notes.js';
 import { CheckpointsRepository } from './checkpoints.repository.js';
 import type { Handoff } from './handoff.js';
 import { HandoffsRepository } from './handoffs.repository.js';
@@ -30,6 +30,10 @@ export class Checkpoints {
     private readonly handoffs: HandoffsRepository,
     private readonly receipts: ReceiptsRepository,
   ) {}
+
+  notesOf(tx: Tx, session: Session): Promise<WorkNotes> {
+    return this.checkpoints.getNotes(tx, session.id);
+  }
 
   async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
     const notes = advance(await this.checkpoints.getNotes(tx, session.id), events);

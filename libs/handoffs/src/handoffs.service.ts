@@ -11,7 +11,15 @@ import type {
 } from '#libs/contract';
 import { AppError, Clock, Database, forbidden, invalid, mapPage, type Tx } from '#libs/platform';
 import { clipText, scrub, scrubText } from '#libs/redaction';
-import { isLive, lifecycleOf, Resumptions, SessionsRepository, SessionTransitions, type Session } from '#libs/sessions';
+import {
+  isHosted,
+  isLive,
+  lifecycleOf,
+  Resumptions,
+  SessionsRepository,
+  SessionTransitions,
+  type Session,
+} from '#libs/sessions';
 import { normalizeFolder, placeOf, Projects, workspaceAt } from '#libs/workspaces';
 import { Deliveries } from './deliveries.js';
 import { membersNamedIn, stateAt, toHandoffResource, type Handoff } from './handoff.js';
@@ -83,9 +91,11 @@ export class HandoffsService {
       const receiver = await (isRunning
         ? this.sessions.lockOwned(tx, actor, receiverId)
         : this.resumptions.admit(tx, actor, receiverId));
+      if (isHosted(receiver) && !isLive(lifecycleOf(receiver)))
+        throw invalid([{ path: ['session_id'], message: 'is a hosted session that has ended. Resume it first' }]);
       const claimed = await this.deliveries.accept(tx, receiver, id);
       // After the claim, so that losing never reopens a session that had ended.
-      if (claimed) await this.transitions.apply(tx, receiver, { type: 'resume' });
+      if (claimed) await this.transitions.apply(tx, toBeTold(receiver, actor), { type: 'resume' });
       const handoff = claimed ?? (await this.handoffs.getVisible(tx, actor, id));
       // The winner may be asking again because its first reply was lost.
       return { claimed: handoff.acceptedBySessionId === receiver.id, handoff: await this.describe(tx, handoff) };
@@ -197,4 +207,10 @@ export class HandoffsService {
     const project = earlier && { projectId: earlier.projectId, subpath: earlier.subpath };
     return { ...NOWHERE, ...project, cwd, folder: earlier?.hasRemote ? null : normalizeFolder(cwd) };
   }
+}
+
+/** A hosted session learns from its next briefing of a handoff that someone else has accepted for it. */
+function toBeTold(receiver: Session, actor: Actor): Session {
+  if (!isHosted(receiver) || actor.sessionId === receiver.id) return receiver;
+  return { ...receiver, run: { ...receiver.run, briefing: receiver.run.briefing ?? 'update' } };
 }

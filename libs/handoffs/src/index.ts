@@ -1,4 +1,4 @@
-export type { LoggedEvent } from './baton/work-notes.js';
+export type { LoggedEvent, WorkNotes } from './baton/work-notes.js';
 export { Checkpoints, type Activity } from './checkpoints.js';
 export { Deliveries } from './deliveries.js';
 export { HandoffsModule } from './handoffs.module.js';

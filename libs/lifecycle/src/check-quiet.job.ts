@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { Deliveries } from '#libs/handoffs';
-import { Clock, Config, Handles, Outbox, type Job, type JobHandler } from '#libs/platform';
-import { isLive, lifecycleOf, SessionsRepository, SessionTransitions } from '#libs/sessions';
+import { after, Clock, Config, Handles, Outbox, type Job, type JobHandler, type Tx } from '#libs/platform';
+import { WorkItems } from '#libs/runners';
+import {
+  isHosted,
+  isLive,
+  lifecycleOf,
+  mayBeRunning,
+  SessionsRepository,
+  SessionTransitions,
+  type HostedSession,
+} from '#libs/sessions';
 import { LifecycleService } from './lifecycle.service.js';
 
 /** A harness's end hook may never fire. Silence first frees an unseen handoff, and later closes the session. */
@@ -14,6 +23,7 @@ export class CheckQuietJob implements JobHandler {
     private readonly transitions: SessionTransitions,
     private readonly lifecycle: LifecycleService,
     private readonly deliveries: Deliveries,
+    private readonly work: WorkItems,
     private readonly clock: Clock,
     private readonly config: Config,
   ) {}
@@ -24,7 +34,11 @@ export class CheckQuietJob implements JobHandler {
       if (!session || !isLive(lifecycleOf(session))) return;
 
       const silenceMs = this.clock.now().getTime() - session.lastActiveAt.getTime();
-      if (silenceMs >= this.config.closeQuietAfterMs) {
+      if (isHosted(session) && silenceMs >= this.config.quietPeriodMs) await this.freeRunner(tx, session);
+      if (isHosted(session) && session.run.phase !== 'idle') {
+        // A turn may wait for a tool or a person for as long as it takes.
+        await this.outbox.schedule(tx, job.kind, id, after(this.clock.now(), this.config.quietPeriodMs));
+      } else if (silenceMs >= this.config.closeQuietAfterMs) {
         await this.lifecycle.apply(tx, session, { type: 'close', reason: 'quiet' });
       } else if (silenceMs >= this.config.quietPeriodMs) {
         await this.deliveries.signal(tx, session, { type: 'left' });
@@ -33,5 +47,11 @@ export class CheckQuietJob implements JobHandler {
         await this.transitions.watchForQuiet(tx, session);
       }
     });
+  }
+
+  /** The official worker serves one session at a time, and would wait with this one for ever. */
+  private async freeRunner(tx: Tx, { id, run }: HostedSession): Promise<void> {
+    const isAtRest = run.phase === 'idle' || (run.phase === 'waiting' && !run.calls.some(mayBeRunning));
+    if (isAtRest) await this.work.release(tx, id);
   }
 }

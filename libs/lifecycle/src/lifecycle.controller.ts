@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Param, Post } from '@nestjs/common';
 import { Caller, Requires, type Actor } from '#libs/auth';
-import { CloseSession, DeletedSession, Resumed, Session } from '#libs/contract';
+import { CloseSession, DeletedSession, Session } from '#libs/contract';
 import { Operation } from '#libs/platform';
 import { LifecycleService } from './lifecycle.service.js';
 
@@ -17,13 +17,6 @@ export class LifecycleController {
     @Body({ schema: CloseSession }) body: CloseSession,
   ): Promise<Session> {
     return this.lifecycle.close(actor, id, body);
-  }
-
-  @Post('resume')
-  @Requires('session.use')
-  @Operation('Open a closed session again', Resumed)
-  resume(@Caller() actor: Actor, @Param('id') id: string): Promise<Resumed> {
-    return this.lifecycle.resume(actor, id);
   }
 
   @Post('finalize')

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { AuditLog, can, type Actor } from '#libs/auth';
 import type { CloseSession, Resumed, Session as SessionResource } from '#libs/contract';
-import { Checkpoints, Deliveries } from '#libs/handoffs';
-import { Links } from '#libs/memory-sync';
-import { Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
+import { Deliveries } from '#libs/handoffs';
+import { AppError, Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
+import { WorkItems } from '#libs/runners';
 import {
   isActive,
+  isHosted,
   isLive,
   lifecycleOf,
   Resumptions,
@@ -16,6 +17,10 @@ import {
   type Session,
 } from '#libs/sessions';
 import { Revisions } from '#libs/workspaces';
+import { Endings } from './endings.js';
+import { Runtimes } from './runtimes.js';
+
+type Change = Extract<Command, { type: 'close' }> | { type: 'finalize' | 'archive' | 'unarchive' };
 
 /** Changes a session's state together with all that follows from it, in one transaction. */
 @Injectable()
@@ -27,9 +32,10 @@ export class LifecycleService {
     private readonly transitions: SessionTransitions,
     private readonly resumptions: Resumptions,
     private readonly revisions: Revisions,
-    private readonly checkpoints: Checkpoints,
+    private readonly runtimes: Runtimes,
+    private readonly work: WorkItems,
     private readonly deliveries: Deliveries,
-    private readonly links: Links,
+    private readonly endings: Endings,
     private readonly notifier: Notifier,
     private readonly audit: AuditLog,
     private readonly clock: Clock,
@@ -48,10 +54,11 @@ export class LifecycleService {
     });
   }
 
-  resume(actor: Actor, id: string): Promise<Resumed> {
+  resumeAttached(actor: Actor, id: string): Promise<Resumed> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const session = await this.resumptions.admit(tx, actor, id);
-      await this.apply(tx, session, { type: 'resume' });
+      if (isHosted(session)) throw new AppError('session_hosted');
+      await this.transitions.apply(tx, session, { type: 'resume' });
       return { id, already_active: isActive(session, this.transitions.quietSince()) };
     });
   }
@@ -74,6 +81,10 @@ export class LifecycleService {
 
   /** For a session whose lock is held, and a caller that writes its own audit entry. */
   async erase(tx: Tx, session: Session): Promise<void> {
+    if (session.run) {
+      await this.work.release(tx, session.id);
+      await this.work.forget(tx, session.id);
+    }
     await this.deliveries.sessionDeleted(tx, session);
     await this.sessions.delete(tx, session.id);
     this.notifier.changed(tx, session.id);
@@ -86,12 +97,15 @@ export class LifecycleService {
   }
 
   /** For a session whose lock is held. */
-  async apply(tx: Tx, current: Session, command: Command): Promise<SessionResource> {
-    const { session, effects } = await this.transitions.apply(tx, current, command);
-    if (effects.includes('ended')) {
-      await this.deliveries.signal(tx, session, { type: 'left' });
-      await this.checkpoints.sessionEnded(tx, session);
-      await this.links.flushFor(tx, session.id);
+  async apply(tx: Tx, session: Session, change: Change): Promise<SessionResource> {
+    if (!isHosted(session)) {
+      const { session: next, effects } = await this.transitions.apply(tx, session, change);
+      if (effects.includes('ended')) await this.endings.follow(tx, next);
+    } else if (change.type !== 'close') {
+      await this.runtimes.apply(tx, session, change);
+    } else if (!change.at && isLive(lifecycleOf(session))) {
+      // One with a time is a late word from the harness that the session once had.
+      await this.runtimes.apply(tx, { ...session, closeReason: change.reason }, { type: 'close' });
     }
     // Read again, for the events that all this has added.
     return this.resources.describe((await this.sessions.find(tx, session.id)) ?? session);

@@ -1,7 +1,7 @@
 import type { Actor } from '#libs/auth';
 
 /** Who changes a memory: always a member, and their session too when an agent does it. */
-export type Author = Actor & { readonly sessionId?: string | null };
+export type Author = Actor;
 
 /** As much of one as a version records. The server's own jobs have no more. */
 export type Signer = Pick<Author, 'memberId' | 'email' | 'apiKeyId' | 'sessionId'> & Partial<Pick<Author, 'via'>>;

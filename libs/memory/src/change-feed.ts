@@ -85,7 +85,7 @@ async function readPage(tx: Tx, actor: Actor, storeId: string, query: ListChange
     data: shown.map(({ entry }) => ({ ...entry, created_at: new Date(entry.created_at).toISOString() })),
     cursor,
     next_page: entries.length > shown.length ? cursor : null,
-    read_only: store.isArchived || !can(actor, 'memory.write'),
+    read_only: store.isArchived || !can(actor, 'memory.write') || actor.grant?.work?.stores[storeId] === 'read_only',
   };
 }
 

@@ -1,5 +1,5 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
-import { Caller, Requires, type Actor } from '#libs/auth';
+import { Caller, ForRunners, Requires, type Actor } from '#libs/auth';
 import {
   FullViewQuery,
   ListMemoryConflicts,
@@ -36,6 +36,7 @@ export class HistoryController {
 
   @Get('memory_versions/:id')
   @Requires('memory.read')
+  @ForRunners('store.read')
   @Operation('Read a version', MemoryVersion)
   async getVersion(
     @Caller() actor: Actor,

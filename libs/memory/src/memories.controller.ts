@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { Caller, Requires, type Actor } from '#libs/auth';
+import { Caller, ForRunners, Requires, type Actor } from '#libs/auth';
 import {
   BasicViewQuery,
   CreateMemory,
@@ -26,6 +26,7 @@ export class MemoriesController {
 
   @Post('memories')
   @Requires('memory.write')
+  @ForRunners('store.write')
   @Operation('Create a memory at a path that is free', Memory)
   async create(
     @Caller() actor: Actor,
@@ -51,6 +52,7 @@ export class MemoriesController {
 
   @Get('memories')
   @Requires('memory.read')
+  @ForRunners('store.read')
   @Operation('List memories by path', pageOf(MemoryListItem))
   async list(
     @Caller() actor: Actor,
@@ -62,6 +64,7 @@ export class MemoriesController {
 
   @Get('memories/:id')
   @Requires('memory.read')
+  @ForRunners('store.read')
   @Operation('Read a memory', Memory)
   async get(
     @Caller() actor: Actor,
@@ -74,6 +77,7 @@ export class MemoriesController {
 
   @Post('memories/:id')
   @Requires('memory.write')
+  @ForRunners('store.write')
   @Operation("Change a memory's content or path", Memory)
   async update(
     @Caller() actor: Actor,
@@ -87,6 +91,7 @@ export class MemoriesController {
 
   @Delete('memories/:id')
   @Requires('memory.write')
+  @ForRunners('store.write')
   @Operation('Delete a memory and keep its versions', DeletedMemory)
   async delete(
     @Caller() actor: Actor,

@@ -8,7 +8,7 @@ import {
   type Page,
   type UpdateMemory,
 } from '#libs/contract';
-import { AppError, Database, notFound, parse, type Tx } from '#libs/platform';
+import { AppError, Database, forbidden, notFound, parse, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
 import { checkedPath } from './checks.js';
 import { demandNoNewMarkers, GuardedWrites, type Written } from './guarded-writes.js';
@@ -47,6 +47,7 @@ export class MemoryService {
   }
 
   async update(author: Author, storeId: string, id: string, patch: UpdateMemory): Promise<Memory> {
+    demandGuardIfFenced(author, patch.precondition?.content_sha256);
     const { memory } = await this.inStore(author, storeId, patch.path ? 'exclusive' : 'shared', async (tx) => {
       const current = await this.memories.lock(tx, storeId, id);
       if (!current) throw notFound('Memory');
@@ -80,6 +81,7 @@ export class MemoryService {
 
   /** Gives the memory as it was. Its versions stay. */
   delete(author: Author, ref: MemoryRef, expectedSha256?: string | null): Promise<Memory> {
+    demandGuardIfFenced(author, expectedSha256);
     return this.db.inTenant(author.tenantId, async (tx) => {
       const storeId = ref.storeId ?? (await this.get(tx, author, ref)).storeId;
       await this.stores.lock(tx, author, storeId, 'shared');
@@ -116,4 +118,10 @@ export class MemoryService {
     if (result instanceof AppError) throw result;
     return result;
   }
+}
+
+/** A runner that has lost its item may hold old copies, which must not replace what has been written since. */
+function demandGuardIfFenced({ grant }: Author, guard: string | null | undefined): void {
+  if (grant?.work?.stage === 'fenced' && !guard)
+    throw forbidden('This work item has ended, so a write needs a precondition.');
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { newId, type MemoryStoreKind, type Metadata } from '#libs/contract';
-import { AppError, Clock, notFound, type Row, type Tx } from '#libs/platform';
+import { AppError, Clock, forbidden, notFound, type Row, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
 import type { Project } from '#libs/workspaces';
 import { oneLine } from './one-line.js';
@@ -78,6 +78,7 @@ export class MemoryStores {
    * as it must to claim a path: no unique index can tell that `/a` and `/a/b` clash.
    */
   async lock(tx: Tx, actor: Actor, id: string, mode: 'exclusive' | 'shared'): Promise<MemoryStore> {
+    if (actor.readOnlyStoreIds?.includes(id)) throw forbidden('The store is attached to this session read-only.');
     const [, store] = await Promise.all([tx.lock('storePaths', id, mode), this.get(tx, actor, id)]);
     return store;
   }

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
-import { Caller, Requires, type Actor } from '#libs/auth';
+import { Caller, ForRunners, Requires, type Actor } from '#libs/auth';
 import {
   BatchResults,
   Changes,
@@ -27,6 +27,7 @@ export class SyncController {
 
   @Get('changes')
   @Requires('memory.read')
+  @ForRunners('store.read')
   @Operation('List the memories that have changed since a cursor, waiting for one if asked', Changes)
   changes(
     @Caller() actor: Actor,
@@ -41,6 +42,7 @@ export class SyncController {
 
   @Post('batch')
   @Requires('memory.write')
+  @ForRunners('store.hand_in')
   @Operation('Make many guarded writes, each with a result of its own', BatchResults)
   async batch(
     @Caller() actor: Actor,

@@ -1,7 +1,7 @@
 export { after, Clock } from './clock.js';
 export { Config, loadConfig, type OidcSettings } from './config.js';
 export { Database } from './database/database.js';
-export { startsWith } from './database/filters.js';
+export { containsInAnyCase, startsWith } from './database/filters.js';
 export { Prisma } from './database/generated/client.js';
 export type * as Row from './database/generated/client.js';
 export { lockKey, type LockName } from './database/locks.js';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
-import { Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
-import { eventId, type EventDraft, type StoredEvent } from './event.js';
+import { AppError, Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
+import { eventId, idPrefix, seqIn, type EventDraft, type StoredEvent } from './event.js';
 
 /** Fields by which a result names its call. */
 export const CALL_REFERENCES = ['tool_use_id', 'mcp_tool_use_id', 'custom_tool_use_id'];
@@ -72,6 +72,48 @@ export class EventLog {
 
     const where = { sessionId, seq: { in: fitting.map(({ seq }) => seq) } };
     return { events: await tx.prisma.sessionEvent.findMany({ where, orderBy }), more: sizes.length > fitting.length };
+  }
+
+  /** By an id that spells its place, as every call's does. */
+  async find(tx: Tx, sessionId: string, id: string): Promise<StoredEvent | undefined> {
+    const seq = seqIn(sessionId, id);
+    if (seq === undefined || eventId(sessionId, seq) !== id) return undefined;
+    return (
+      await tx.sql<StoredEvent>`SELECT * FROM session_events WHERE session_id = ${sessionId} AND seq = ${seq}`
+    )[0];
+  }
+
+  async findByKey(tx: Tx, sessionId: string, key: string): Promise<StoredEvent | undefined> {
+    return (
+      await tx.sql<StoredEvent>`SELECT * FROM session_events WHERE session_id = ${sessionId} AND key = ${key}`
+    )[0];
+  }
+
+  /** Reads a place in the log, given as an event's id or as its `seq`. */
+  async placeOf(tx: Tx, session: { id: string; eventCount: number }, cursor: string): Promise<number> {
+    const seq = seqIn(session.id, cursor) ?? (await this.findByKey(tx, session.id, cursor))?.seq;
+    if (seq !== undefined && seq <= session.eventCount) return seq;
+    throw new AppError('invalid_request', { message: 'The event to continue after is not one of this session.' });
+  }
+
+  /** Every event up to `through`, or those of some types, a page at a time. */
+  async *scan(tx: Tx, sessionId: string, through: number, types?: string[]): AsyncGenerator<StoredEvent[]> {
+    const filters = { 'types[]': types, include_extensions: true, order: 'asc', limit: 1000 } as const;
+    for (let reached = 0, more = true; more;) {
+      const page = await this.read(tx, sessionId, { ...filters, seq: { gt: reached, lte: through } });
+      yield page.events;
+      [reached, more] = [page.events.at(-1)?.seq ?? through, page.more];
+    }
+  }
+
+  /** Starts an empty log with the first events of another, at the same places. What names an event is renamed with it. */
+  async copy(tx: Tx, sourceId: string, sessionId: string, through: number): Promise<void> {
+    const [from, to] = [idPrefix(sourceId), idPrefix(sessionId)];
+    await this.reserve(tx, sessionId, through);
+    await tx.sql`
+      INSERT INTO session_events (session_id, seq, type, key, payload, bytes, processed_at, received_at)
+      SELECT ${sessionId}, seq, type, replace(key, ${from}, ${to}), replace(payload, ${from}, ${to}), bytes, processed_at, received_at
+        FROM session_events WHERE session_id = ${sourceId} AND seq <= ${through}`;
   }
 
   /** The stored events that these drafts repeat or refer to, with no more payload than a request could have sent. */

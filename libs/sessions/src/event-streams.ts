@@ -4,7 +4,8 @@ import { AccessWatch, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
 import { Clock, Database, Notifier, notFound } from '#libs/platform';
 import { EventLog } from './event-log.js';
-import { eventId, seqOf, toEventResource } from './event.js';
+import { eventId, toEventResource } from './event.js';
+import { PreviewReader, previewsOf } from './hosted/previews.js';
 import { SessionAccess } from './session-access.js';
 import { lifecycleOf } from './session.js';
 import { isReadOnly } from './session.machine.js';
@@ -23,6 +24,7 @@ interface Stream {
   /** The last event that has been sent or filtered out. */
   cursor: number;
   writer: SseWriter;
+  previews?: PreviewReader;
 }
 
 /** Follows a session's log. What is sent always comes from the table, and no connection is held in between. */
@@ -50,10 +52,14 @@ export class EventStreams implements OnModuleDestroy {
     // A reader that left while its key was being checked has already fired the event below.
     if (response.closed) return;
     response.once('close', () => closing.abort());
-    const { session, isAudited } = await this.db.inTenant(actor.tenantId, (tx) =>
-      this.access.read(tx, actor, sessionId, 'stream'),
-    );
-    const cursor = query.after === undefined ? session.eventCount : seqOf(session, query.after);
+    const start = await this.db.inTenant(actor.tenantId, async (tx) => {
+      const { session, isAudited } = await this.access.read(tx, actor, sessionId, 'stream');
+      return {
+        isAudited,
+        cursor: query.after === undefined ? session.eventCount : await this.log.placeOf(tx, session, query.after),
+      };
+    });
+    const previews = query['event_deltas[]'] && new PreviewReader(query['event_deltas[]']);
 
     this.open.add(closing);
     const stopWatching = this.callers.watch(actor, () => {
@@ -63,7 +69,7 @@ export class EventStreams implements OnModuleDestroy {
     });
     try {
       const writer = new SseWriter(response, closing.signal);
-      await this.follow({ actor, isAudited, sessionId, query, cursor, writer }, closing.signal);
+      await this.follow({ ...start, actor, sessionId, query, writer, previews }, closing.signal);
     } finally {
       stopWatching();
       this.open.delete(closing);
@@ -72,9 +78,10 @@ export class EventStreams implements OnModuleDestroy {
   }
 
   private async follow(stream: Stream, closed: AbortSignal): Promise<void> {
+    const subjects = stream.previews ? [stream.sessionId, previewsOf(stream.sessionId)] : stream.sessionId;
     while (!closed.aborted) {
       // Watching starts before the read, or a change between the two would go unnoticed.
-      const watch = this.notifier.watch(stream.actor.tenantId, stream.sessionId, closed);
+      const watch = this.notifier.watch(stream.actor.tenantId, subjects, closed);
       try {
         const status = await this.sendPage(stream);
         if (status === 'over') return;
@@ -86,17 +93,21 @@ export class EventStreams implements OnModuleDestroy {
   }
 
   private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
-    const { actor, sessionId, query, cursor, writer } = stream;
+    const { actor, sessionId, query, cursor, writer, previews } = stream;
     const page = await this.db.inTenant(actor.tenantId, async (tx) => {
-      await this.callers.demandStillHeld(tx, actor);
       const session = await this.sessions.find(tx, sessionId);
+      // In this order, so that a runner is never shown an event that was stored after it was fenced.
+      await this.callers.demandStillHeld(tx, actor);
       if (!session) return undefined;
       // An admin whose share is taken back must ask again, and so be put on record.
       const right = await this.access.rightOf(tx, actor, session);
       if (!right || (right === 'admin' && !stream.isAudited)) throw notFound('Session');
-      if (session.eventCount === cursor) return { session, events: [], more: false };
       const seq = { gt: cursor, lte: session.eventCount };
-      return { session, ...(await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE })) };
+      const { events, more } =
+        session.eventCount === cursor
+          ? { events: [], more: false }
+          : await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE });
+      return { session, events, more, pieces: more ? [] : ((await previews?.read(tx, session)) ?? []) };
     });
     if (!page) {
       const deleted = { id: eventId(sessionId, cursor + 1), type: 'session.deleted', processed_at: this.clock.now() };
@@ -104,10 +115,12 @@ export class EventStreams implements OnModuleDestroy {
       return 'over';
     }
 
-    for (const event of page.events) {
-      await writer.send(toEventResource(event));
+    for (const event of page.events.map(toEventResource)) {
+      for (const frame of [...(previews?.framesBefore(event) ?? []), event]) await writer.send(frame);
       stream.cursor = event.seq;
     }
+    for (const frame of page.pieces.flatMap((piece) => previews?.framesOf(sessionId, piece) ?? []))
+      await writer.send(frame);
     if (page.more) return 'more';
     stream.cursor = page.session.eventCount;
     return isReadOnly(lifecycleOf(page.session)) ? 'over' : 'caught_up';

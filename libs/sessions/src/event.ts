@@ -1,5 +1,5 @@
 import { ID_PREFIXES, type SessionEvent } from '#libs/contract';
-import { AppError, type Row } from '#libs/platform';
+import type { Row } from '#libs/platform';
 
 export type StoredEvent = Omit<Row.SessionEvent, 'tenantId' | 'bytes'>;
 
@@ -10,23 +10,34 @@ export interface EventDraft {
   fields: Record<string, unknown>;
 }
 
-const idPrefix = (sessionId: string): string => `${sessionId.replace(ID_PREFIXES.session, 'sevt')}_`;
+export const idPrefix = (sessionId: string): string => `${sessionId.replace(ID_PREFIXES.session, 'sevt')}_`;
 
 /** An event's id spells its place in the log, so it needs neither a column nor an index. */
 export function eventId(sessionId: string, seq: number): string {
   return `${idPrefix(sessionId)}${seq}`;
 }
 
-/** Reads a place in the log, given as an event's id or as its `seq`. */
-export function seqOf(session: { id: string; eventCount: number }, cursor: string): number {
-  const digits = cursor.replace(idPrefix(session.id), '');
-  if (/^\d+$/.test(digits) && Number(digits) <= session.eventCount) return Number(digits);
-  throw new AppError('invalid_request', { message: 'The event to continue after is not one of this session.' });
+export type PreviewType = 'agent.message' | 'agent.thinking';
+
+/** A preview names its event before that has a place. Such an event is stored with this id as its key. */
+export function previewId(sessionId: string, epoch: number, type: PreviewType): string {
+  return `${idPrefix(sessionId)}${type === 'agent.message' ? 'm' : 't'}${epoch}`;
+}
+
+/** The `seq` that an id spells, if it spells one. A bare `seq` spells itself. */
+export function seqIn(sessionId: string, id: string): number | undefined {
+  const digits = id.replace(idPrefix(sessionId), '');
+  return /^\d{1,9}$/.test(digits) ? Number(digits) : undefined;
+}
+
+function idOf({ sessionId, seq, key }: StoredEvent): string {
+  const prefix = idPrefix(sessionId);
+  return key?.startsWith(prefix) && /^[mt]\d+$/.test(key.slice(prefix.length)) ? key : eventId(sessionId, seq);
 }
 
 export function toEventResource(event: StoredEvent): SessionEvent {
   const envelope = {
-    id: eventId(event.sessionId, event.seq),
+    id: idOf(event),
     type: event.type,
     seq: event.seq,
     key: event.key,

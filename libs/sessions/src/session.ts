@@ -1,13 +1,34 @@
-import { idFromBytes, type Metadata, type Session as SessionResource, type SessionState } from '#libs/contract';
+import {
+  idFromBytes,
+  type Metadata,
+  type Session as SessionResource,
+  type SessionState,
+  type SessionStatus,
+  type TokenUsage,
+} from '#libs/contract';
 import { sha256, type Row } from '#libs/platform';
+import { hostedFields, type Hosting } from './hosted/hosting.js';
+import { statusOfRun, type Run } from './hosted/run.js';
 import { isLive, isReadOnly, type CloseReason, type Lifecycle } from './session.machine.js';
 
-export interface Session extends Omit<Row.Session, 'kind' | 'state' | 'closeReason' | 'metadata'> {
+interface Typed {
   kind: SessionResource['kind'];
   state: SessionState;
   closeReason: CloseReason | null;
   metadata: Metadata;
+  forkedFrom: SessionResource['forked_from'];
+  hosting: Hosting | null;
+  /** It stays when a harness takes the session back, so that its epoch never falls. */
+  run: Run | null;
+  usage: TokenUsage | null;
   ownerEmail: string;
+}
+
+export type Session = Omit<Row.Session, keyof Typed> & Typed;
+export type HostedSession = Session & { hosting: Hosting; run: Run };
+
+export function isHosted(session: Session | undefined): session is HostedSession {
+  return session?.kind === 'hosted';
 }
 
 /**
@@ -29,7 +50,12 @@ export function lifecycleOf({ state, closeReason, archivedAt, reportedAt }: Sess
 
 /** `quietSince` is the start of the quiet period that ends now. */
 export function isActive(session: Session, quietSince: Date): boolean {
-  return isLive(lifecycleOf(session)) && session.lastActiveAt > quietSince;
+  return isLive(lifecycleOf(session)) && (isHosted(session) || session.lastActiveAt > quietSince);
+}
+
+function statusOf(session: Session): SessionStatus {
+  if (isReadOnly(lifecycleOf(session))) return 'terminated';
+  return session.run ? statusOfRun(session.run) : 'idle';
 }
 
 export function toSessionResource(session: Session, quietSince: Date): SessionResource {
@@ -38,7 +64,7 @@ export function toSessionResource(session: Session, quietSince: Date): SessionRe
     type: 'session',
     kind: session.kind,
     state: session.state,
-    status: isReadOnly(lifecycleOf(session)) ? 'terminated' : 'idle',
+    status: statusOf(session),
     active: isActive(session, quietSince),
     title: session.title ?? session.promptTitle,
     group: session.groupName,
@@ -48,7 +74,7 @@ export function toSessionResource(session: Session, quietSince: Date): SessionRe
     external_id: session.externalId,
     workspace_id: session.workspaceId,
     workspace_revision_id: session.revisionId,
-    warnings: session.revisionId ? [] : [UNPINNED],
+    warnings: session.revisionId ? (session.hosting?.warnings ?? []) : [UNPINNED],
     project_id: session.projectId,
     cwd: session.cwd,
     branch: session.branch,
@@ -59,22 +85,13 @@ export function toSessionResource(session: Session, quietSince: Date): SessionRe
     last_active_at: session.lastActiveAt.toISOString(),
     closed_at: session.closedAt?.toISOString() ?? null,
     archived_at: session.archivedAt?.toISOString() ?? null,
-    agent: null,
-    environment_id: null,
-    forked_from: null,
-    runner_id: null,
-    workdir: null,
-    model: null,
-    thinking: null,
-    approval_mode: null,
-    context: {},
-    waiting_for: [],
+    forked_from: session.forkedFrom,
+    ...hostedFields(session.hosting, session.run),
+    usage: session.usage ?? {},
     budget: null,
-    resources: [],
     vault_ids: [],
     outcome_evaluations: [],
     stats: {},
-    usage: {},
     async_tools: { type: 'disabled' },
   };
 }

@@ -1,13 +1,14 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
-import { Caller, Requires, type Actor } from '#libs/auth';
+import { Caller, ForRunners, Requires, type Actor } from '#libs/auth';
 import {
   ListEvents,
   ListSessions,
   pageOf,
   Session,
   SessionEvent,
+  SessionResource,
   StreamEvents,
   UpdateSession,
   type Page,
@@ -32,6 +33,7 @@ export class SessionsController {
 
   @Get(':id')
   @Requires('session.read')
+  @ForRunners('session')
   @Operation('Get a session', Session)
   get(@Caller() actor: Actor, @Param('id') id: string): Promise<Session> {
     return this.sessions.get(actor, id);
@@ -39,7 +41,7 @@ export class SessionsController {
 
   @Post(':id')
   @Requires('session.use')
-  @Operation('Rename or group a session, or patch its metadata', Session)
+  @Operation("Rename or group a session, patch its metadata, or change a hosted one's settings", Session)
   update(
     @Caller() actor: Actor,
     @Param('id') id: string,
@@ -48,8 +50,16 @@ export class SessionsController {
     return this.sessions.update(actor, id, body);
   }
 
+  @Get(':id/resources')
+  @Requires('session.read')
+  @Operation('List the stores that are attached to a session', pageOf(SessionResource))
+  async listResources(@Caller() actor: Actor, @Param('id') id: string): Promise<Page<SessionResource>> {
+    return { data: (await this.sessions.get(actor, id)).resources, next_page: null };
+  }
+
   @Get(':id/events')
   @Requires('session.read')
+  @ForRunners('session')
   @Operation("List a session's events", pageOf(SessionEvent))
   listEvents(
     @Caller() actor: Actor,
@@ -61,6 +71,7 @@ export class SessionsController {
 
   @Get(':id/events/stream')
   @Requires('session.read')
+  @ForRunners('session')
   @Operation("Follow a session's events, from now or from `Last-Event-ID`", SessionEvent)
   @ApiProduces('text/event-stream')
   stream(

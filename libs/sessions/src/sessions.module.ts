@@ -3,6 +3,8 @@ import { AuthModule } from '#libs/auth';
 import { WorkspacesModule } from '#libs/workspaces';
 import { EventLog } from './event-log.js';
 import { EventStreams } from './event-streams.js';
+import { HostedSettings } from './hosted/hosted-settings.js';
+import { Previews } from './hosted/previews.js';
 import { Resumptions } from './resumptions.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
@@ -18,6 +20,8 @@ import { SharesService } from './shares.service.js';
   providers: [
     EventLog,
     EventStreams,
+    HostedSettings,
+    Previews,
     Resumptions,
     SessionAccess,
     SessionsRepository,
@@ -25,6 +29,6 @@ import { SharesService } from './shares.service.js';
     SessionTransitions,
     SharesService,
   ],
-  exports: [EventLog, Resumptions, SessionsRepository, SessionsService, SessionTransitions],
+  exports: [EventLog, Previews, Resumptions, SessionAccess, SessionsRepository, SessionsService, SessionTransitions],
 })
 export class SessionsModule {}

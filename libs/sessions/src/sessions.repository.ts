@@ -1,8 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { ID_PREFIXES, type ListSessions, type Page, type SessionStatus } from '#libs/contract';
-import { byCreation, Clock, forbidden, mapPage, notFound, startsWith, type Prisma, type Tx } from '#libs/platform';
-import type { Session } from './session.js';
+import {
+  byCreation,
+  Clock,
+  containsInAnyCase,
+  forbidden,
+  mapPage,
+  notFound,
+  startsWith,
+  type Prisma,
+  type Tx,
+} from '#libs/platform';
+import type { Hosting } from './hosted/hosting.js';
+import type { HostedSession, Session } from './session.js';
 
 export type NewSession = Omit<Prisma.SessionCreateManyInput, 'updatedAt' | 'lastActiveAt'>;
 
@@ -25,8 +36,16 @@ export class SessionsRepository {
   /** Takes every lock before the caller goes on to any later kind. */
   async lockOpenOf(tx: Tx, ownerId: string): Promise<Session[]> {
     const open = await tx.sql<{ id: string }>`SELECT id FROM sessions WHERE owner_id = ${ownerId} AND state = 'open'`;
+    return this.lockAll(
+      tx,
+      open.map(({ id }) => id),
+    );
+  }
+
+  /** Always in the same order, so that two who lock several cannot wait for each other. */
+  async lockAll(tx: Tx, ids: string[]): Promise<Session[]> {
     const locked: (Session | undefined)[] = [];
-    for (const { id } of open) locked.push(await this.lock(tx, id));
+    for (const id of ids.toSorted()) locked.push(await this.lock(tx, id));
     return locked.filter((session) => session !== undefined);
   }
 
@@ -45,7 +64,7 @@ export class SessionsRepository {
   }
 
   /** Stores the fields that can change, of a session whose lock is held. */
-  async save(tx: Tx, session: Session): Promise<Session> {
+  async save<Kind extends Session>(tx: Tx, session: Kind): Promise<Kind> {
     const updatedAt = this.clock.now();
     await tx.sql`
       UPDATE sessions
@@ -53,9 +72,34 @@ export class SessionsRepository {
              closed_at = ${session.closedAt}, archived_at = ${session.archivedAt},
              title = ${session.title}, prompt_title = ${session.promptTitle}, group_name = ${session.groupName},
              metadata = ${JSON.stringify(session.metadata)}, branch = ${session.branch},
+             run = ${session.run && JSON.stringify(session.run)}, step_due_at = ${session.stepDueAt},
+             usage = ${session.usage && JSON.stringify(session.usage)},
              prompt_count = ${session.promptCount}, last_active_at = ${session.lastActiveAt}, updated_at = ${updatedAt}
        WHERE id = ${session.id}`;
     return { ...session, updatedAt };
+  }
+
+  /** Apart from `save`, since it can be large and seldom changes. It makes a hosted session of an attached one. */
+  async saveHosting(tx: Tx, session: Session & Pick<HostedSession, 'run'>, hosting: Hosting): Promise<HostedSession> {
+    await tx.sql`
+      UPDATE sessions
+         SET kind = 'hosted', hosting = ${JSON.stringify(hosting)}, run = ${JSON.stringify(session.run)},
+             revision_id = ${session.revisionId}
+       WHERE id = ${session.id}`;
+    return { ...session, kind: 'hosted', hosting };
+  }
+
+  /** Gives a hosted session that has ended back to the harness that it came from. */
+  async dropHosting(tx: Tx, id: string): Promise<void> {
+    await tx.sql`UPDATE sessions SET kind = 'attached', hosting = NULL WHERE id = ${id}`;
+  }
+
+  /** A member's hosted sessions that have a runtime, with the latest to start first. */
+  async listRunning(tx: Tx, ownerId: string, workspaceId: string): Promise<string[]> {
+    const running = await tx.sql<{ id: string }>`
+      SELECT id FROM sessions WHERE owner_id = ${ownerId} AND kind = 'hosted' AND state = 'open' AND workspace_id = ${workspaceId}
+       ORDER BY hosting ->> 'startedAt' DESC, id`;
+    return running.map(({ id }) => id);
   }
 
   async delete(tx: Tx, id: string): Promise<void> {
@@ -72,7 +116,15 @@ export class SessionsRepository {
     const rows = await tx.prisma.session.findMany({
       ...args,
       where: {
-        AND: [where, inScope(actor, query.scope), withStatus(query['statuses[]']), withIdPrefix(query.id_prefix)],
+        AND: [
+          where,
+          inScope(actor, query.scope),
+          withStatus(query['statuses[]']),
+          withIdPrefix(query.id_prefix),
+          withTitle(query.title),
+          ...withHosting(query),
+        ],
+        kind: query.kind,
         workspaceId: query.project_id ? { in: actor.workspaceIds } : actor.workspaceId,
         archivedAt: query.include_archived ? undefined : null,
         state: query.state,
@@ -117,11 +169,28 @@ function inScope({ memberId }: Actor, scope: ListSessions['scope']): Prisma.Sess
 function withStatus(statuses: SessionStatus[] | undefined): Prisma.SessionWhereInput {
   if (!statuses) return {};
   const terminated = { OR: [{ state: 'finalized' }, { archivedAt: { not: null } }] };
-  const conditions: Partial<Record<SessionStatus, Prisma.SessionWhereInput>> = {
+  const inPhase = (phase: string): Prisma.SessionWhereInput => ({ run: { path: ['phase'], equals: phase } });
+  const conditions: Record<SessionStatus, Prisma.SessionWhereInput> = {
     terminated,
-    idle: { NOT: terminated },
+    idle: { NOT: terminated, OR: [{ kind: 'attached' }, inPhase('idle'), inPhase('waiting')] },
+    running: { OR: [inPhase('stepping'), { AND: [inPhase('queued'), { run: { path: ['failures'], equals: 0 } }] }] },
+    rescheduling: { AND: [inPhase('queued'), { run: { path: ['failures'], gt: 0 } }] },
   };
-  return { OR: statuses.map((status) => conditions[status] ?? { id: { in: [] } }) };
+  return { OR: statuses.map((status) => conditions[status]) };
+}
+
+function withTitle(piece: string | undefined): Prisma.SessionWhereInput {
+  if (!piece) return {};
+  return { OR: [{ title: containsInAnyCase(piece) }, { title: null, promptTitle: containsInAnyCase(piece) }] };
+}
+
+function withHosting({ agent_id, agent_version, memory_store_id }: ListSessions): Prisma.SessionWhereInput[] {
+  const filters = [
+    agent_id !== undefined && { path: ['agent', 'id'], equals: agent_id },
+    agent_version !== undefined && { path: ['agent', 'version'], equals: agent_version },
+    memory_store_id !== undefined && { path: ['resources'], array_contains: [{ memory_store_id }] },
+  ];
+  return filters.flatMap((hosting) => (hosting ? [{ hosting }] : []));
 }
 
 function withIdPrefix(prefix: string | undefined): Prisma.SessionWhereInput {

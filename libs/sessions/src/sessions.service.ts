@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { AuditLog, demand, type Actor } from '#libs/auth';
+import { AccessWatch, AuditLog, demand, type Actor } from '#libs/auth';
 import type {
   ListEvents,
   ListSessions,
@@ -9,10 +9,11 @@ import type {
   Session as SessionResource,
   UpdateSession,
 } from '#libs/contract';
-import { Database, mapPage, notSupported, patchMetadata, readCursor, timeRange, writeCursor } from '#libs/platform';
+import { Database, mapPage, patchMetadata, readCursor, timeRange, writeCursor } from '#libs/platform';
 import { scrub } from '#libs/redaction';
 import { EventLog } from './event-log.js';
-import { seqOf, toEventResource } from './event.js';
+import { toEventResource } from './event.js';
+import { HostedSettings } from './hosted/hosted-settings.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
 import { toSessionResource, type Session } from './session.js';
@@ -28,6 +29,8 @@ export class SessionsService {
     private readonly transitions: SessionTransitions,
     private readonly log: EventLog,
     private readonly access: SessionAccess,
+    private readonly settings: HostedSettings,
+    private readonly callers: AccessWatch,
     private readonly audit: AuditLog,
   ) {}
 
@@ -41,10 +44,18 @@ export class SessionsService {
     );
   }
 
+  async findOwnHosted(actor: Actor, id: string): Promise<Pick<Session, 'id' | 'harness'> | undefined> {
+    const [found] = await this.db.inTenant(
+      actor.tenantId,
+      (tx) => tx.sql<Pick<Session, 'id' | 'harness'>>`
+      SELECT id, harness FROM sessions
+       WHERE id = ${id} AND kind = 'hosted' AND owner_id = ${actor.memberId} AND workspace_id = ANY (${actor.workspaceIds})`,
+    );
+    return found;
+  }
+
   async list(actor: Actor, query: ListSessions): Promise<Page<SessionResource>> {
     if (query.scope === 'all') demand(actor, 'session.oversee');
-    if (query.agent_id) throw notSupported('the filter agent_id');
-    if (query.memory_store_id) throw notSupported('the filter memory_store_id');
     const page = await this.db.inTenant(actor.tenantId, async (tx) => {
       // A title is the start of someone's first prompt.
       if (query.scope === 'all') await this.audit.record(tx, actor, 'session.list', actor.workspaceId);
@@ -53,10 +64,14 @@ export class SessionsService {
     return mapPage(page, (session) => this.describe(session));
   }
 
-  update(actor: Actor, id: string, changes: UpdateSession): Promise<SessionResource> {
-    const { title, group, metadata } = scrub(changes);
+  async update(actor: Actor, id: string, changes: UpdateSession): Promise<SessionResource> {
+    const { title, group, metadata, context } = scrub(changes);
+    if (changes.model) await this.settings.demandUsable(actor, id, changes.model);
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.sessions.lockOwned(tx, actor, id);
+      const session = await this.settings.change(tx, await this.sessions.lockOwned(tx, actor, id), {
+        ...changes,
+        context,
+      });
       const updated = await this.sessions.save(tx, {
         ...session,
         title: title === undefined ? session.title : title,
@@ -70,10 +85,12 @@ export class SessionsService {
   listEvents(actor: Actor, id: string, query: ListEvents): Promise<Page<SessionEvent>> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const { session } = await this.access.read(tx, actor, id, 'events');
-      const start = query.after === undefined ? 0 : seqOf(session, query.after);
+      const start = query.after === undefined ? 0 : await this.log.placeOf(tx, session, query.after);
       const reached = readCursor(query.page, Seq);
       const seq = query.order === 'asc' ? { gt: reached ?? start } : { gt: start, lt: reached };
       const { events, more } = await this.log.read(tx, id, { ...query, seq, processedAt: timeRange(query) });
+      // After the read, so that a runner is never shown an event that was stored after it was fenced.
+      if (actor.grant) await this.callers.demandStillHeld(tx, actor);
       return { data: events.map(toEventResource), next_page: more ? writeCursor(events.at(-1)?.seq) : null };
     });
   }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import type { PreviewEvent } from '#libs/contract';
 
 /** The sending end of a stream of server-sent events. */
 export class SseWriter {
@@ -12,8 +13,10 @@ export class SseWriter {
   }
 
   /** The official SDKs drop a frame that is not named after its type. */
-  send(event: { id: string; type: string }): Promise<void> {
-    return this.write(`event: ${event.type}\nid: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
+  send(event: { id: string; type: string } | PreviewEvent): Promise<void> {
+    return this.write(
+      `event: ${event.type}\n${'id' in event ? `id: ${event.id}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
+    );
   }
 
   ping(): Promise<void> {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AppError, Database, Maintenance, type Tx } from '#libs/platform';
+import { chooseModel, keyOfModel, type ChosenModel, type WantedModel } from './models.js';
 import { Bindings } from './readiness/bindings.js';
 import { hasPassed, Readiness } from './readiness/readiness.js';
 import type { Revision } from './revisions/revision.js';
@@ -10,10 +11,16 @@ export interface Candidate {
   workspaceId: string;
   /** Of a session that is being resumed. A new one gets the active revision. */
   revisionId?: string;
+  /** Null for the workspace's default. */
+  model: WantedModel | null;
+}
+
+export interface Admitted extends ChosenModel {
+  revision: Revision;
 }
 
 /**
- * Lets a hosted session start or resume: barrier, revision, bindings, readiness, storage. Probes cannot run inside a
+ * Lets a hosted session start or resume: barrier, revision, bindings, model, readiness, storage. Probes cannot run inside a
  * transaction, so a lease stands in for the locks from the first one to the last.
  */
 @Injectable()
@@ -26,7 +33,7 @@ export class HostedAdmissions {
     private readonly readiness: Readiness,
   ) {}
 
-  async admit<Result>(candidate: Candidate, store: (tx: Tx, revision: Revision) => Promise<Result>): Promise<Result> {
+  async admit<Result>(candidate: Candidate, store: (tx: Tx, admitted: Admitted) => Promise<Result>): Promise<Result> {
     const { tenantId, workspaceId, revisionId } = candidate;
     const { revision, lease } = await this.db.inTenant(tenantId, async (tx) => {
       await this.maintenance.admit(tx);
@@ -37,25 +44,28 @@ export class HostedAdmissions {
       return { revision: pinned, lease: await this.maintenance.lease(tx, pinned.id) };
     });
     try {
-      await this.demandReady(revision);
+      const chosen = await this.demandReady(revision, candidate.model);
       return await this.db.inTenant(tenantId, async (tx) => {
         if (!(await this.maintenance.release(tx, lease))) throw new AppError('dependency_unavailable');
         // The workspace may have been removed meanwhile.
         await (revisionId ? this.revisions.lock(tx, workspaceId, 'shared') : this.revisions.pin(tx, workspaceId));
-        return store(tx, revision);
+        return store(tx, { ...chosen, revision });
       });
     } catch (error) {
       // If this fails too, the lease runs out by itself.
       await this.db.inTenant(tenantId, (tx) => this.maintenance.release(tx, lease)).catch(() => undefined);
-      throw error;
+      throw error instanceof AppError ? error : new AppError('dependency_unavailable', { cause: error });
     }
   }
 
-  private async demandReady(revision: Revision): Promise<void> {
+  private async demandReady(revision: Revision, wanted: WantedModel | null): Promise<ChosenModel> {
     const bound = await this.bindings.of(revision);
     if (bound.faults.length > 0)
       throw new AppError('workspace_not_activatable', { cause: new Error(JSON.stringify(bound.faults)) });
+    const chosen = chooseModel(revision.descriptor, wanted);
+    await keyOfModel(chosen.model, bound.resolve);
     const { checks } = await this.readiness.check(revision, bound);
     if (!hasPassed(checks)) throw new AppError('dependency_unreachable', { cause: new Error(JSON.stringify(checks)) });
+    return chosen;
   }
 }

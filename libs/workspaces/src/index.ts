@@ -1,4 +1,5 @@
-export { HostedAdmissions } from './hosted-admissions.js';
+export { HostedAdmissions, type Admitted } from './hosted-admissions.js';
+export { chooseModel, keyOfModel, type WantedModel } from './models.js';
 export { branchOf, normalizeFolder, placeOf, type Place } from './place.js';
 export { Projects, workspaceAt, type Project } from './projects.js';
 export {

@@ -87,13 +87,15 @@ CALL isolate_tenant_table('identity_providers');
 CREATE TABLE credentials (
   tenant_id         uuid NOT NULL DEFAULT current_tenant(),
   id                text NOT NULL,
-  kind              text NOT NULL CHECK (kind IN ('key', 'cli', 'mcp', 'browser')),
+  kind              text NOT NULL CHECK (kind IN ('key', 'cli', 'mcp', 'browser', 'environment', 'work')),
   member_id         text NOT NULL,
   name              text,
   -- Each of these three limits it, unless null or empty.
   role              text CHECK (role IN ('admin', 'member', 'viewer')),
   scopes            text[] NOT NULL,
   workspace_id      text,
+  -- Of a runner's credential: all that it reaches.
+  runner_grant      jsonb CHECK ((runner_grant IS NOT NULL) = (kind IN ('environment', 'work'))),
   -- Null until its code is redeemed.
   secret_sha256     text,
   hint              text,
@@ -214,11 +216,12 @@ CREATE FUNCTION find_credential(sha256 text, as_of timestamptz)
 RETURNS TABLE (
   tenant_id uuid, member_id text, email text, member_role text, workspaces json,
   requests_per_minute integer, key_requests_per_minute integer,
-  id text, kind text, role text, scopes text[], workspace_id text, expires_at timestamptz, last_used_at timestamptz
+  id text, kind text, role text, scopes text[], workspace_id text, runner_grant jsonb,
+  expires_at timestamptz, last_used_at timestamptz
 ) LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN QUERY
-  SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.expires_at, c.last_used_at
+  SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.runner_grant, c.expires_at, c.last_used_at
     FROM credentials c, standing_of(c.tenant_id, c.member_id) s
    WHERE c.secret_sha256 = sha256 AND c.revoked_at IS NULL
      AND (least(c.expires_at, c.secret_expires_at) <= as_of) IS NOT TRUE;

@@ -22,6 +22,12 @@ CREATE TABLE sessions (
   has_remote     boolean NOT NULL,
   subpath        text NOT NULL,
   branch         text,
+  forked_from    jsonb,
+  -- Of a hosted session: how it is set up, where its loop stands, and what it has used.
+  hosting        jsonb CHECK ((hosting IS NOT NULL) = (kind = 'hosted')),
+  run            jsonb CHECK (run IS NOT NULL OR kind = 'attached'),
+  step_due_at    timestamptz(3),
+  usage          jsonb,
   event_count    integer NOT NULL DEFAULT 0,
   prompt_count   integer NOT NULL DEFAULT 0,
   created_at     timestamptz(3) NOT NULL,
@@ -38,6 +44,7 @@ CREATE INDEX sessions_of_owner ON sessions (tenant_id, owner_id, created_at, id)
 CREATE INDEX sessions_of_workspace ON sessions (tenant_id, workspace_id, created_at, id);
 CREATE INDEX sessions_pinning ON sessions (tenant_id, workspace_id, revision_id)
   WHERE state <> 'finalized' AND archived_at IS NULL;
+CREATE INDEX sessions_running ON sessions (tenant_id, owner_id) WHERE kind = 'hosted' AND state = 'open';
 CALL isolate_tenant_table('sessions');
 
 CREATE TABLE session_events (
@@ -55,8 +62,23 @@ CREATE TABLE session_events (
   UNIQUE (tenant_id, session_id, key),
   FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE
 );
+CREATE INDEX session_summaries ON session_events (tenant_id, session_id, seq) WHERE type = 'agent.thread_context_compacted';
 CALL isolate_tenant_table('session_events');
 CALL count_towards_quota('session_events', 'bytes');
+
+-- What a model has written of a reply so far, on its way from a worker to the streams. A crash may empty it.
+CREATE UNLOGGED TABLE session_previews (
+  tenant_id  uuid NOT NULL DEFAULT current_tenant(),
+  session_id text NOT NULL,
+  epoch      integer NOT NULL,
+  position   integer NOT NULL,
+  type       text NOT NULL,
+  -- As a JSON string, since a piece may end in half a character.
+  text       text NOT NULL,
+  PRIMARY KEY (tenant_id, session_id, epoch, position),
+  FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE
+);
+CALL isolate_tenant_table('session_previews');
 
 CREATE TABLE session_shares (
   tenant_id  uuid NOT NULL DEFAULT current_tenant(),

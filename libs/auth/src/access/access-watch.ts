@@ -72,6 +72,7 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
 function covers(now: Principal | undefined, before: Principal): boolean {
   return (
     now !== undefined &&
+    now.grant?.work?.stage === before.grant?.work?.stage &&
     before.permissions.every((scope) => now.permissions.includes(scope)) &&
     before.workspaceIds.every((id) => now.workspaceIds.includes(id))
   );

@@ -3,7 +3,8 @@ import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { addressOf, AppError, forbidden, isLoopbackHost, Public, Site } from '#libs/platform';
 import { Authenticator, isForMcp } from './authenticator.js';
-import { Requires, SignInStep } from './decorators.js';
+import { ForRunners, Requires, SignInStep } from './decorators.js';
+import { demandGranted } from './grant.js';
 import { demand, needsWorkspace } from './permissions.js';
 import { isInBrowser, type Principal } from './principal.js';
 import { RequestLimits } from './request-limits.js';
@@ -43,6 +44,7 @@ export class AccessGuard implements CanActivate {
     await this.limits.spend(principal);
 
     if (permission === 'operator') throw forbidden("This needs an operator's key.");
+    if (principal.grant) demandGranted(principal.grant, this.reflector.get(ForRunners, route), request.params);
     demand(principal, permission);
     request.user = needsWorkspace(permission) ? actorOf(request, principal) : principal;
     return true;

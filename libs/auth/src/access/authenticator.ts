@@ -25,7 +25,7 @@ export class Authenticator {
       kinds.includes(kindOfSecret(secret) ?? '') ? principals.ofSecret(secret) : undefined;
 
     this.use('token', (request) =>
-      ofKind(isForMcp(request) ? ['key', 'cli', 'mcp'] : ['key', 'cli'], tokenOf(request)),
+      ofKind(isForMcp(request) ? ['key', 'cli', 'mcp'] : ['key', 'cli', 'environment', 'work'], tokenOf(request)),
     );
     this.use('proxy', (request) => proxy.identify(request));
     this.use('cookie', (request) => ofKind(['browser'], cookies.read(request, SESSION_COOKIE)));

@@ -2,10 +2,14 @@ import { createParamDecorator, type ExecutionContext, type Type } from '@nestjs/
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { Public, routesOf } from '#libs/platform';
+import type { RunnerRoute } from './grant.js';
 import type { Permission } from './permissions.js';
 
 /** The permission that a route needs. Every route has this or `@Public()`. */
 export const Requires = Reflector.createDecorator<Permission | 'operator'>();
+
+/** Opens a route to runners' credentials, for the objects that their grant names. Every other route refuses them. */
+export const ForRunners = Reflector.createDecorator<RunnerRoute>();
 
 /** The request's `Actor` or, on a route whose permission needs no workspace, its `Principal`. */
 export const Caller = createParamDecorator(

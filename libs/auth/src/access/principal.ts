@@ -1,4 +1,5 @@
 import type { CredentialKind, Role, Scope, WorkspaceRef } from '#libs/contract';
+import type { Grant } from './grant.js';
 
 /** Someone as an identity provider or a proxy knows them. */
 export interface Identity {
@@ -24,6 +25,10 @@ export interface Principal {
   /** The credential's id, of whatever kind. Behind a proxy there is none, and `proxied` is set. */
   readonly apiKeyId: string | null;
   readonly proxied?: Identity;
+  /** Set for a runner's credential, which reaches nothing else of its member's. */
+  readonly grant: Grant | null;
+  /** The session whose agent is calling. */
+  readonly sessionId?: string | null;
   readonly expiresAt: Date | null;
   readonly checkedAt: Date;
   /** The one workspace that the credential is limited to, if it is. */
@@ -41,6 +46,8 @@ export interface Actor extends Principal {
   readonly workspaceId: string;
   /** If the request did not name it, a repository's remote may lead elsewhere. */
   readonly namedWorkspace: boolean;
+  /** Of an agent: the stores that its session has attached read-only. */
+  readonly readOnlyStoreIds?: readonly string[];
 }
 
 /** Whether a browser sends the credential by itself, with any request that any page makes. */

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { CredentialKind, Role, Scope } from '#libs/contract';
 import { after, Clock, Database, sha256, type Tx } from '#libs/platform';
+import type { Grant } from './grant.js';
 import { isAtLeast, permissionsOf } from './permissions.js';
-import type { Identity, Principal, WorkspaceInReach } from './principal.js';
+import type { Actor, Identity, Principal, WorkspaceInReach } from './principal.js';
 
 const LAST_USE_PRECISION_MS = 60_000;
 
@@ -23,10 +24,11 @@ interface Limits {
   role: Role | null;
   scopes: Scope[];
   workspaceId: string | null;
+  runnerGrant: Grant | null;
   expiresAt: Date | null;
 }
 
-const PROXY: Limits = { id: null, kind: 'proxy', role: null, scopes: [], workspaceId: null, expiresAt: null };
+const NO_LIMITS = { id: null, role: null, scopes: [], workspaceId: null, runnerGrant: null, expiresAt: null };
 
 /** Works out what a credential may do now. Nothing is cached, so a change holds at once on every process. */
 @Injectable()
@@ -56,14 +58,28 @@ export class Principals {
 
   async ofProxied(tx: Tx, memberId: string, proxied: Identity): Promise<Principal | undefined> {
     const [standing] = await tx.sql<Standing>`SELECT * FROM standing_of(${tx.tenantId}::uuid, ${memberId})`;
-    return standing && { ...toPrincipal(standing, PROXY, this.clock.now()), proxied };
+    return standing && { ...toPrincipal(standing, { ...NO_LIMITS, kind: 'proxy' }, this.clock.now()), proxied };
+  }
+
+  /** A member as their hosted session acts for them: in its workspace, with no more than these scopes. */
+  async ofAgent(
+    tx: Tx,
+    session: { id: string; ownerId: string; workspaceId: string },
+    scopes: Scope[],
+  ): Promise<Actor | undefined> {
+    const { id: sessionId, ownerId, workspaceId } = session;
+    const [standing] = await tx.sql<Standing>`SELECT * FROM standing_of(${tx.tenantId}::uuid, ${ownerId})`;
+    const principal =
+      standing && toPrincipal(standing, { ...NO_LIMITS, kind: 'work', scopes, workspaceId }, this.clock.now());
+    if (!principal?.workspaceIds.length || !principal.permissions.includes('session.use')) return undefined;
+    return { ...principal, sessionId, workspaceId, namedWorkspace: true };
   }
 
   /** For work that outlasts the moment at which a credential was checked. */
   async refresh(tx: Tx, { memberId, apiKeyId, proxied }: Principal): Promise<Principal | undefined> {
     if (proxied) return this.ofProxied(tx, memberId, proxied);
     const [found] = await tx.sql<Standing & Limits>`
-      SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.expires_at
+      SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.runner_grant, c.expires_at
         FROM credentials c, standing_of(c.tenant_id, c.member_id) s
        WHERE c.id = ${apiKeyId} AND c.revoked_at IS NULL AND (c.expires_at <= ${this.clock.now()}) IS NOT TRUE`;
     return found && toPrincipal(found, found, this.clock.now());
@@ -82,6 +98,8 @@ function toPrincipal(standing: Standing, limits: Limits, checkedAt: Date): Princ
     permissions: permissionsOf(role, limits.scopes, limits.workspaceId !== null),
     via: limits.kind,
     apiKeyId: limits.id,
+    grant: limits.runnerGrant,
+    sessionId: limits.runnerGrant?.work?.sessionId,
     expiresAt: limits.expiresAt,
     checkedAt,
     boundWorkspaceId: limits.workspaceId,

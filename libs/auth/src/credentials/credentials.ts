@@ -20,6 +20,8 @@ export interface KeyLimits {
   scopes?: readonly Scope[];
   workspaceId?: string | null;
   expiresAt?: Date | null;
+  /** Makes it a runner's key. */
+  runnerGrant?: { environmentId: string };
 }
 
 /** The moment at which someone last proved who they are, and to whom. */
@@ -37,13 +39,14 @@ export class Credentials {
 
   async createKey(tx: Tx, by: Doer, owner: Member, limits: KeyLimits): Promise<{ key: Credential; secret: string }> {
     demandActive(owner);
+    const kind = limits.runnerGrant ? 'environment' : 'key';
     const { id } = await this.insert(tx, {
       ...limits,
-      kind: 'key',
+      kind,
       memberId: owner.id,
       scopes: [...(limits.scopes ?? [])],
     });
-    const secret = await this.renewSecret(tx, { id, kind: 'key' });
+    const secret = await this.renewSecret(tx, { id, kind });
     const key = await this.get(tx, id);
     await this.audit.record(tx, by, 'key.create', id, detailsOf(key));
     return { key, secret };
@@ -57,7 +60,9 @@ export class Credentials {
       Math.min(lifetimeMs, kind === 'browser' ? BROWSER_SESSION_MS : Infinity),
     );
     const longAgo = after(this.clock.now(), -KEPT_MS);
-    await tx.prisma.credential.deleteMany({ where: { memberId, kind: { not: 'key' }, expiresAt: { lt: longAgo } } });
+    await tx.prisma.credential.deleteMany({
+      where: { memberId, kind: { notIn: ['key', 'environment'] }, expiresAt: { lt: longAgo } },
+    });
     return this.insert(tx, { ...signIn, kind, memberId, name, expiresAt, scopes: [] });
   }
 

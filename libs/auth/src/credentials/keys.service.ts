@@ -1,5 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { Scope, type CreatedKey, type CreateKey, type Key, type ListKeys, type Page, type Role } from '#libs/contract';
+import {
+  Scope,
+  type CreatedKey,
+  type CreateEnvironmentKey,
+  type CreateKey,
+  type Key,
+  type ListKeys,
+  type Page,
+  type Role,
+} from '#libs/contract';
 import { byCreation, Clock, Database, forbidden, invalid, mapPage, notFound, type Tx } from '#libs/platform';
 import { can, demand, isAtLeast, permissionsOf } from '../access/permissions.js';
 import type { Principal } from '../access/principal.js';
@@ -37,6 +46,31 @@ export class KeysService {
     });
   }
 
+  /** `find` gives the environment that it is for, under the lock that keeps the caller from being removed meanwhile. */
+  createForRunner(
+    caller: Principal,
+    request: CreateEnvironmentKey,
+    find: (tx: Tx) => Promise<{ id: string; workspaceId: string }>,
+  ): Promise<CreatedKey> {
+    return this.changes.make(caller, async (tx) => {
+      const { id: environmentId, workspaceId } = await find(tx);
+      demand(caller, 'key.manage');
+      const { key, secret } = await this.credentials.createKey(
+        tx,
+        caller,
+        await this.members.get(tx, caller.memberId),
+        {
+          name: request.name ?? environmentId,
+          scopes: ['session.use'],
+          workspaceId,
+          runnerGrant: { environmentId },
+          expiresAt: this.expiryOf(caller, request),
+        },
+      );
+      return { ...this.present(key), key: secret };
+    });
+  }
+
   list(caller: Principal, query: ListKeys): Promise<Page<Key>> {
     demandOwnSay(caller);
     if (query.scope === 'all' || query.member) demand(caller, 'tenant.administer');
@@ -47,7 +81,8 @@ export class KeysService {
       const rows = await tx.prisma.credential.findMany({
         where: {
           memberId,
-          kind: query.kind,
+          // A work item's token is the server's affair, and is listed only when asked for.
+          kind: query.kind ?? { not: 'work' },
           secretSha256: { not: null },
           ...(query.include_ended ? {} : this.credentials.live()),
           ...paged.where,

@@ -49,6 +49,8 @@ export function actionOf(tool: string, input: Input): Action | undefined {
       const id = field(input, 'taskId');
       return id ? { kind: 'change_todo', id, text: field(input, 'subject'), status: statusOf(input) } : undefined;
     }
+    case 'askuser':
+      return { kind: 'ask', questions: [field(input, 'question') ?? []].flat() };
     case 'askuserquestion':
       return { kind: 'ask', questions: items(input.questions).flatMap((item) => field(item, 'question') ?? []) };
     default:

@@ -15,6 +15,8 @@ export const LOCKS = [
   'revisions',
   // Which remotes lead to which of a workspace's projects.
   'projectRemotes',
+  // How many hosted sessions one member has running.
+  'liveRuntimes',
   // A session's state and log, also before its row exists.
   'session',
   // One member's automatic handoffs.

@@ -47,21 +47,22 @@ export class Notifier implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** Sent after the commit: inside it, NOTIFY would make all commits of the server take turns. */
-  changed(tx: Tx, subjectId: string): void {
+  changed(tx: Tx, subjectId: string, tenantId = tx.tenantId): void {
     tx.afterCommit(() => {
-      this.unsent.add(`${tx.tenantId}/${subjectId}`);
+      this.unsent.add(`${tenantId}/${subjectId}`);
       this.sending ??= this.send();
     });
   }
 
-  watch(tenantId: string, subjectId: string, cancel: AbortSignal): Watch {
-    const topic = `${tenantId}/${subjectId}`;
+  watch(tenantId: string, subjectIds: string | string[], cancel: AbortSignal): Watch {
+    const topics = [subjectIds].flat().map((subjectId) => `${tenantId}/${subjectId}`);
     let settle: (changed: boolean) => void;
     let timer: NodeJS.Timeout | undefined;
     const outcome = new Promise<boolean>((resolve) => (settle = resolve));
     const onChange = (): void => settle(true);
     const onTimeUp = (): void => settle(false);
-    this.subscribers.on(topic, onChange);
+    for (const topic of topics) this.subscribers.on(topic, onChange);
+    if (cancel.aborted) onTimeUp();
     cancel.addEventListener('abort', onTimeUp);
     return {
       changedWithin: (milliseconds) => {
@@ -70,7 +71,7 @@ export class Notifier implements OnModuleInit, OnApplicationShutdown {
       },
       stop: () => {
         clearTimeout(timer);
-        this.subscribers.off(topic, onChange);
+        for (const topic of topics) this.subscribers.off(topic, onChange);
         cancel.removeEventListener('abort', onTimeUp);
       },
     };

@@ -51,6 +51,15 @@ export class Egress implements OnApplicationShutdown {
     });
   }
 
+  /** For an answer that is read as it comes. The caller limits its time and size. A redirect is not followed. */
+  readonly stream: Fetch = async (url, init: RequestInit = {}) => {
+    try {
+      return (await fetch(url, { ...init, redirect: 'manual', dispatcher: this.agent })) as Response;
+    } catch (error) {
+      throw refusalIn(error) ?? error;
+    }
+  };
+
   /** For a program that is told which address to dial. None if the name does not resolve. */
   resolve(host: string): Promise<string[]> {
     return new Promise((resolve, reject) => {
@@ -81,7 +90,7 @@ export class Egress implements OnApplicationShutdown {
     try {
       return await read(await fetch(url, { ...init, signal, dispatcher: this.agent }));
     } catch (error) {
-      throw causesOf(error).find((cause) => cause instanceof AppError) ?? error;
+      throw refusalIn(error) ?? error;
     }
   }
 
@@ -97,6 +106,10 @@ export class Egress implements OnApplicationShutdown {
       done(addresses.length > 0 ? null : new AppError('egress_refused'), addresses);
     });
   };
+}
+
+function refusalIn(error: unknown): AppError | undefined {
+  return causesOf(error).find((cause) => cause instanceof AppError);
 }
 
 /** Counted after decompression. */

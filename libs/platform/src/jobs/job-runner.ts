@@ -53,14 +53,20 @@ class JobRunner implements OnApplicationBootstrap, OnModuleDestroy {
   private async relay(queue: JobQueue): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
-      try {
-        const due = await this.outbox.takeDue(RELAY_BATCH);
-        if (due.length > 0) await queue.offer(due);
-        if (due.length === RELAY_BATCH) continue;
-      } catch (error) {
-        this.log.warn('could not relay jobs', { error });
-      }
-      await sleep(RELAY_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
+      const watch = this.outbox.watch(signal);
+      if ((await this.offerDue(queue)) < RELAY_BATCH) await watch.changedWithin(RELAY_INTERVAL_MS);
+      watch.stop();
+    }
+  }
+
+  private async offerDue(queue: JobQueue): Promise<number> {
+    try {
+      const due = await this.outbox.takeDue(RELAY_BATCH);
+      if (due.length > 0) await queue.offer(due);
+      return due.length;
+    } catch (error) {
+      this.log.warn('could not relay jobs', { error });
+      return 0;
     }
   }
 

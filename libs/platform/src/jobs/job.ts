@@ -3,6 +3,8 @@ import { DiscoveryService } from '@nestjs/core';
 /** Every kind of background work. A worker does not start unless each has a handler. */
 export const JOB_KINDS = [
   'session.check_quiet',
+  'session.step',
+  'work.check_lease',
   'handoff.expire',
   'member.free_handoffs',
   'workspace.prewarm',

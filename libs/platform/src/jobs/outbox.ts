@@ -2,9 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { newId } from '#libs/contract';
 import { Clock } from '../clock.js';
 import { Database } from '../database/database.js';
+import { Notifier, type Watch } from '../database/notifier.js';
 import type { Tx } from '../database/transaction.js';
 import { AppError } from '../errors.js';
 import type { Job, JobKind } from './job.js';
+
+/** The relay serves every tenant, so its hint is of none. */
+const DUE = { tenantId: '', subjectId: 'outbox' };
 
 /**
  * Work that is owed. A row is written with the change that calls for it and deleted with its result, and is offered
@@ -14,6 +18,7 @@ import type { Job, JobKind } from './job.js';
 export class Outbox {
   constructor(
     private readonly db: Database,
+    private readonly notifier: Notifier,
     private readonly clock: Clock,
   ) {}
 
@@ -26,6 +31,12 @@ export class Outbox {
       INSERT INTO outbox (id, kind, subject_id, due_at)
       SELECT ${newId('job')}, ${kind}, ${subjectId}, ${dueAt}
        WHERE NOT EXISTS (SELECT FROM outbox WHERE subject_id = ${subjectId} AND kind = ${kind} AND due_at <= ${dueAt})`;
+    if (dueAt <= this.clock.now()) this.notifier.changed(tx, DUE.subjectId, DUE.tenantId);
+  }
+
+  /** Notices a job that is due as soon as it is written. */
+  watch(cancel: AbortSignal): Watch {
+    return this.notifier.watch(DUE.tenantId, DUE.subjectId, cancel);
   }
 
   /** Runs `work` in the transaction that settles the job, unless another delivery has settled it. */

@@ -1,0 +1,20 @@
+import { Module } from '@nestjs/common';
+import { AuthModule } from '#libs/auth';
+import { EnvironmentsController } from './environments.controller.js';
+import { Environments } from './environments.js';
+import { EnvironmentsService } from './environments.service.js';
+import { Leases } from './leases.js';
+import { Polls } from './polls.js';
+import { WorkItems } from './work-items.js';
+import { WorkController } from './work.controller.js';
+import { WorkService } from './work.service.js';
+
+const exported = [Environments, WorkItems, WorkService];
+
+@Module({
+  imports: [AuthModule],
+  controllers: [EnvironmentsController, WorkController],
+  providers: [...exported, EnvironmentsService, Leases, Polls],
+  exports: exported,
+})
+export class RunnersModule {}

@@ -1,0 +1,2 @@
+export { SendService } from './input/send.service.js';
+export { RuntimeModule, StepsModule } from './runtime.module.js';
