@@ -5,6 +5,8 @@ import './generate.mjs';
 import { INSTALL_STAMP } from './install.mjs';
 import { root, run, unlessFresh } from './lib.mjs';
 
+const BUNDLES = ['dist/hook.bundle', 'dist/client.bundle', 'dist/server.bundle', 'dist/uploader.cjs'];
+
 const exists = (path) => existsSync(join(root, path));
 
 function filesIn(folder) {
@@ -31,7 +33,7 @@ unlessFresh('dist/.stamp', ['tsconfig.json', 'scripts/bundle.mjs', INSTALL_STAMP
   console.error('Building');
   compile();
 });
-if (![...outputs, 'dist/hook.bundle', 'dist/uploader.cjs', 'dist/apps/cli/src/client.cjs'].every(exists)) {
+if (![...outputs, ...BUNDLES].every(exists)) {
   rmSync(join(root, 'dist/tsconfig.tsbuildinfo'), { force: true });
   compile();
 }

@@ -1,7 +1,9 @@
-// Bundles the hook and the uploader, which start many times a minute. As one CommonJS file each they skip the ES
-// module loader and the resolving of some thirty files. The hook, which an agent waits for, is compiled too.
+// Bundles what bin/carryover.js runs, and the uploader. As one CommonJS file each they skip the ES module loader and the
+// resolving of their files. All but the uploader are compiled too.
 import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -24,7 +26,7 @@ const onlyWhatIsUsed = {
   },
 };
 
-async function bundle(name) {
+async function bundleCapture(name) {
   const { metafile, outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: [`dist/apps/cli/src/capture/${name}.js`],
@@ -46,11 +48,50 @@ async function bundle(name) {
   return outputFiles[0].text;
 }
 
+/**
+ * In a bundle, `import.meta.url` is the bundle's own, and `import()` of what is left out becomes `require`. So a package
+ * that reads files from its own folder must be left out.
+ */
+async function bundleCli(contents, options) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    stdin: { contents, resolveDir: join(dist, 'apps/cli/src') },
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    // Its default build hides what it requires from a bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    ...options,
+    define: { 'import.meta.url': 'importMetaUrl' },
+    banner: {
+      js: `// Includes some of this package's dependencies. Each one's licence is in its own folder in node_modules.
+'use strict';`,
+    },
+    tsconfigRaw: {},
+    write: false,
+    logLevel: 'error',
+  });
+  return outputFiles[0].text;
+}
+
 /** Every function, not only those that have run. The flag must be back before saving, or the cache is refused. */
-function compile(source) {
+function compileAll(source) {
   setFlagsFromString('--no-lazy');
   const script = new Script(source);
   setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
+/** Only the functions that run while its modules load: reading the code of all would cost more than it saves. */
+async function compileLoading(source, filename) {
+  const script = new Script(source, { filename });
+  const loaded = {};
+  script.runInThisContext()(loaded, createRequire(filename), pathToFileURL(filename).href);
+  await loaded.exports.loadAll?.();
   return script.createCachedData();
 }
 
@@ -60,33 +101,37 @@ function replace(name, contents) {
   renameSync(join(dist, `${name}.tmp`), join(dist, name));
 }
 
-const hook = `(function (module, require) {${await bundle('hook')}})`;
-// V8 checks a cache only against the length of its source, so an old one must not outlive it.
-for (const name of readdirSync(dist)) if (name.startsWith('hook.bundle.')) rmSync(join(dist, name));
-replace('hook.bundle', hook);
-replace(`hook.bundle.${process.arch}-${process.versions.v8}`, compile(hook));
-replace('uploader.cjs', await bundle('uploader'));
+async function saveCompiled(name, code, compile) {
+  const source = `(function (module, require, importMetaUrl) {${code}})`;
+  const compiled = await compile(source, join(dist, name));
+  // V8 checks a cache only against the length of its source, so an old one must not outlive it.
+  for (const old of readdirSync(dist)) if (old.startsWith(`${name}.`)) rmSync(join(dist, old));
+  replace(name, source);
+  replace(`${name}.${process.arch}-${process.versions.v8}`, compiled);
+}
 
-// The commands that only call a server start in about half the time as one file. It lies beside the module that it is
-// made from, so that paths relative to that still hold.
-const client = await build({
-  absWorkingDir: root,
-  entryPoints: ['dist/apps/cli/src/main.js'],
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  minifyWhitespace: true,
-  lineLimit: 200,
-  mainFields: ['module', 'main'],
-  external: ['../server/*', '../mcp-bridge.js', '@exodus/*'],
-  define: { 'import.meta.url': 'importMetaUrl' },
-  banner: {
-    js: `// Includes some of this package's dependencies. Each one's licence is in its own folder in node_modules.
-'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
-  },
-  tsconfigRaw: {},
-  write: false,
-  logLevel: 'error',
-});
-replace('apps/cli/src/client.cjs', client.outputFiles[0].text);
+/** Nest looks for these, and does without. */
+const NOT_INSTALLED = [
+  '@fastify/static',
+  '@nestjs/microservices',
+  '@nestjs/websockets',
+  'class-transformer',
+  'class-validator',
+];
+const READ_THEIR_OWN_FOLDER = ['msgpackr-extract'];
+
+const MAIN = `export { main } from './main.js';`;
+const [hook, uploader, client, server] = await Promise.all([
+  bundleCapture('hook'),
+  bundleCapture('uploader'),
+  bundleCli(MAIN, { external: ['../server/*', '../mcp-bridge.js'] }),
+  bundleCli(`${MAIN} export const loadAll = () => import('./server/serve.js');`, {
+    external: [...NOT_INSTALLED, ...READ_THEIR_OWN_FOLDER],
+    // The log and the OpenAPI document use the names of classes.
+    keepNames: true,
+  }),
+]);
+await saveCompiled('hook.bundle', hook, compileAll);
+replace('uploader.cjs', uploader);
+await saveCompiled('client.bundle', client, compileLoading);
+await saveCompiled('server.bundle', server, compileLoading);
