@@ -5,16 +5,25 @@ import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import { browserCommand } from '../apps/cli/src/sign-in/browser.js';
 import { Laptop } from './support/laptop.js';
 import { Machine, whoAmI, type Running } from './support/machine.js';
+import { Relay } from './support/relay.js';
 import { until } from './support/until.js';
 import { DAY, MINUTE, useWorld, type Member } from './support/world.js';
 
 const world = useWorld({ worker: false });
 let member: Member;
+/** For a machine that is no laptop, which has its own. */
+let network: Relay;
 
 beforeEach(async () => {
   member = await world.newMember({ role: 'admin' });
+  network = await new Relay(world.url).up();
 });
-afterEach(() => Machine.disposeAll());
+afterEach(async () => {
+  network.down();
+  await Machine.disposeAll();
+});
+
+const POLL = '/auth/device/token';
 
 const codeOf = async (login: Running) => (await login.untilPrinted(/the code (\w{4}-\w{4})/))[1];
 
@@ -29,11 +38,28 @@ async function decide(login: Running, decision = 'approve', link?: string) {
     body: new URLSearchParams({ code: await codeOf(login), decision }),
   });
   expect(answer.status).toBe(200);
+}
+
+/** Runs `login`. Its first poll, or the one after `pending` others, is held until `act` is done, and so learns of it. */
+async function logIn(machine: Machine, args: string[], act: (login: Running) => unknown = decide, pending = 0) {
+  const relay = machine instanceof Laptop ? machine.network : network;
+  const { fate } = relay;
+  let [polls, release] = [0, () => {}];
+  const acted = new Promise<void>((resolve) => (release = resolve));
+  relay.fate = async (request) => {
+    if (request.path === POLL && ++polls > pending) await acted;
+    return fate(request);
+  };
+  const login = machine.start('login', ...args);
+  await codeOf(login);
+  await until('it polls', () => polls > pending);
+  await act(login);
+  release();
   return login.ended;
 }
 
 async function signIn(machine: Machine, ...args: string[]) {
-  const result = await decide(machine.start('login', ...args));
+  const result = await logIn(machine, args);
   expect(result).toMatchObject({ code: 0 });
   return result;
 }
@@ -41,14 +67,15 @@ async function signIn(machine: Machine, ...args: string[]) {
 describe('login', () => {
   it('signs in by a short code, keeps the token private, and says what comes next', async () => {
     const machine = new Machine();
-    const { stdout, stderr } = await signIn(machine, world.url, '--tenant', member.about.tenant);
+    const { code, stdout, stderr } = await logIn(machine, [network.url, '--tenant', member.about.tenant], decide, 1);
 
+    expect(code).toBe(0);
     expect(stderr).toContain(`${world.url}/auth/device?tenant=${member.about.tenant}&code=`);
     expect(stdout).toMatch(/^Signed in to .* \(admin of .*\), until .*\nNext.*carryover connect claude-code\n$/);
     expect(stdout + stderr).not.toContain(machine.signIn().key);
     expect(statSync(join(machine.home, 'sign-in.json')).mode & 0o777).toBe(0o600);
     expect(await member.list('/v1/keys?kind=cli')).toMatchObject([{ name: hostname() }]);
-    expect(await machine.json('whoami')).toMatchObject({ url: world.url, signed_in_by: 'cli' });
+    expect(await machine.json('whoami')).toMatchObject({ url: network.url, signed_in_by: 'cli' });
     expect((await machine.run('whoami')).stdout).toMatch(
       /Role: +admin\nWorkspaces: +default\nWorking in: +default\nSigned in: +through a browser.*\nExpires: +\d{4}-/,
     );
@@ -57,14 +84,14 @@ describe('login', () => {
   it('ends the token that it replaces, and keeps the server, the tenant and the workspace', async () => {
     const machine = new Machine();
     const { id } = await member.post('/v1/workspaces', { name: 'payments' });
-    await signIn(machine, world.url);
+    await signIn(machine, network.url);
     await machine.json('workspace', 'use', 'payments');
     const first = machine.signIn();
 
     const { stdout, stderr } = await signIn(machine, '--json');
 
     expect(stderr).toContain(`tenant=${member.about.tenant}`);
-    expect(JSON.parse(stdout)).toMatchObject({ url: world.url, member: { id: member.about.id } });
+    expect(JSON.parse(stdout)).toMatchObject({ url: network.url, member: { id: member.about.id } });
     expect(await whoAmI(first)).toMatchObject({ status: 401 });
     expect(await machine.json('whoami')).toMatchObject({ workspace_id: id });
 
@@ -78,20 +105,26 @@ describe('login', () => {
     ['interrupted', 130, /Interrupted. Nothing was changed/, (login: Running) => login.stop('SIGINT')],
   ])('leaves the old sign-in as it was when it is %s', async (_, code, message, act) => {
     const machine = new Machine();
-    await machine.json('login', world.url, '--key', member.key);
-    const login = machine.start('login', '--json');
-    await codeOf(login);
+    await machine.json('login', network.url, '--key', member.key);
 
-    await act(login);
+    const login = await logIn(machine, ['--json'], act);
 
-    expect(await login.ended).toMatchObject({ code, stderr: expect.stringMatching(message) });
+    expect(login).toMatchObject({ code, stderr: expect.stringMatching(message) });
     expect(JSON.parse(login.stdout).error.message).toMatch(message);
     expect(machine.signIn().key).toBe(member.key);
   });
 
+  it('can be interrupted between two polls', async () => {
+    network.fate = ({ path }) => (path === POLL ? 502 : 'pass');
+    const login = new Machine().start('login', network.url);
+    await login.untilPrinted(/Still trying/);
+
+    expect(await login.stop('SIGINT')).toMatchObject({ code: 130, stderr: expect.stringContaining('Interrupted.') });
+  });
+
   it('rides out a busy and a failing server, also once it has the token', async () => {
     const laptop = await Laptop.of(member);
-    const fates = { '/auth/device/token': [429, 'cut'], '/v1/me': [502] };
+    const fates = { [POLL]: [429, 'cut'], '/v1/me': [502] };
     laptop.network.fate = ({ path }) => fates[path]?.shift() ?? 'pass';
 
     const { stderr } = await signIn(laptop);
@@ -131,7 +164,7 @@ describe('login', () => {
     expect((await operator.run(...args, 'new@team.example')).stderr).toContain('Give one with --role');
     const { url } = await operator.json(...args, 'new@team.example', '--role', 'viewer');
 
-    const { stdout } = await decide(new Machine().start('login', world.url), 'approve', url);
+    const { stdout } = await logIn(new Machine(), [network.url], (login) => decide(login, 'approve', url));
 
     expect(stdout).toContain('as new@team.example (viewer of');
     expect(stdout).not.toContain('connect');
