@@ -4,7 +4,7 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { saveSignIn } from '#libs/client';
 import { createDatabase, query } from './support/database.js';
 import { Gate } from './support/gate.js';
-import { CHECKOUT, isListening, Machine, occupy, whoAmI } from './support/machine.js';
+import { CHECKOUT, freePort, isListening, Machine, occupy, whoAmI } from './support/machine.js';
 import { majorOf, pausingInitdb, removeScriptFolders } from './support/postgres-wrappers.js';
 import { describeWith } from './support/programs.js';
 import { until } from './support/until.js';
@@ -16,12 +16,6 @@ afterEach(async () => {
 
 const portOf = (url: string) => Number(new URL(url).port);
 const holdTable = (url: string, table: string, mode: string) => Gate.hold(url, `LOCK ${table} IN ${mode} MODE`, []);
-
-async function freePort() {
-  const { port, release } = await occupy();
-  await release();
-  return String(port);
-}
 
 /** A machine whose DATABASE_URL names a migrated database with no tenant. */
 async function withOutsideDatabase() {

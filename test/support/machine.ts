@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer, type AddressInfo } from 'node:net';
@@ -150,6 +151,21 @@ export async function occupy(port = 0) {
   const server = createServer((socket) => socket.destroy()).listen(port, '127.0.0.1');
   await once(server.unref(), 'listening');
   return { port: (server.address() as AddressInfo).port, release: () => once(server.close(), 'close') };
+}
+
+/** Each jest worker has its own hundred, below those that the system gives to whoever asks for port 0. */
+const FIRST_PORT = 21_000 + 100 * Number(process.env.JEST_WORKER_ID);
+let nextPort = randomInt(100);
+
+/** A port that no other test takes before it is used. */
+export async function freePort() {
+  for (let tries = 0; tries < 100; tries++) {
+    const taken = await occupy(FIRST_PORT + (nextPort++ % 100)).catch(() => undefined);
+    if (!taken) continue;
+    await taken.release();
+    return String(taken.port);
+  }
+  throw new Error(`The hundred ports from ${FIRST_PORT} are all in use.`);
 }
 
 export async function whoAmI({ url, key }: { url: string; key: string }) {
