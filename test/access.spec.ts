@@ -2,12 +2,13 @@
 import { describe, expect, it } from '@jest/globals';
 import { Controller, Get, Module } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { demandGuardedRoutes, Requires } from '#libs/auth';
+import { demandGuardedRoutes, ForRunners, Requires } from '#libs/auth';
 import { Scope, TOOLS } from '#libs/contract';
 import { Public, routesOf } from '#libs/platform';
 import { ApiModule } from '../apps/api/src/api.module.js';
 import { Agent, checkout, say } from './support/agent.js';
 import { Caller } from './support/caller.js';
+import { catalogOf, HandRunner, Hosted } from './support/hosted.js';
 import { mcpOverHttp } from './support/mcp.js';
 import { publish } from './support/team.js';
 import { useWorld, type Member } from './support/world.js';
@@ -17,14 +18,18 @@ const world = useWorld({ worker: false, env: { CARRYOVER_SECRET_KEY: 'a made-up 
 const reflector = new Reflector();
 const table = routesOf(ApiModule).map(({ method, path, handler }) => ({
   method: method === 'ALL' ? 'GET' : method,
-  template: path.replace('{/*rest}', '').replace(/:(\w+)/g, '{$1}'),
+  template: path
+    .replace('{/*rest}', '')
+    .replace('*rest', 'one')
+    .replace(/:(\w+)/g, '{$1}'),
   name: `${method} ${path}`,
   permission: reflector.get(Requires, handler),
   isPublic: reflector.get(Public, handler),
+  forRunners: reflector.get(ForRunners, handler),
 }));
 const routes = table.filter(({ isPublic }) => !isPublic);
 /** The rest only answer that they are not supported. */
-const served = routes.filter(({ name }) => !name.startsWith('ALL'));
+const served = routes.filter(({ name }) => !/^ALL|^POST .*resources$/.test(name));
 
 /** Whatever their method, these only read, or only start and end the caller's own sign-ins. */
 const OPEN_TO_VIEWERS = [
@@ -45,14 +50,20 @@ async function furnish(member: Member) {
     content: 'walrus',
   });
   const admin = await world.newMember({ role: 'admin', beside: member });
+  const revision = await publish(admin, catalogOf({ url: 'http://127.0.0.1:1' }));
+  const environment = await member.post('/v1/environments', { name: 'walrus' });
+  await Hosted.start(member, 'walrus', { environment_id: environment.id });
   return {
+    agents: (await member.post('/v1/agents', { name: 'walrus', model: 'm' })).id,
+    environments: environment.id,
+    work: (await member.list(`/v1/environments/${environment.id}/work`))[0].id,
     sessions: agent.id,
     handoffs: (await agent.baton()).id,
     projects: project.id,
     memory_stores: project.memory_store_id,
     memories: memory.id,
     memory_versions: memory.memory_version_id,
-    revisions: await publish(admin, { thinking: 'low' }),
+    revisions: revision,
     secrets: (await admin.request('PUT', '/v1/secrets/walrus', { value: 'x' })).body.name,
     conflicts: (
       await member.request('POST', `/v1/memory_stores/${project.memory_store_id}/memories`, {
@@ -83,6 +94,7 @@ function bodyFor({ method, template }, own?: Agent) {
   if (method !== 'POST') return undefined;
   if (template.endsWith('/events')) return { events: [say('hello')] };
   if (template.endsWith('/accept')) return { session_id: own?.id };
+  if (template.endsWith('/{work}')) return { metadata: {} };
   if (template.endsWith('/pass')) return { to_user: null };
   if (template.endsWith('/revisions')) return { descriptor: { schema_version: 1 } };
   if (template.endsWith('/retention')) return { dry_run: true };
@@ -229,7 +241,9 @@ describe('every route', () => {
     await outsider.post('/v1/workspaces', { name: 'other' });
     await outsider.delete(`/v1/workspaces/default/members/${outsider.about.id}`);
     const own = await Agent.start(outsider);
-    const content = served.filter(({ template }) => /^\/v1\/(sessions|handoffs|projects|memor|search)/.test(template));
+    const content = served.filter(({ template }) =>
+      /^\/v1\/(sessions|handoffs|projects|memor|search|agents|environments)/.test(template),
+    );
     const withId = content.filter(({ template }) => template.includes('{'));
 
     expect(await statuses(withId, outsider, ids, own)).toMatchObject(everyOne(withId, { status: 404 }));
@@ -285,18 +299,53 @@ describe('every route', () => {
     expect(await stored()).toBe(before);
   });
 
-  it('about a session or its baton gives a colleague the same 404, and a NUL in an id is no worse', async () => {
+  it('about a session, its baton or an environment gives a colleague the same 404, and a NUL in an id is no worse', async () => {
     const owner = await world.newMember();
     const colleague = await world.newMember({ beside: owner });
     const [ids, own] = [await furnish(owner), await Agent.start(colleague)];
-    const personal = served.filter(({ template }) => /^\/v1\/(sessions|handoffs)\/\{/.test(template));
+    const personal = served.filter(({ template }) => /^\/v1\/(sessions|handoffs|environments)\/\{/.test(template));
     const notFound = everyOne(personal, { status: 404, code: 'not_found' });
 
     const answers = await statuses(personal, colleague, ids, own);
 
     expect(answers).toMatchObject(notFound);
-    expect(answers).toEqual(await statuses(personal, colleague, { sessions: 'sesn_x', handoffs: 'hndf_x' }, own));
-    expect(await statuses(personal, colleague, { sessions: 'a%00b', handoffs: '%00' }, own)).toMatchObject(notFound);
+    expect(answers).toEqual(
+      await statuses(
+        personal,
+        colleague,
+        { sessions: 'sesn_x', handoffs: 'hndf_x', environments: 'env_x', work: 'work_x' },
+        own,
+      ),
+    );
+    expect(
+      await statuses(
+        personal,
+        colleague,
+        { sessions: 'a%00b', handoffs: '%00', environments: '%00', work: '%00' },
+        own,
+      ),
+    ).toMatchObject(notFound);
+  });
+
+  it("refuses a runner's key and token unless it is open to runners, and then finds only what they are for", async () => {
+    const member = await world.newMember({ role: 'admin' });
+    const ids = await furnish(member);
+    await Hosted.start(member);
+    const key = new Caller(world.url, (await member.post('/v1/environments/default/keys')).key);
+    const token = await HandRunner.take(member);
+    const [open, closed] = [
+      routes.filter((route) => route.forRunners),
+      routes.filter((route) => !route.forRunners && route.template !== '/mcp'),
+    ];
+
+    for (const runner of [key, token]) {
+      expect(await statuses(closed, runner, ids)).toMatchObject(everyOne(closed, { status: 403 }));
+      expect((await runner.request('POST', '/mcp', {})).status).toBe(401);
+    }
+    expect(await statuses(open, token, ids)).toMatchObject(everyOne(open, { status: 404 }));
+    expect(await statuses(open, key, ids)).toMatchObject(
+      Object.fromEntries(open.map(({ name, template }) => [name, { status: template.includes('/work') ? 404 : 403 }])),
+    );
   });
 
   it("that lists shows nothing of another tenant's", async () => {

@@ -1,12 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { Log } from '#libs/platform';
 import { startWorker } from '../apps/worker/src/index.js';
 import { Agent } from './support/agent.js';
+import { HandRunner, Hosted, hostedTeam } from './support/hosted.js';
+import { freePort } from './support/machine.js';
 import { describeWith } from './support/programs.js';
+import { heldStep } from './support/scripted-model.js';
 import { until } from './support/until.js';
 import { HOUR, MINUTE, useWorld } from './support/world.js';
 
@@ -72,6 +74,78 @@ function queueSuite(
     expect(await owed(agent)).toEqual([]);
   });
 
+  it('gives a hosted session one coherent log when the queue is emptied under its step, which is then delivered twice', async () => {
+    const write = { use: 'write_memory', input: { path: '/a.md', content: 'once', append: true } };
+    const { member, model } = await hostedTeam(world, [{ calls: [{ use: 'bash', input: {} }, write] }]);
+    const session = await Hosted.start(member);
+    await world.sql('DELETE FROM outbox WHERE subject_id <> $1', session.id);
+    const gate = await world.hold(`SELECT FROM outbox WHERE kind = 'session.step' FOR KEY SHARE`);
+    await addWorker();
+    await addWorker();
+    await gate.untilBlocked(1);
+
+    await emptyQueue(world);
+    world.clock.advance(MINUTE);
+    await gate.untilBlocked(2).finally(() => gate.release());
+    await session.idle();
+    await emptyQueue(world);
+    await (await HandRunner.take(member)).result(await session.event('agent.tool_use'));
+    await session.event('agent.message');
+
+    expect(await session.types()).toEqual([
+      'user.message',
+      'session.status_running',
+      'agent.tool_use',
+      'agent.mcp_tool_use',
+      'agent.mcp_tool_result',
+      'session.status_idle',
+      'user.tool_result',
+      'session.status_running',
+      'agent.message',
+      'session.status_idle',
+    ]);
+    expect(model.calls).toHaveLength(2);
+    expect(await world.sql('SELECT FROM memory_versions WHERE session_id = $1', session.id)).toHaveLength(1);
+  });
+
+  it('hands a step back when its worker shuts down, so that no lease is waited for and no try is spent', async () => {
+    const held = heldStep();
+    const session = await Hosted.start((await hostedTeam(world, [held.step])).member);
+    await addWorker();
+    await held.reached;
+
+    await stopWorkers();
+    await addWorker();
+    await session.idle();
+
+    expect(await session.types()).toEqual([
+      'user.message',
+      'session.status_running',
+      'agent.message',
+      'session.status_idle',
+    ]);
+  });
+
+  it("does not run one of the server's own tools again when the worker that had it is lost", async () => {
+    const { member, model } = await hostedTeam(world, [
+      { use: 'write_memory', input: { path: '/a.md', content: 'once', append: true } },
+    ]);
+    const gate = await world.hold('LOCK TABLE memory_versions IN SHARE MODE');
+    const session = await Hosted.start(member);
+    await addWorker();
+    await gate.untilBlocked(1);
+
+    // A renewal may get in before the check, so the time is moved until one has not.
+    while (model.calls.length < 2) await world.pass(MINUTE, member);
+    await gate.release();
+    await session.idle();
+    await stopWorkers();
+
+    expect(model.requests[1]).toContain('outcome unknown');
+    expect(await session.events('types[]=agent.mcp_tool_result')).toHaveLength(1);
+    expect(await world.sql('SELECT FROM memory_versions WHERE session_id = $1', session.id)).toHaveLength(1);
+  });
+
   it('takes over from a worker whose connection dies in the middle of a job', async () => {
     const agent = await Agent.start(await world.newMember());
     const gate = await world.holdLock(agent.member, 'session', agent.id);
@@ -102,10 +176,7 @@ describeWith('redis-server', 'jobs on Redis', (program) => {
   let redis: Redis;
 
   beforeAll(async () => {
-    const probe = createServer().listen(0, '127.0.0.1');
-    await once(probe, 'listening');
-    const { port } = probe.address() as AddressInfo;
-    await once(probe.close(), 'close');
+    const port = await freePort();
     server = spawn(program, ['--port', String(port), '--bind', '127.0.0.1', '--save', ''], { stdio: 'ignore' });
     env.REDIS_URL = `redis://127.0.0.1:${port}`;
     redis = new Redis(env.REDIS_URL).on('error', () => undefined);

@@ -8,8 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { openAdmin } from '#libs/admin';
-import { HostedAdmissions } from '#libs/workspaces';
 import type { Caller } from './support/caller.js';
+import { catalogOf } from './support/hosted.js';
 import { publish, retain, revisionsOf } from './support/team.js';
 import { until } from './support/until.js';
 import { MINUTE, useWorld, type Member } from './support/world.js';
@@ -42,6 +42,8 @@ async function serve(answer = (response, _request) => response.end()) {
 
 const warehouse = (secret: string, more = {}) => ({ name: secret, type: 'postgres', url: { secret }, ...more });
 
+const MODELS = catalogOf({ url: 'http://127.0.0.1:1' });
+
 describe('a canary secret', () => {
   it('reaches its service, and no response, log or row, whatever goes wrong', async () => {
     const CANARY = 'canary-5f1c9a7e';
@@ -59,6 +61,7 @@ describe('a canary secret', () => {
       await admin.request('PUT', '/v1/secrets/token', `{"value": ${CANARY}}`),
     ];
     await publish(admin, {
+      ...MODELS,
       requires: [
         { ...echo.probe, bearer: { secret: 'token' } },
         { ...echo.probe, name: 'two', bearer: { secret: 'broken' } },
@@ -76,7 +79,8 @@ describe('a canary secret', () => {
     ]) {
       answers.push(await admin.request('GET', `/v1/${path}`));
     }
-    await expect(admit(admin)).rejects.toMatchObject({ code: 'dependency_unreachable' });
+    answers.push(await admin.request('POST', '/v1/sessions'));
+    expect(answers.at(-1).code).toBe('dependency_unreachable');
 
     expect(echo.calls).toContain(`Bearer ${CANARY}`);
     const everything = answers.map(({ text }) => text).join() + world.logs.join() + (await world.dump());
@@ -182,7 +186,7 @@ describe('a secret file', () => {
     const { admin, failures: found } = await useFiles(['plain'], []);
 
     expect(found).toEqual(['file_not_allowed']);
-    await expect(admit(admin)).rejects.toMatchObject({ code: 'workspace_not_activatable' });
+    expect(await admit(admin)).toBe('workspace_not_activatable');
   });
 });
 
@@ -285,10 +289,10 @@ describe('probes', () => {
   });
 });
 
-function admit({ about }: Member, revisionId?: string, store = async (_tx, revision) => revision.id) {
-  return world
-    .service(HostedAdmissions)
-    .admit({ tenantId: about.tenantId, workspaceId: about.workspaceId, revisionId }, store);
+/** The revision that a new session pins, or the code of the refusal. */
+async function admit(member: Member) {
+  const { body, code } = await member.request('POST', '/v1/sessions', {});
+  return code ?? body.workspace_revision_id;
 }
 
 describe("a hosted session's admission", () => {
@@ -296,8 +300,8 @@ describe("a hosted session's admission", () => {
   async function underWay(admin: Member, fields = {}) {
     let held;
     const service = await serve((response) => (held = response));
-    const revision = await publish(admin, { requires: [{ ...service.probe, timeout: '10s' }], ...fields });
-    const outcome = admit(admin).catch((error) => error.code);
+    const revision = await publish(admin, { requires: [{ ...service.probe, timeout: '10s' }], ...MODELS, ...fields });
+    const outcome = admit(admin);
     await until('the probe has come', () => held);
     return { revision, finish: (status = 200) => held.writeHead(status).end() && outcome };
   }
@@ -310,7 +314,7 @@ describe("a hosted session's admission", () => {
 
     expect(await revisionsOf(admin)).toContain(revision);
     expect(await world.admin.maintenance.set(true)).toEqual({ active: true, admissions: 1 });
-    await expect(admit(admin, 'wsrev_pruned')).rejects.toMatchObject({ code: 'maintenance' });
+    expect(await admit(admin)).toBe('maintenance');
     expect(await finish()).toBe(revision);
     expect(await world.admin.maintenance.set(false)).toEqual({ active: false, admissions: 0 });
   });
@@ -323,7 +327,7 @@ describe("a hosted session's admission", () => {
     expect(await finish(500)).toBe('dependency_unreachable');
     await retain(admin);
 
-    await expect(admit(admin, revision)).rejects.toMatchObject({ code: 'workspace_revision_unavailable' });
+    expect(await revisionsOf(admin)).not.toContain(revision);
   });
 
   it('stores nothing once its lease has run out, or its workspace has been removed', async () => {
@@ -347,7 +351,7 @@ describe("a hosted session's admission", () => {
     const descriptor = { schema_version: 1, requires: [{ ...service.probe, name: '!cat walrus' }] };
     await world.sql('UPDATE workspace_revisions SET descriptor = $1 WHERE id = $2', JSON.stringify(descriptor), id);
 
-    await expect(admit(admin)).rejects.toMatchObject({ code: 'workspace_not_activatable' });
+    expect(await admit(admin)).toBe('workspace_not_activatable');
     expect([JSON.stringify(await readiness(admin)).includes('walrus'), service.calls]).toEqual([false, []]);
   });
 });

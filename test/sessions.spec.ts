@@ -591,12 +591,9 @@ describe('the official SDK', () => {
   it('is told by name what is not served', async () => {
     const { beta } = sdkOf(await world.newMember());
 
-    await expect(beta.sessions.resources.list('sesn_x')).rejects.toThrow("does not support a session's resources");
-    await expect(beta.environments.retrieve('env_x')).rejects.toThrow('does not support environments');
+    await expect(beta.sessions.threads.list('sesn_x')).rejects.toThrow("does not support a session's threads");
+    await expect(beta.vaults.retrieve('vlt_x')).rejects.toThrow('does not support vaults');
     expect((await new Caller(world.url).request('POST', '/v1/sessions', {})).status).toBe(401);
-    await expect(beta.agents.list()).rejects.toThrow('does not support agents');
-    await expect(beta.sessions.create({ agent: 'a', environment_id: 'e' })).rejects.toThrow(
-      'does not support hosted sessions',
-    );
+    await expect(beta.skills.list()).rejects.toThrow('does not support skills');
   });
 });

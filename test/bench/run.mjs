@@ -1,5 +1,5 @@
 // `npm run bench` runs every part, and `npm run bench -- sync` that one.
-const PARTS = ['hooks', 'sync'];
+const PARTS = ['hooks', 'sync', 'loop'];
 
 const chosen = process.argv.slice(2);
 if (chosen.some((part) => !PARTS.includes(part))) {

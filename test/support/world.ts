@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -18,6 +18,11 @@ const ROOT = new URL('../..', import.meta.url);
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+
+async function kill(child: ChildProcess, scratch: string) {
+  if (child.kill('SIGKILL')) await once(child, 'exit');
+  rmSync(scratch, { recursive: true, force: true });
+}
 
 class MovableClock extends Clock {
   private offset = 0;
@@ -96,30 +101,35 @@ export class World {
       const [{ startApi }, { loadConfig }] = await Promise.all([import('./dist/apps/api/src/index.js'), import('#libs/platform')]);
       process.send((await startApi(loadConfig(process.env), { worker: ${worker} })).url);
       process.on('disconnect', () => process.exit());`;
-    const env = {
+    const child = spawn(process.execPath, ['--input-type=module', '-e', script], {
+      cwd: ROOT,
+      env: this.processEnv(scratch),
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    });
+    const [url] = await once(child, 'message');
+    return { url, close: () => kill(child, scratch) };
+  }
+
+  /** `carryover worker`. Closing it kills it. */
+  startWorkerProcess() {
+    const home = mkdtempSync(join(tmpdir(), 'carryover-worker-'));
+    const child = spawn(process.execPath, ['bin/carryover.js', 'worker'], {
+      cwd: ROOT,
+      env: { ...this.processEnv(home), HOME: home, CARRYOVER_HOME: home },
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
+    return { close: () => kill(child, home) };
+  }
+
+  private processEnv(scratch: string) {
+    return {
       PATH: process.env.PATH,
       TMPDIR: scratch,
       ...this.options.env,
       DATABASE_URL: this.database.url,
       CARRYOVER_PORT: '0',
-      CARRYOVER_LOG_LEVEL: 'silent',
+      CARRYOVER_LOG_LEVEL: process.env.TEST_LOG ? 'info' : 'silent',
     };
-    const child = spawn(process.execPath, ['--input-type=module', '-e', script], {
-      cwd: ROOT,
-      env,
-      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    });
-    const [url] = await once(child, 'message');
-    const close = async () => {
-      if (child.kill('SIGKILL')) await once(child, 'exit');
-      rmSync(scratch, { recursive: true, force: true });
-    };
-    return { url, close };
-  }
-
-  /** For what no route reaches. */
-  service(type) {
-    return [...this.servers][0].get(type);
   }
 
   /** A member of a new tenant or, with `beside`, of that member's. */

@@ -1,6 +1,5 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { demandGuardedRoutes } from '#libs/auth';
@@ -21,7 +20,6 @@ export interface ApiOptions extends Partial<Surroundings> {
 export interface RunningApi {
   /** Where this machine reaches the server. */
   url: string;
-  get<Service>(service: Type<Service>): Service;
   /** Takes no more connections, ends streams, finishes the requests and jobs under way, then disconnects. */
   close(): Promise<void>;
 }
@@ -45,7 +43,7 @@ export async function startApi(config: Config, options: ApiOptions): Promise<Run
     await app.close();
     throw error;
   }
-  return { url: localUrl(server), get: (service) => app.get(service), close: () => drain(app) };
+  return { url: localUrl(server), close: () => drain(app) };
 }
 
 function localUrl(server: Server): string {

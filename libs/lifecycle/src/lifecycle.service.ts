@@ -103,7 +103,7 @@ export class LifecycleService {
       if (effects.includes('ended')) await this.endings.follow(tx, next);
     } else if (change.type !== 'close') {
       await this.runtimes.apply(tx, session, change);
-    } else if (!change.at && isLive(lifecycleOf(session))) {
+    } else if (!change.at) {
       // One with a time is a late word from the harness that the session once had.
       await this.runtimes.apply(tx, { ...session, closeReason: change.reason }, { type: 'close' });
     }

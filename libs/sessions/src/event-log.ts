@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
 import { AppError, Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
-import { eventId, idPrefix, seqIn, type EventDraft, type StoredEvent } from './event.js';
+import { BRIEFED, eventId, idPrefix, seqIn, type EventDraft, type StoredEvent } from './event.js';
 
 /** Fields by which a result names its call. */
 export const CALL_REFERENCES = ['tool_use_id', 'mcp_tool_use_id', 'custom_tool_use_id'];
@@ -114,6 +114,13 @@ export class EventLog {
       INSERT INTO session_events (session_id, seq, type, key, payload, bytes, processed_at, received_at)
       SELECT ${sessionId}, seq, type, replace(key, ${from}, ${to}), replace(payload, ${from}, ${to}), bytes, processed_at, received_at
         FROM session_events WHERE session_id = ${sourceId} AND seq <= ${through}`;
+  }
+
+  /** For a copy that is someone else's. */
+  async withholdBriefings(tx: Tx, sessionId: string): Promise<void> {
+    await tx.sql`
+      UPDATE session_events SET payload = ${BRIEFED.withheld}, bytes = ${BRIEFED.withheld.length}
+       WHERE session_id = ${sessionId} AND type = ${BRIEFED.type}`;
   }
 
   /** The stored events that these drafts repeat or refer to, with no more payload than a request could have sent. */

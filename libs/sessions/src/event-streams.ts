@@ -4,7 +4,7 @@ import { AccessWatch, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
 import { Clock, Database, Notifier, notFound } from '#libs/platform';
 import { EventLog } from './event-log.js';
-import { eventId, toEventResource } from './event.js';
+import { eventId, shownTo } from './event.js';
 import { PreviewReader, previewsOf } from './hosted/previews.js';
 import { SessionAccess } from './session-access.js';
 import { lifecycleOf } from './session.js';
@@ -115,7 +115,7 @@ export class EventStreams implements OnModuleDestroy {
       return 'over';
     }
 
-    for (const event of page.events.map(toEventResource)) {
+    for (const event of shownTo(actor.memberId, page.session, page.events)) {
       for (const frame of [...(previews?.framesBefore(event) ?? []), event]) await writer.send(frame);
       stream.cursor = event.seq;
     }

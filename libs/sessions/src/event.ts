@@ -47,3 +47,11 @@ export function toEventResource(event: StoredEvent): SessionEvent {
   // The envelope comes first for the reader, and last so that no field of the client's can replace it.
   return { ...envelope, ...(JSON.parse(event.payload) as object), ...envelope };
 }
+
+/** A briefing may quote a handoff that is for the session's owner alone. */
+export const BRIEFED = { type: 'carryover.briefed', withheld: '{"text":"","handoff_id":null}' };
+
+export function shownTo(memberId: string, { ownerId }: { ownerId: string }, events: StoredEvent[]): SessionEvent[] {
+  const isWithheld = ({ type }: StoredEvent): boolean => type === BRIEFED.type && memberId !== ownerId;
+  return events.map((event) => toEventResource(isWithheld(event) ? { ...event, payload: BRIEFED.withheld } : event));
+}

@@ -12,7 +12,7 @@ import type {
 import { Database, mapPage, patchMetadata, readCursor, timeRange, writeCursor } from '#libs/platform';
 import { scrub } from '#libs/redaction';
 import { EventLog } from './event-log.js';
-import { toEventResource } from './event.js';
+import { shownTo } from './event.js';
 import { HostedSettings } from './hosted/hosted-settings.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
@@ -91,7 +91,10 @@ export class SessionsService {
       const { events, more } = await this.log.read(tx, id, { ...query, seq, processedAt: timeRange(query) });
       // After the read, so that a runner is never shown an event that was stored after it was fenced.
       if (actor.grant) await this.callers.demandStillHeld(tx, actor);
-      return { data: events.map(toEventResource), next_page: more ? writeCursor(events.at(-1)?.seq) : null };
+      return {
+        data: shownTo(actor.memberId, session, events),
+        next_page: more ? writeCursor(events.at(-1)?.seq) : null,
+      };
     });
   }
 }

@@ -50,10 +50,21 @@ interface Fields extends Record<string, unknown> {
 }
 
 const TYPES = [
-  ...['user.message', 'system.message', 'carryover.briefed', 'carryover.context_changed'],
-  ...['span.model_request_start', 'span.model_request_end', 'agent.thinking', 'agent.message'],
-  ...['agent.tool_use', 'agent.custom_tool_use', 'agent.mcp_tool_use'],
-  ...['agent.tool_result', 'user.tool_result', 'user.custom_tool_result', 'agent.mcp_tool_result'],
+  'user.message',
+  'system.message',
+  'carryover.briefed',
+  'carryover.context_changed',
+  'span.model_request_start',
+  'span.model_request_end',
+  'agent.thinking',
+  'agent.message',
+  'agent.tool_use',
+  'agent.custom_tool_use',
+  'agent.mcp_tool_use',
+  'agent.tool_result',
+  'user.tool_result',
+  'user.custom_tool_result',
+  'agent.mcp_tool_result',
 ];
 
 /** More than any model takes. Of a longer log, only the end is read. */

@@ -41,7 +41,10 @@ export class ModelSteps {
     const { descriptor, resolve, spent, log } = await this.db.inTenant(session.tenantId, (tx) =>
       this.gather(tx, session),
     );
-    if (spent) return void (await this.steps.report(step, () => ({ report: { type: 'halted', message: spent } })));
+    if (spent) {
+      await this.steps.report(step, () => ({ report: { type: 'halted', message: spent } }));
+      return;
+    }
 
     const [system, tools] = [systemPromptOf(hosting), toolsOf(hosting.agent.tools)];
     const request = {

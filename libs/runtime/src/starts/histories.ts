@@ -55,6 +55,7 @@ export class Histories {
 
   async copy(tx: Tx, source: Session, fork: HostedSession, through: number): Promise<HostedSession> {
     await this.log.copy(tx, source.id, fork.id, through);
+    if (source.ownerId !== fork.ownerId) await this.log.withholdBriefings(tx, fork.id);
     let session = { ...fork, eventCount: through };
     for await (const events of this.log.scan(tx, fork.id, through))
       session = await this.batons.advance(tx, session, events);

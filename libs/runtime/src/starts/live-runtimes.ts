@@ -23,6 +23,7 @@ export class LiveRuntimes {
     const locked = await this.sessions.lockAll(tx, [id, ...tooMany]);
 
     const result = await start();
+    if (tooMany.length === 0 || (await this.sessions.find(tx, id))?.state !== 'open') return result;
     for (const session of locked.filter((other) => other.id !== id)) {
       await this.lifecycle.apply(tx, session, { type: 'close', reason: 'ended' });
     }

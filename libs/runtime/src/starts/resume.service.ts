@@ -41,17 +41,23 @@ export class ResumeService {
 
   async resume(actor: Actor, id: string, request: ResumeSession): Promise<Resumed> {
     const found = await this.db.inTenant(actor.tenantId, async (tx) => {
-      await this.sessions.getOwned(tx, actor, id);
+      if (!isHosted(await this.sessions.getOwned(tx, actor, id)) && !request.hosted) return undefined;
       await this.maintenance.admit(tx);
       // Under the lock, so that a close or a failure that is being recorded is waited for.
       return this.sessions.lockOwned(tx, actor, id);
     });
-    if (!isHosted(found) && !request.hosted) return this.lifecycle.resumeAttached(actor, id);
+    if (!found) return this.lifecycle.resumeAttached(actor, id);
     this.demandResumable(found);
     if (isInTurn(found) && !request.take_over) return { id, already_active: true };
 
     return this.admit(actor, found, async (tx, session, inWorkspace, admitted) => {
-      if (isInTurn(session) && !request.take_over) return { id, already_active: true };
+      // What came while the probes ran came after this resume: a close stands, and so does another's runtime.
+      const isOvertaken = session.run?.epoch !== found.run?.epoch;
+      if (isOvertaken && session.state === 'closed') return { id, already_active: false };
+      const isPlaced = Boolean(request.environment_id ?? request.runner_id ?? request.cwd);
+      const isActiveNow = isInTurn(session) ? !request.take_over : isOvertaken && session.state === 'open' && !isPlaced;
+      if (isActiveNow) return { id, already_active: true };
+
       const hosted = await this.host(tx, inWorkspace, session, admitted, request);
       await (isInTurn(session) ? this.work.takeAway(tx, hosted) : this.runtimes.apply(tx, hosted, { type: 'resume' }));
       return { id, already_active: isInTurn(session) };

@@ -67,7 +67,8 @@ function afterRequest(current: Hosted, command: Exclude<HostedCommand, { epoch: 
       return settle({ ...current, state: 'open' }, { epoch: run.epoch + 1, briefing });
     }
     case 'close':
-      return isLive(current) ? cutShort({ ...current, state: 'closed' }, 'ended') : { next: current };
+      // Its epoch rises even if it was closed already, which tells a resume under way that it has been overtaken.
+      return isReadOnly(current) ? { next: current } : cutShort({ ...current, state: 'closed' }, 'ended');
     case 'archive':
       return isLive(current)
         ? cutShort({ ...current, state: 'closed', archived: true }, 'ended')
