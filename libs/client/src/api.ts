@@ -25,6 +25,8 @@ interface Call extends CallOptions {
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+/** The server sends comments far more often, so by then the line is dead, as after a laptop's sleep. */
+const STREAM_SILENCE_MS = 60_000;
 
 const REASONS: Record<string, string> = {
   ECONNREFUSED: 'nothing is listening there. Is the server running? `carryover serve` starts one',
@@ -71,8 +73,18 @@ export class ApiClient {
     return new ApiClient({ ...this.signIn, workspace }, this.defaults);
   }
 
+  /** The same server, with a credential that brings its own workspace. */
+  withKey(key: string): ApiClient {
+    return new ApiClient({ url: this.signIn.url, key }, this.defaults);
+  }
+
   get<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer> {
     return this.json({ ...options, method: 'GET', path, query });
+  }
+
+  /** For a route that answers `null` when it has nothing to give. */
+  poll<Answer>(path: string, query?: Query, options?: CallOptions): Promise<Answer | null> {
+    return this.json({ ...options, method: 'GET', path, query }, { mayBeNull: true });
   }
 
   post<Answer>(path: string, body: unknown = {}, options?: CallOptions & { query?: Query }): Promise<Answer> {
@@ -135,6 +147,7 @@ export class ApiClient {
   }
 
   private async *messages(response: IncomingMessage, signal?: AbortSignal): AsyncGenerator<StreamMessage> {
+    response.setTimeout(STREAM_SILENCE_MS, () => response.destroy(new Error('the stream fell silent')));
     try {
       yield* readMessages(response);
     } catch (error) {
@@ -142,10 +155,10 @@ export class ApiClient {
     }
   }
 
-  private json<Answer>(call: Call): Promise<Answer> {
+  private json<Answer>(call: Call, { mayBeNull = false } = {}): Promise<Answer> {
     return this.call(call, async (response) => {
       const answer = await readJson(response);
-      if (typeof answer !== 'object' || answer === null) throw refusalOf(this.signIn, response, answer);
+      if (typeof answer !== 'object' || (answer === null && !mayBeNull)) throw refusalOf(this.signIn, response, answer);
       return answer as Answer;
     });
   }

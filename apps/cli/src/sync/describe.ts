@@ -27,7 +27,7 @@ function describeConflicts(conflicts: Conflict[]): string[] {
   ];
 }
 
-function describeUnsynced(unsynced: Unsynced[]): string[] {
+export function describeUnsynced(unsynced: Unsynced[]): string[] {
   const byReason = new Map<string, string[]>();
   for (const { path, reason } of unsynced) {
     if (!byReason.get(reason)?.push(path)) byReason.set(reason, [path]);

@@ -3,6 +3,9 @@ export class FolderError extends Error {
   override readonly name = 'FolderError';
 }
 
+/** Another sync holds the folder for now. */
+export class FolderBusyError extends FolderError {}
+
 /** One file cannot be synced. The others go on. */
 export class FileError extends Error {}
 

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { FolderError } from './errors.js';
 import { flush } from './flush.js';
+import { leftoversOf, type Leftover } from './leftovers.js';
 import { FolderLock } from './lock.js';
 import type { SyncOptions } from './options.js';
 import { Pass } from './pass.js';
@@ -74,6 +75,23 @@ export class FolderSync {
     const flushed = await flush(this.copy, limitMs);
     this.copy.save();
     return { ...flushed, conflicts: [...this.report.conflicts.splice(0), ...flushed.conflicts] };
+  }
+
+  /** What would be lost with the folder. It asks nothing of the server. */
+  leftovers(): Promise<Leftover[]> {
+    return leftoversOf(this.copy);
+  }
+
+  /** How many files there are, and how many of them have changes that the server lacks. */
+  async count(): Promise<{ files: number; unsent: number }> {
+    const look = await this.copy.look();
+    const { size } = look.problems;
+    return { files: look.local.length + size, unsent: this.copy.unsent(look).length + size };
+  }
+
+  /** False once the folder has been removed, wiped or taken over. */
+  get isHeld(): boolean {
+    return this.lock.isHeld;
   }
 
   /** Resolves when the store has changed since the last sync, or after a while. */

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { FolderError, hasCode } from './errors.js';
+import { FolderBusyError, FolderError, hasCode } from './errors.js';
 import { STATE_FOLDER } from './state.js';
 
 const RENEW_MS = 10_000;
@@ -62,7 +62,7 @@ export class FolderLock {
     for (const other of readdirSync(folder).filter((name) => name.startsWith('lock.') && name !== ours)) {
       if (isAlive(folder, other)) {
         rmSync(this.claim);
-        throw new FolderError(`Another sync of ${root} is running (process ${other.split('.')[1]}).`);
+        throw new FolderBusyError(`Another sync of ${root} is running (process ${other.split('.')[1]}).`);
       }
       rmSync(join(folder, other), { force: true });
     }
@@ -70,9 +70,13 @@ export class FolderLock {
     this.renewal = setInterval(() => utimes(this.claim, new Date(), new Date(), () => undefined), RENEW_MS).unref();
   }
 
-  /** The claim lies in the folder, so this also fails once that has been wiped, moved or unmounted. */
+  /** The claim lies in the folder, so it is also lost once that has been wiped, moved or unmounted. */
+  get isHeld(): boolean {
+    return existsSync(this.claim);
+  }
+
   demandHeld(): void {
-    if (existsSync(this.claim)) return;
+    if (this.isHeld) return;
     throw new FolderError(`${this.root} has been removed, wiped or taken over by another sync. Sync it again.`);
   }
 

@@ -9,8 +9,10 @@ import type { StoreServer } from './server.js';
 export const STATE_FOLDER = '.carryover';
 export const DRAFTS = join(STATE_FOLDER, 'drafts');
 export const KEPT = join(STATE_FOLDER, 'kept');
+/** Where a program that makes and removes the folder may note on whose behalf. */
+export const OWNER_FILE = join(STATE_FOLDER, 'owner');
 const STATE_FILE = join(STATE_FOLDER, 'sync.json');
-const OUR_NAMES = /^(\.gitignore|drafts|kept|lock\..*)$/;
+const OUR_NAMES = /^(\.gitignore|drafts|kept|owner|lock\..*)$/;
 const FORMAT = 1;
 
 const [path, sha] = [z.string(), z.string()];

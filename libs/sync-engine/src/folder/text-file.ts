@@ -35,7 +35,7 @@ export function readTextFile(file: string): TextFile {
 }
 
 /** A file in UTF-16 stays so, since the program that wrote it may go on to append. */
-export function encodeLike(old: TextFile | undefined, text: string): Buffer | string {
+export function encodeLike(old: Pick<TextFile, 'bytes'> | undefined, text: string): Buffer | string {
   const first = old?.bytes[0] ?? 0;
   if (first < 0xfe) return text;
   const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');

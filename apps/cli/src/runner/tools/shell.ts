@@ -1,0 +1,95 @@
+import { spawn, type ChildProcessByStdio } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { messageOf, type Env } from '#libs/client';
+import { Output } from './result.js';
+import { newMark, watchOver } from './watchdog.js';
+
+/** The shell's own copy of its output, which no command's redirection can take away. */
+const OUT = 87;
+/** For the last output of a shell that has exited, whose background jobs may hold the pipe open. */
+const DRAIN_MS = 200;
+
+const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
+
+/** One bash process, which runs one command at a time. */
+export class Shell {
+  hasEnded = false;
+  private output = new Output();
+  /** The end of what has come, if it may be the start of the sentinel. */
+  private undecided = '';
+  private readonly sentinel = `\u001f${randomBytes(12).toString('hex')}`;
+  private finish = (_status: number): void => undefined;
+
+  private constructor(
+    private readonly bash: ChildProcessByStdio<Writable, Readable, null>,
+    private readonly killAll: () => Promise<void>,
+  ) {
+    bash.stdin.on('error', () => undefined);
+    bash.stdout.setEncoding('utf8').on('data', (text: string) => this.receive(text));
+    bash.on('exit', (code) => {
+      this.hasEnded = true;
+      const finish = (): void => {
+        clearTimeout(timer);
+        void this.close().then(() => this.finish(code ?? 1));
+      };
+      const timer = setTimeout(finish, DRAIN_MS);
+      bash.on('close', finish);
+    });
+    // Node gives a child sockets, on which `> /dev/stderr` fails. Through `cat`, commands get a real pipe.
+    bash.stdin.write(`exec ${OUT}> >(exec cat)\n`);
+  }
+
+  static async start(cwd: string, env: Env): Promise<Shell> {
+    const mark = newMark();
+    const bash = spawn('bash', ['--noprofile', '--norc'], {
+      cwd,
+      env: { ...env, PWD: cwd, [mark]: '1' },
+      // A session of its own: it has no terminal to prompt on, and Ctrl-C there is not for it.
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    if (bash.pid !== undefined) return new Shell(bash, watchOver(bash.pid, mark));
+    const [cause] = (await once(bash, 'error')) as unknown[];
+    throw new Error(`bash could not be started in ${cwd}: ${messageOf(cause)}`);
+  }
+
+  /** The command's exit status, or the shell's if that ends first. */
+  run(command: string): Promise<number> {
+    return new Promise((resolve) => {
+      this.finish = resolve;
+      // Under `eval`, a syntax error is the command's failure, and an open quote cannot swallow what follows.
+      const run = `builtin eval -- ${quoted(command)} </dev/null >&${OUT} 2>&1 ${OUT}>&-`;
+      this.bash.stdin.write(`${run}\nbuiltin printf '%s%03d' ${quoted(this.sentinel)} "$?" >&${OUT}\n`);
+    });
+  }
+
+  /** All that was printed since the last time, by background jobs too. */
+  takeOutput(): string {
+    const text = this.output.toString();
+    this.output = new Output();
+    return text;
+  }
+
+  async close(): Promise<void> {
+    this.hasEnded = true;
+    await this.killAll();
+    // In case a command has killed the watchdog.
+    this.bash.kill('SIGKILL');
+    this.bash.stdout.destroy();
+  }
+
+  private receive(piece: string): void {
+    const text = this.undecided + piece;
+    const found = new RegExp(`${this.sentinel}(\\d{3})`).exec(text);
+    if (found) {
+      this.output.add(text.slice(0, found.index));
+      this.undecided = text.slice(found.index + found[0].length);
+      return this.finish(Number(found[1]));
+    }
+    const start = text.indexOf(this.sentinel.charAt(0), text.length - this.sentinel.length - 3);
+    this.output.add(start < 0 ? text : text.slice(0, start));
+    this.undecided = start < 0 ? '' : text.slice(start);
+  }
+}
