@@ -6,6 +6,7 @@ import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
 import { registerDoctor } from './commands/doctor.js';
+import { registerEnvironment } from './commands/environment.js';
 import { registerFlush } from './commands/flush.js';
 import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
@@ -20,6 +21,7 @@ import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
+import { registerRunner } from './commands/runner.js';
 import { registerSearch } from './commands/search.js';
 import { registerSecret } from './commands/secret.js';
 import { registerServe } from './commands/serve.js';
@@ -54,6 +56,7 @@ const COMMANDS = {
     registerFlush,
     registerHook,
     registerMcp,
+    registerRunner,
   ],
   'Your work:': [
     registerSessions,
@@ -67,6 +70,7 @@ const COMMANDS = {
   'Your team:': [
     registerWorkspace,
     registerSecret,
+    registerEnvironment,
     registerMember,
     registerInvitation,
     registerServiceAccount,

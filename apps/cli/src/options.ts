@@ -16,6 +16,12 @@ export function named(text: string): string {
   return text;
 }
 
+/** A script's unset variable must not stand for the current folder. */
+export function folderName(text: string): string {
+  if (text === '') throw new InvalidArgumentError('Name a folder.');
+  return text;
+}
+
 /** The first `limit` items. No further page is fetched. */
 export async function take<Item>(items: AsyncIterable<Item>, limit = Infinity): Promise<Item[]> {
   const taken: Item[] = [];

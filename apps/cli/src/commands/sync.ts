@@ -1,15 +1,9 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { DELETION_MODES } from '#libs/sync-engine';
 import { leaf } from '../help.js';
-import { named } from '../options.js';
+import { folderName, named } from '../options.js';
 import { runSync } from '../sync/run.js';
 import { addWorkspaceOption } from '../workspaces.js';
-
-/** A script's unset variable must not stand for the current folder. */
-function folderName(text: string): string {
-  if (text === '') throw new InvalidArgumentError('Name a folder.');
-  return text;
-}
 
 export function registerSync(program: Command): void {
   const sync = leaf(

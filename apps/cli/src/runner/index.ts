@@ -1,2 +1,2 @@
 export { startRunner, type Runner } from './runner.js';
-export type { Notice, RunnerOptions } from './settings.js';
+export { DEFAULTS, type Notice, type RunnerOptions } from './settings.js';
