@@ -46,13 +46,23 @@ export class Relay {
     if (typeof fate === 'number') return void response.writeHead(fate).end('<html>No.</html>');
 
     const { host: _, connection: __, 'transfer-encoding': ___, ...headers } = request.headers as Record<string, string>;
+    // A poll or a stream that its caller has left must end at the server too.
+    const left = new AbortController();
+    if (request.method === 'GET') response.on('close', () => left.abort());
     const answer = await fetch(this.target + relayed.path, {
       method: request.method,
       headers,
       body: relayed.body || undefined,
+      signal: left.signal,
     });
+    const type = answer.headers.get('content-type') ?? 'text/plain';
+    if (type.startsWith('text/event-stream')) {
+      response.writeHead(answer.status, { 'content-type': type }).flushHeaders();
+      for await (const chunk of answer.body!) response.write(chunk);
+      return void response.end();
+    }
     const body = await answer.text();
     if (fate === 'lose') return void response.destroy();
-    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') ?? 'text/plain' }).end(body);
+    response.writeHead(answer.status, { 'content-type': type }).end(body);
   }
 }
