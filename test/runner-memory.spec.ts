@@ -222,12 +222,14 @@ describe("a session's stores on a runner", () => {
     expect(shop.warnings).toEqual(warnings);
   });
 
-  it('lose no memory whose file is back at the second look', async () => {
+  it('get a deletion only after the wait for a second look', async () => {
     const { shop, store } = await withStore({ syncIntervalMs: 0 });
+    await shop.call(bash('rm memory/notes/b.md'));
     await shop.call(NOTHING);
-    await shop.call(bash('mv memory/notes/b.md aside; (sleep 0.4; mv aside memory/notes/b.md) &'));
-    await shop.call(bash('wait'));
-    expect(await store.versions()).toHaveLength(3);
+    const deleted = (await store.versions()).find(({ operation }) => operation === 'deleted');
+    const result = await shop.session.event('user.tool_result');
+    expect(deleted.path).toBe('/b.md');
+    expect(Date.parse(deleted.created_at) - Date.parse(result.processed_at)).toBeGreaterThan(900);
   });
 
   it('lose no memory when their folder vanishes, and are downloaded again', async () => {

@@ -71,6 +71,7 @@ describe('bash', () => {
     'set -x',
     'printf() { :; }; PATH=',
     'sleep 60 &',
+    'wait',
     'exit 7',
     'kill -9 $$',
   ])('goes on after %j', async (command) => {

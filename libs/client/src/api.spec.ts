@@ -39,6 +39,20 @@ describe('the API client', () => {
     expect(messages).toEqual([{ id: '7', event: 'e', data: 'é\n2' }]);
   });
 
+  it('can be aborted while it reads a stream that has already ended', async () => {
+    const api = await clientOf((_, response) => response.end('data: last\n\n'));
+    const stop = new AbortController();
+    for await (const _ of await api.stream('/', {}, { signal: stop.signal })) stop.abort();
+    await expect(api.get('/', {}, { signal: stop.signal })).rejects.toThrow('aborted');
+    await expect(api.get('/')).rejects.toThrow('not as Carryover');
+  });
+
+  it('takes null for an answer only from a poll', async () => {
+    const api = await clientOf((_, response) => response.end('null'));
+    expect(await api.poll('/')).toBeNull();
+    await expect(api.get('/')).rejects.toThrow('not as Carryover');
+  });
+
   it('gives up on an answer that stops half way', async () => {
     const api = await clientOf((_, response) => response.write('{"da'));
     await expect(api.get('/', {}, { timeoutMs: 100 })).rejects.toThrow(/Cannot reach .*no answer within 0.1 s/);

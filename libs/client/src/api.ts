@@ -166,6 +166,7 @@ export class ApiClient {
   private async call<Answer>(call: Call, read: (response: IncomingMessage) => Promise<Answer>): Promise<Answer> {
     const { url, key, workspace } = this.signIn;
     const { timeoutMs = DEFAULT_TIMEOUT_MS, signal } = { ...this.defaults, ...call };
+    if (signal?.aborted) throw this.unreachable(signal.reason);
     const transport = url.startsWith('https:')
       ? process.getBuiltinModule('node:https')
       : process.getBuiltinModule('node:http');
@@ -178,7 +179,11 @@ export class ApiClient {
       ...call.headers,
     };
 
-    const request = transport.request(url + call.path + searchOf(call.query), { method: call.method, headers, signal });
+    const request = transport.request(url + call.path + searchOf(call.query), { method: call.method, headers });
+    // Given the signal, Node would destroy the socket with an error, which nothing catches once the whole answer is in.
+    const abort = (): void => void request.destroy();
+    signal?.addEventListener('abort', abort);
+    request.once('close', () => signal?.removeEventListener('abort', abort));
     let timedOut = false;
     const timer = setTimeout(() => {
       timedOut = true;
@@ -194,7 +199,7 @@ export class ApiClient {
     } catch (error) {
       if (error instanceof ApiError) throw error;
       if (timedOut) throw new UnreachableError(url, `no answer within ${(timeoutMs / 1000).toFixed(1)} s`);
-      throw this.unreachable(error);
+      throw this.unreachable(signal?.aborted ? signal.reason : error);
     } finally {
       clearTimeout(timer);
     }

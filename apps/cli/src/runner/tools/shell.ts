@@ -8,6 +8,11 @@ import { newMark, watchOver } from './watchdog.js';
 
 /** The shell's own copy of its output, which no command's redirection can take away. */
 const OUT = 87;
+/**
+ * Node gives a child sockets, on which `> /dev/stderr` fails. Through `cat`, commands get a real pipe. They run in a
+ * second bash, which does not know of that `cat`, and so will not `wait` for it.
+ */
+const START = `exec bash --norc ${OUT}> >(exec cat)`;
 /** For the last output of a shell that has exited, whose background jobs may hold the pipe open. */
 const DRAIN_MS = 200;
 
@@ -37,13 +42,11 @@ export class Shell {
       const timer = setTimeout(finish, DRAIN_MS);
       bash.on('close', finish);
     });
-    // Node gives a child sockets, on which `> /dev/stderr` fails. Through `cat`, commands get a real pipe.
-    bash.stdin.write(`exec ${OUT}> >(exec cat)\n`);
   }
 
   static async start(cwd: string, env: Env): Promise<Shell> {
     const mark = newMark();
-    const bash = spawn('bash', ['--noprofile', '--norc'], {
+    const bash = spawn('bash', ['--norc', '-c', START], {
       cwd,
       env: { ...env, PWD: cwd, [mark]: '1' },
       // A session of its own: it has no terminal to prompt on, and Ctrl-C there is not for it.
