@@ -42,7 +42,7 @@ export class Search {
   ) {}
 
   async glob(folder: string, pattern: string): Promise<string> {
-    const matches = briefly(() => picomatch(pattern, { dot: true }));
+    const matches = briefly(() => picomatch(pattern, { dot: true, nonegate: true }));
     const depth = pattern.includes('**') ? Infinity : pattern.split('/').length;
     for await (const files of this.filesBelow(folder, depth)) {
       const matching = briefly(() => files.filter((file) => matches(relative(folder, file))));

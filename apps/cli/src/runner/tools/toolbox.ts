@@ -77,7 +77,7 @@ export class Toolbox {
       case 'glob': {
         const { pattern, path = '.' } = RUNNER_TOOLS.glob.input.parse(input);
         // The pattern's fixed start is a path like any other, which may be absolute or lead through a link.
-        const { base, glob } = picomatch.scan(pattern, { unescape: true });
+        const { base, glob } = picomatch.scan(pattern, { unescape: true, nonegate: true });
         const start = resolve(this.workdir, path, base);
         const folder = this.locate(glob ? start : dirname(start), 'read');
         if (!isFolder(folder)) throw new Error(`There is no folder ${folder}.`);
