@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { ApiClient } from '#libs/client';
 import { HandRunner, Hosted } from './support/hosted.js';
@@ -80,11 +80,7 @@ describe('a runner', () => {
     await session.say('Again.');
     expect(await shop.call(bash('cat memory/notes/a.md'))).toBe('old\n');
     expect(running(shop)).toEqual([]);
-    expect(shop.notices.map((text) => /Working|Stopped/.exec(text)?.[0]).filter(Boolean)).toEqual([
-      'Working',
-      'Stopped',
-      'Working',
-    ]);
+    expect(shop.requests(/\/(stop|sesn_\w+)$/).map((path) => basename(path))).toEqual([session.id, 'stop', session.id]);
   });
 
   it.each([

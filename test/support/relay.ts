@@ -1,7 +1,14 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  request as forward,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type ServerResponse,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 
 export interface Relayed {
   path: string;
@@ -46,23 +53,14 @@ export class Relay {
     if (typeof fate === 'number') return void response.writeHead(fate).end('<html>No.</html>');
 
     const { host: _, connection: __, 'transfer-encoding': ___, ...headers } = request.headers as Record<string, string>;
+    // Not by `fetch`, which after an abort opens a connection that it does not use, and the server's shutdown waits for.
+    const onward = forward(this.target + relayed.path, { method: request.method, headers, agent: false });
     // A poll or a stream that its caller has left must end at the server too.
-    const left = new AbortController();
-    if (request.method === 'GET') response.on('close', () => left.abort());
-    const answer = await fetch(this.target + relayed.path, {
-      method: request.method,
-      headers,
-      body: relayed.body || undefined,
-      signal: left.signal,
-    });
-    const type = answer.headers.get('content-type') ?? 'text/plain';
-    if (type.startsWith('text/event-stream')) {
-      response.writeHead(answer.status, { 'content-type': type }).flushHeaders();
-      for await (const chunk of answer.body!) response.write(chunk);
-      return void response.end();
-    }
-    const body = await answer.text();
-    if (fate === 'lose') return void response.destroy();
-    response.writeHead(answer.status, { 'content-type': type }).end(body);
+    if (request.method === 'GET') response.on('close', () => onward.destroy());
+    const [answer] = await once(onward.on('error', () => response.destroy()).end(relayed.body), 'response');
+    if (fate === 'lose') return void (await text(answer).then(() => response.destroy()));
+    response.writeHead(answer.statusCode, { 'content-type': answer.headers['content-type'] ?? 'text/plain' });
+    response.flushHeaders();
+    await pipeline(answer, response);
   }
 }
