@@ -58,7 +58,7 @@ export class Relay {
     // A poll or a stream that its caller has left must end at the server too.
     if (request.method === 'GET') response.on('close', () => onward.destroy());
     const [answer] = await once(onward.on('error', () => response.destroy()).end(relayed.body), 'response');
-    if (fate === 'lose') return void (await text(answer).then(() => response.destroy()));
+    if (fate === 'lose') return text(answer).then(() => response.destroy());
     response.writeHead(answer.statusCode, { 'content-type': answer.headers['content-type'] ?? 'text/plain' });
     response.flushHeaders();
     await pipeline(answer, response);
