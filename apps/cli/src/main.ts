@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
 import { registerCapture } from './commands/capture.js';
+import { registerChat } from './commands/chat.js';
 import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
@@ -20,6 +21,7 @@ import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
+import { registerRun } from './commands/run.js';
 import { registerSearch } from './commands/search.js';
 import { registerSecret } from './commands/secret.js';
 import { registerServe } from './commands/serve.js';
@@ -56,6 +58,8 @@ const COMMANDS = {
     registerMcp,
   ],
   'Your work:': [
+    registerChat,
+    registerRun,
     registerSessions,
     registerHandoff,
     registerMemory,

@@ -1,9 +1,14 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { examples } from '../help.js';
 import { limitOption } from '../options.js';
 import * as actions from '../sessions/actions.js';
 import { changeShares, showShares } from '../sessions/sharing.js';
 import { addWorkspaceOption } from '../workspaces.js';
+
+function turnNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
+  return Number(text);
+}
 
 export function registerSessions(program: Command): void {
   const sessions = program
@@ -17,6 +22,7 @@ export function registerSessions(program: Command): void {
       examples(
         'carryover sessions',
         'carryover sessions show 7k2m9x4a --follow',
+        'carryover sessions fork 7k2m9x4a --turn 3',
         'carryover sessions rename 7k2m9x4a "Discount rounding"',
         'carryover sessions share 7k2m9x4a --with ada@example.com',
         'carryover sessions delete 7k2m9x4a --yes',
@@ -49,6 +55,11 @@ export function registerSessions(program: Command): void {
     .option('-f, --follow', 'go on printing as it happens; with --json, one event a line')
     .option('--all', "look among every member's (for admins, and audited)")
     .action(actions.show);
+  command('documents <session>', "Print a session's question, plan, outputs and handoff.").action(actions.documents);
+  command('fork <session>', 'Start a hosted session in this folder, from the conversation of any that you can read.')
+    .option('--turn <count>', 'keep only this many turns (default: all)', turnNumber)
+    .option('--title <title>', "the fork's title")
+    .action(actions.fork);
   command('share <session>', 'Let others read and follow a session of yours.')
     .addOption(new Option('--with <member>', 'one member of its workspace, by email or id').conflicts('everyone'))
     .option('--everyone', 'everyone in its workspace')

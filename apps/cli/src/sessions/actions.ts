@@ -1,12 +1,13 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { ApiClient, isPassing, route, UnreachableError } from '#libs/client';
-import type { DeletedSession, ListSessions, Session, SessionEvent } from '#libs/contract';
+import { ApiClient, isPassing, locate, route, UnreachableError } from '#libs/client';
+import type { DeletedSession, ListSessions, Page, Session, SessionDocument, SessionEvent } from '#libs/contract';
+import { shortId } from '../lookup.js';
 import { take } from '../options.js';
-import { print, printable, printJson, report, warn, type JsonOption } from '../output.js';
+import { print, printable, printJson, report, reportList, warn, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
-import { describeEvent, describeSession, describeSessions } from './describe.js';
+import { describeDocuments, describeEvent, describeSession, describeSessions } from './describe.js';
 import { getSession, idToClose, ownMemberId } from './lookup.js';
 
 const RECONNECT_MS = 2000;
@@ -91,6 +92,24 @@ async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<Sessio
       await sleep(RECONNECT_MS);
     }
   }
+}
+
+export async function documents(prefix: string, options: JsonOption): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id } = await getSession(api, prefix, 'mine');
+  const { data } = await api.get<Page<SessionDocument>>(route`/v1/sessions/${id}/documents`);
+  reportList(options, data, describeDocuments, 'The session has no documents yet.');
+}
+
+export async function fork(prefix: string, options: JsonOption & { turn?: number; title?: string }): Promise<void> {
+  const api = ApiClient.signedIn();
+  const { id } = await getSession(api, prefix, 'mine');
+  const request = { ...(await locate(process.cwd())), turn: options.turn, title: options.title };
+  report(
+    options,
+    await api.post<Session>(route`/v1/sessions/${id}/fork`, request),
+    (made) => `${describeSession(made)}\nTo go on with it: carryover chat --resume ${shortId(made.id)}`,
+  );
 }
 
 async function update(prefix: string, changes: object, options: JsonOption): Promise<void> {

@@ -1,20 +1,33 @@
-import { plural, textOf, type Content, type Session, type SessionEvent, type SessionShares } from '#libs/contract';
+import {
+  plural,
+  textOf,
+  type Content,
+  type Session,
+  type SessionDocument,
+  type SessionEvent,
+  type SessionShares,
+} from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { age } from '../format.js';
 import { shortId } from '../lookup.js';
 import { table } from '../output.js';
+import { describeStop, gistOf, type LogEvent } from './events.js';
 
 const LINE = 160;
 const RESULT = 400;
 
-function stateOf(session: Session): string {
+export function stateOf(session: Session): string {
   if (session.archived_at) return 'archived';
   if (session.state !== 'open') return session.state;
+  if (session.waiting_for.some(({ needs }) => needs !== 'result')) return 'waiting';
+  if (session.kind === 'hosted')
+    return session.status === 'idle' && session.waiting_for.length === 0 ? 'idle' : 'running';
   return session.active ? 'active' : 'quiet';
 }
 
 export function describeSessions(sessions: Session[], projects: Map<string, string>, ownId: string): string {
-  if (sessions.length === 0) return 'No sessions. `carryover connect claude-code` starts recording them.';
+  if (sessions.length === 0)
+    return 'No sessions. `carryover connect claude-code` starts recording them, and `carryover chat` starts one.';
   const withOwner = sessions.some(({ owner }) => owner.id !== ownId);
   const rows = sessions.map((session) => [
     shortId(session.id),
@@ -33,12 +46,32 @@ export function describeSessions(sessions: Session[], projects: Map<string, stri
 }
 
 export function describeSession(session: Session): string {
+  const { model, forked_from: source } = session;
+  const runBy = model ? `Hosted, with ${model.provider}/${model.id},` : `${session.harness} ${session.external_id}`;
   const branch = session.branch ? `, on branch ${session.branch}` : '';
   return [
     session.title ?? '(no prompt)',
     `${session.id}, ${stateOf(session)}, ${plural(session.prompt_count, 'prompt')}, started ${age(session.created_at)}`,
-    `${session.harness} ${session.external_id} in ${session.cwd}${branch}`,
+    `${runBy} in ${session.cwd}${branch}`,
+    ...(model
+      ? [`Approval ${session.approval_mode}, thinking ${session.thinking}. Tokens: ${describeUsage(session.usage)}`]
+      : []),
+    ...(source ? [`A fork of ${source.session_id}`] : []),
   ].join('\n');
+}
+
+export function describeUsage(usage: Session['usage']): string {
+  const {
+    input_tokens: fresh = 0,
+    cache_creation_input_tokens: written = 0,
+    cache_read_input_tokens: read = 0,
+  } = usage;
+  const count = (tokens = 0): string => tokens.toLocaleString('en-US');
+  return `${count(fresh + written + read)} in${read > 0 ? ` (${count(read)} from the cache)` : ''}, ${count(usage.output_tokens)} out`;
+}
+
+export function describeDocuments(documents: SessionDocument[]): string {
+  return documents.map(({ type, content }) => `# ${type.toUpperCase()}\n\n${content.trim()}`).join('\n\n');
 }
 
 export function describeShares({ workspace, users }: SessionShares): string {
@@ -54,19 +87,33 @@ export function describeEvent(event: SessionEvent, full: boolean, isOwn: boolean
 
   if (event.type === 'user.message') return `\n${indented(subagent ? 'task:  ' : isOwn ? 'you:   ' : 'user:  ', text)}`;
   if (event.type === 'agent.message') return indented(subagent ? 'sub:   ' : 'agent: ', text);
-  if (event.type === 'user.interrupt') return '       (interrupted)';
-  if (event.type === 'agent.thread_context_compacted') return '       (context compacted)';
+  const remark = remarkOn(event as LogEvent);
+  if (remark) return indented('       ', `(${remark})`);
   if (event.type.endsWith('tool_use')) {
     const input = full ? JSON.stringify(event.input) : cut(gistOf(event.input), LINE).replace(/\s+/g, ' ');
     return `       > ${subagent}${String(event.name)} ${input}`;
   }
-  if (!event.type.endsWith('tool_result') || !(full || event.is_error)) return undefined;
+  // A person's answer to a question is part of the conversation.
+  const matters = full || event.is_error || event.type === 'user.custom_tool_result';
+  if (!event.type.endsWith('tool_result') || !matters) return undefined;
   return indented(`         ${event.is_error ? '! ' : ''}`, cut(text, RESULT));
 }
 
-function gistOf(input: unknown): string {
-  const { command, file_path: file, path, pattern, query, url } = Object(input) as Record<string, unknown>;
-  return [command, file, pattern, path, query, url].find((value) => typeof value === 'string') ?? JSON.stringify(input);
+function remarkOn(event: LogEvent): string | undefined {
+  switch (event.type) {
+    case 'user.interrupt':
+      return 'interrupted';
+    case 'agent.thread_context_compacted':
+      return 'context compacted';
+    case 'user.tool_confirmation':
+      return event.result === 'allow' ? 'allowed' : 'denied';
+    case 'session.error':
+      return event.error.message;
+    case 'session.status_idle':
+      return describeStop(event.stop_reason);
+    default:
+      return undefined;
+  }
 }
 
 function indented(label: string, text: string): string {

@@ -1,0 +1,88 @@
+// The workspace's catalog of models, and what to do when it has none that works.
+import { ApiError, route, type ApiClient } from '#libs/client';
+import type { Descriptor, Me, Model, ModelRef, Revision } from '#libs/contract';
+
+export type Catalog = Pick<Descriptor, 'models' | 'default_model'>;
+
+const SUGGESTED = { provider: 'anthropic', id: 'claude-sonnet-4-6' };
+
+export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
+export const isSame = (one: ModelRef, other?: ModelRef | null): boolean =>
+  one.provider === other?.provider && one.id === other.id;
+
+/** Nothing for a member, since only an admin may read a descriptor. */
+export async function findCatalog(api: ApiClient, workspace: string, revision: string): Promise<Catalog | undefined> {
+  try {
+    return (await api.get<Revision>(route`/v1/workspaces/${workspace}/revisions/${revision}`)).descriptor;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 403) return undefined;
+    throw error;
+  }
+}
+
+/** `provider/id`, or an id that only one provider has. An id may have slashes of its own. */
+export function modelNamed(typed: string, catalog: Catalog | undefined): ModelRef {
+  if (!catalog?.models?.length) {
+    const [, provider, id] = /^([^/]+)\/(.+)$/.exec(typed) ?? [];
+    if (!provider || !id) throw new Error(`Name the model as PROVIDER/ID, such as ${nameOf(SUGGESTED)}.`);
+    return { provider, id };
+  }
+  const { models } = catalog;
+  const exact = models.filter((model) => nameOf(model) === typed);
+  const [model, ...others] = exact.length > 0 ? exact : models.filter(({ id }) => id === typed);
+  if (model && others.length === 0) return { provider: model.provider, id: model.id };
+  const fault = model ? 'Several providers have' : 'The workspace has no';
+  throw new Error(`${fault} model "${typed}". Choose from: ${models.map(nameOf).join(', ')}.`);
+}
+
+const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
+const fieldsOf = ({ provider, id }: ModelRef): string =>
+  `provider: ${JSON.stringify(provider)}, id: ${JSON.stringify(id)}`;
+
+/** Adds lines to the active descriptor, and keeps all that it has. */
+function amend(flag: string, lines: string[]): string[] {
+  return [
+    `{ carryover workspace init -${flag}`,
+    ...lines.map((line) => `  echo ${quoted(line)}`),
+    `} | carryover workspace apply -${flag}`,
+  ];
+}
+
+function commandsForDefault(flag: string, first: Model | undefined): string[] {
+  const setDefault = `default_model: { ${fieldsOf(first ?? SUGGESTED)} }`;
+  if (first) return amend(flag, [setDefault]);
+  const models = `models: [{ ${fieldsOf(SUGGESTED)}, protocol: anthropic, api_key: { secret: anthropic } }]`;
+  // As one command, or the secret's prompt would take the next pasted line for the key.
+  return [`carryover secret set anthropic${flag} &&`, ...amend(flag, [models, setDefault])];
+}
+
+function commandsForKey(flag: string, model: Model | undefined): string[] {
+  const key = model?.api_key;
+  if (typeof key === 'object' && 'secret' in key) return [`carryover secret set ${key.secret}${flag}`];
+  return [
+    `carryover secret set model-key${flag}`,
+    `carryover workspace init${flag}    # then give the model api_key: { secret: model-key } in carryover.yaml`,
+    `carryover workspace apply${flag}`,
+  ];
+}
+
+/** Throws `error` again, with the commands that fix it if it is for want of a model. */
+export async function explainNoModel(error: unknown, api: ApiClient, chosen?: ModelRef): Promise<never> {
+  if (!(error instanceof ApiError && ['no_default_model', 'model_credential_missing'].includes(error.code ?? '')))
+    throw error;
+  const me = await api.get<Me>('/v1/me');
+  const workspace = me.workspaces.find(({ id }) => id === me.workspace_id)?.name ?? 'default';
+  const catalog = await findCatalog(api, me.workspace_id ?? workspace, 'active');
+  const flag = api.signIn.workspace ? ` --workspace ${workspace}` : '';
+  const model = catalog?.models?.find((each) => isSame(each, chosen ?? catalog.default_model));
+  const [cause, commands] =
+    error.code === 'no_default_model'
+      ? [`The workspace ${workspace} has no default model.`, commandsForDefault(flag, catalog?.models?.[0])]
+      : [error.message, commandsForKey(flag, model)];
+  const message = [
+    `${cause} To fix that, ${catalog ? 'run' : 'ask an admin to run'}:`,
+    commands.map((line) => `  ${line}`).join('\n'),
+    'For other providers, or a local model such as one of Ollama, see docs/hosted.md.',
+  ];
+  throw new ApiError(error.status, error.code, message.join('\n\n'));
+}

@@ -1,0 +1,75 @@
+// `carryover run`: one task, with nobody to ask.
+import type { Command } from 'commander';
+import { LIMITS, type Session } from '#libs/contract';
+import { readInput } from '../input.js';
+import { outliveOutput, print, printJson, type JsonOption } from '../output.js';
+import { nobody } from './attendants.js';
+import type { Turn } from './feed.js';
+import { HeldSession } from './held-session.js';
+import { apiFor, getFolder } from './place.js';
+import { onSignals } from './signals.js';
+import { createSession, type StartOptions } from './start.js';
+import { Screen } from './terminal/screen.js';
+import { attend } from './turn.js';
+
+export type RunOptions = StartOptions & JsonOption;
+
+/** By how the turn ended. 2 is for a command line that is wrong. */
+const EXIT_CODES = { end_turn: 0, retries_exhausted: 1, budget_reached: 3, refusal: 4, interrupted: 130 };
+type Outcome = keyof typeof EXIT_CODES;
+
+async function promptOf(argument: string | undefined, command: Command): Promise<string> {
+  const isPiped = argument === '-' || (argument === undefined && !process.stdin.isTTY);
+  const text = isPiped ? await readInput('-', { limit: '1 MB for a prompt' }) : (argument ?? '');
+  const prompt = text.replaceAll('\r\n', '\n').trim();
+  if (prompt === '') command.error('error: give a prompt, as an argument or on standard input');
+  // The server would cut it, and the task would be done on part of what was asked.
+  if (prompt.length > LIMITS.eventText)
+    throw new Error(`The prompt is over ${LIMITS.eventText} characters. Put the text in a file, and name that.`);
+  return prompt;
+}
+
+function outcomeOf({ stop, wasInterrupted }: Turn): Outcome {
+  return !stop || stop.type === 'requires_action' || wasInterrupted ? 'interrupted' : stop.type;
+}
+
+function errorOf({ stop, error }: Turn): Turn['error'] | null {
+  if (stop?.type === 'budget_reached') return { code: stop.type, message: stop.message };
+  return stop?.type === 'retries_exhausted' && error ? { code: error.code, message: error.message } : null;
+}
+
+function report(turn: Turn, session: Session | undefined, { json }: JsonOption): void {
+  const outcome = outcomeOf(turn);
+  process.exitCode = EXIT_CODES[outcome];
+  const { reply } = turn;
+  if (json)
+    printJson({ session_id: session?.id ?? null, outcome, reply, error: errorOf(turn), usage: session?.usage ?? {} });
+  else if (outcome === 'end_turn' && reply !== '') print(reply.trimEnd());
+}
+
+export async function run(argument: string | undefined, options: RunOptions, command: Command): Promise<void> {
+  const folder = getFolder(options.cwd);
+  const prompt = await promptOf(argument, command);
+  const api = await apiFor(folder);
+  const screen = new Screen(process.stderr);
+  const ending = new AbortController();
+  const end = (): void => ending.abort();
+  const restoreSignals = onSignals(end, end);
+  outliveOutput();
+  try {
+    const held = new HeldSession({ api, screen, showsReplies: false }, await createSession(api, folder, options));
+    let released: Session | undefined;
+    try {
+      for (const { message } of held.session.warnings) screen.line(message, 'yellow');
+      await held.say(prompt);
+      await attend(held, { attendant: nobody, screen, signal: ending.signal, hint: () => 'Ctrl-C interrupts' });
+      if (held.feed.failure) throw held.feed.failure;
+    } finally {
+      released = await held.release();
+    }
+    if (held.feed.isInTurn) screen.line('Interrupted.', 'yellow');
+    report(held.feed.isInTurn ? { reply: held.feed.turn.reply } : held.feed.turn, released, options);
+  } finally {
+    restoreSignals();
+  }
+}

@@ -1,0 +1,66 @@
+import { ApiError } from '#libs/client';
+import type { HostedInput, Session } from '#libs/contract';
+import type { Call } from '../sessions/events.js';
+import { resultFor, type Attendant } from './attendants.js';
+import type { HeldSession } from './held-session.js';
+import { showWork } from './terminal/spinner.js';
+import type { Screen } from './terminal/screen.js';
+
+type Need = Session['waiting_for'][number]['needs'];
+
+export interface Attendance {
+  attendant: Attendant;
+  screen: Screen;
+  hint: () => string;
+  /** Stops the waiting, though not the turn. */
+  signal: AbortSignal;
+}
+
+/** The first thing that the turn waits for, of those that no runner will give. */
+async function findWait(held: HeldSession): Promise<{ call: Call; needs: Need } | undefined> {
+  for (const { event_id: id, needs } of (await held.read()).waiting_for) {
+    const call = held.feed.calls.get(id);
+    if (call && (needs !== 'result' || call.type === 'agent.custom_tool_use')) return { call, needs };
+  }
+  return undefined;
+}
+
+async function respond(held: HeldSession, call: Call, needs: Need, { attendant, signal }: Attendance): Promise<void> {
+  const { feed } = held;
+  const ask = (over: AbortSignal): Promise<HostedInput | undefined> | HostedInput =>
+    needs === 'result'
+      ? resultFor(call, "The terminal client cannot run an agent's own tools.", { isError: true })
+      : attendant[needs](call, over);
+  // A call is dropped once it has a result, as after an interrupt or an answer from elsewhere.
+  const event = await feed.during(
+    () => !feed.calls.has(call.id),
+    signal,
+    async (over) => ask(over),
+  );
+  if (!event) return;
+  await feed.send(event).catch((error: unknown) => {
+    if (!(error instanceof ApiError && error.code === 'answer_not_pending')) throw error;
+  });
+}
+
+/** Sees the turn that is under way to its end, and answers what it waits for. */
+export async function attend(held: HeldSession, attendance: Attendance): Promise<void> {
+  const { feed } = held;
+  const { screen, hint, signal } = attendance;
+  let stopSpinner: (() => void) | undefined;
+  try {
+    while (feed.isInTurn && !feed.failure && !signal.aborted) {
+      const { position } = feed;
+      const wait = feed.mayWaitForUs ? await findWait(held) : undefined;
+      if (wait) {
+        stopSpinner?.();
+        stopSpinner = undefined;
+        await respond(held, wait.call, wait.needs, attendance);
+      }
+      stopSpinner ??= showWork(screen, hint);
+      await feed.until(() => feed.position > position, signal);
+    }
+  } finally {
+    stopSpinner?.();
+  }
+}

@@ -1,0 +1,28 @@
+// What the commands that show a conversation need to know of its events.
+import type { HostedInput, LoopEvent, SessionEvent, StopReason, ToolUseEvent } from '#libs/contract';
+
+/** The API types only the fields that all events share. */
+export type LogEvent = (LoopEvent | HostedInput) & Pick<SessionEvent, 'id' | 'seq'>;
+export type Call = ToolUseEvent & { id: string };
+export type Result = Extract<LogEvent, { type: `${string}tool_result` }>;
+
+export const isCall = (event: LogEvent): event is LogEvent & Call => event.type.endsWith('tool_use');
+export const isResult = (event: LogEvent): event is Result => event.type.endsWith('tool_result');
+
+export function callIdOf(result: Result): string {
+  if ('mcp_tool_use_id' in result) return result.mcp_tool_use_id;
+  return 'custom_tool_use_id' in result ? result.custom_tool_use_id : result.tool_use_id;
+}
+
+/** The part of a call's input that says most about it. */
+export function gistOf(input: unknown): string {
+  const { command, file_path: file, path, pattern, query, url, question } = Object(input) as Record<string, unknown>;
+  const gist = [command, file, pattern, path, query, url, question].find((value) => typeof value === 'string');
+  return gist ?? JSON.stringify(input);
+}
+
+/** Why a turn ended early. For a failure, the `session.error` before it has the cause. */
+export function describeStop(reason: StopReason): string | undefined {
+  if (reason.type === 'budget_reached') return `Stopped by a budget. ${reason.message}`;
+  return reason.type === 'refusal' ? 'The model refused to go on.' : undefined;
+}
