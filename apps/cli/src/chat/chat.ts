@@ -61,11 +61,11 @@ class Chat implements Controls {
     const { signal } = this.leaving;
     while (this.held && !signal.aborted) {
       const { held, screen } = this;
+      const attendant = input.readAnswer ? new Person(held, screen, input.readAnswer) : nobody;
+      await attend(held, { attendant, screen, signal, hint: () => input.hint() });
       if (held.feed.failure) throw held.feed.failure;
+      screen.gap();
       try {
-        const attendant = input.readAnswer ? new Person(held, screen, input.readAnswer) : nobody;
-        await attend(held, { attendant, screen, signal, hint: () => input.hint() });
-        screen.gap();
         // A turn can also be started from elsewhere, and must then be attended.
         const text = await held.feed.during(
           () => held.feed.isInTurn,

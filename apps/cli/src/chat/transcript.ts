@@ -54,9 +54,9 @@ export class Transcript {
       case 'agent.thread_context_compacted':
         return screen.line('The older part of the conversation was summarised, to make room.', 'dim');
       case 'session.status_rescheduled':
-        return screen.line('Trying again.', 'yellow');
+        return screen.line('The model did not answer. Trying again.', 'yellow');
       case 'session.error':
-        return screen.line(event.error.message, event.error.retry_status.type === 'retrying' ? 'yellow' : 'red');
+        return screen.line(event.error.message, 'red');
       case 'session.status_idle': {
         const why = describeStop(event.stop_reason);
         return why ? screen.line(why, 'red') : undefined;

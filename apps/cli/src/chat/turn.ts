@@ -1,10 +1,13 @@
-import { ApiError } from '#libs/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError, isPassing, UnreachableError } from '#libs/client';
 import type { HostedInput, Session } from '#libs/contract';
 import type { Call } from '../sessions/events.js';
 import { resultFor, type Attendant } from './attendants.js';
 import type { HeldSession } from './held-session.js';
-import { showWork } from './terminal/spinner.js';
 import type { Screen } from './terminal/screen.js';
+import { Spinner } from './terminal/spinner.js';
+
+const RETRY_MS = 3000;
 
 type Need = Session['waiting_for'][number]['needs'];
 
@@ -47,20 +50,24 @@ async function respond(held: HeldSession, call: Call, needs: Need, { attendant, 
 export async function attend(held: HeldSession, attendance: Attendance): Promise<void> {
   const { feed } = held;
   const { screen, hint, signal } = attendance;
-  let stopSpinner: (() => void) | undefined;
-  try {
-    while (feed.isInTurn && !feed.failure && !signal.aborted) {
-      const { position } = feed;
+  const spinner = new Spinner(screen, hint);
+  while (feed.isInTurn && !feed.failure && !signal.aborted) {
+    const { position } = feed;
+    try {
       const wait = feed.mayWaitForUs ? await findWait(held) : undefined;
       if (wait) {
-        stopSpinner?.();
-        stopSpinner = undefined;
+        spinner.hide();
         await respond(held, wait.call, wait.needs, attendance);
       }
-      stopSpinner ??= showWork(screen, hint);
+      spinner.show();
       await feed.until(() => feed.position > position, signal);
+    } catch (error) {
+      if (!(error instanceof UnreachableError || isPassing(error))) feed.fail(error);
+      else {
+        screen.line(`${error.message} Trying again.`, 'yellow');
+        await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
+      }
     }
-  } finally {
-    stopSpinner?.();
   }
+  spinner.hide();
 }
