@@ -70,7 +70,9 @@ describeOnTerminal('carryover chat', () => {
     typedAhead.open();
     expect(await chat.see(APPROVAL)).toContain(`  $ echo ${'x'.repeat(1200)}\n  $ touch denied\n`);
     await chat.enter('maybe', /Type y, n or a/);
-    expect(await chat.enter('n too noisy', /- net[^]*lways: $/)).toContain('cart.txt\n  - net\n  + gross\n  + of tax\n');
+    expect(await chat.enter('n too noisy', /- net[^]*lways: $/)).toContain(
+      'cart.txt\n  - net\n  + gross\n  + of tax\n',
+    );
     expect(model.requests[1]).toContain('too noisy');
     expect(await chat.enter('yes', /own answer: $/)).toContain('Which currency?\n  1. Euro\n  2. Yen\n');
     await chat.enter('2', APPROVAL);
@@ -104,7 +106,9 @@ describeOnTerminal('carryover chat', () => {
     expect(model.requests[0]).toMatch(/\/etc\/hosts is wrong\\n\\tuse \S+ please/);
 
     chat.press(`/sta${KEYS.tab}`);
-    expect(await chat.enter('')).toMatch(/Model: +script\/large\n[^]*Tokens: +200 in, 20 out\nContext:\n {2}owner: Ada/);
+    expect(await chat.enter('')).toMatch(
+      /Model: +script\/large\n[^]*Tokens: +200 in, 20 out\nContext:\n {2}owner: Ada/,
+    );
     expect(await chat.enter('/sessions')).toMatch(/this one .* \/etc\/hosts is wrong/);
     expect(await chat.enter('/handoff')).toMatch(/is open for [^]*\/etc\/hosts is wrong/);
     await chat.enter(`/handoff ${colleague.about.email}`);
@@ -133,7 +137,9 @@ describeOnTerminal('carryover chat', () => {
 
     // While the chat is stopped its runner cannot be first, so only the server keeps the work for it.
     void chat.signal('SIGSTOP');
-    await member.post(`/v1/sessions/${session.id}/events`, { events: [{ type: 'user.message', content: 'From afar' }] });
+    await member.post(`/v1/sessions/${session.id}/events`, {
+      events: [{ type: 'user.message', content: 'From afar' }],
+    });
     expect(await poll()).toBeNull();
     void chat.signal('SIGCONT');
     held.open();

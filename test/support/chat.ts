@@ -48,7 +48,7 @@ export class Desk {
 
 /** For a file's tests: a world, and a way to seat an admin whose workspace has two scripted models. */
 export function useDesks() {
-  const world = useWorld({ env: { CARRYOVER_EGRESS_ALLOW: '127.0.0.1' } });
+  const world = useWorld({ env: { CARRYOVER_SECRET_KEY: 'a made-up master key' } });
   const models: { close(): void }[] = [];
   afterEach(async () => {
     await Machine.disposeAll();

@@ -16,7 +16,9 @@ const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 function render(output: string) {
   const rows = [''];
   let [row, column] = [0, 0];
-  for (const [token, count, action] of output.matchAll(/\x1b\[\??(\d*)[\d;]*([A-Za-z])|\x1b[^]?|[\r\n]|[^\x1b\r\n]+/g)) {
+  for (const [token, count, action] of output.matchAll(
+    /\x1b\[\??(\d*)[\d;]*([A-Za-z])|\x1b[^]?|[\r\n]|[^\x1b\r\n]+/g,
+  )) {
     if (token === '\r') column = 0;
     else if (token === '\n') rows[++row] ??= '';
     else if (action === 'G') column = Number(count || 1) - 1;

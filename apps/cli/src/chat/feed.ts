@@ -127,7 +127,11 @@ export class Feed {
     const { api, session, transcript, showsReplies } = this.options;
     const { signal } = this.closing;
     const query = { include_extensions: true, 'event_deltas[]': showsReplies ? ['agent.message'] : [] };
-    for await (const each of followEvents(api, session.id, { after: String(this.seq), query, signal })) {
+    // The runner has said so when the server went away.
+    const onConnection = (error?: Error): void => {
+      if (!error) transcript.showReconnection();
+    };
+    for await (const each of followEvents(api, session.id, { after: this.seq, query, signal, onConnection })) {
       const event = each as unknown as LogEvent | PreviewEvent | { type: 'session.deleted' };
       if (signal.aborted) return;
       if (event.type === 'session.deleted') throw new Error('The session was deleted.');

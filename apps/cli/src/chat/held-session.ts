@@ -1,7 +1,7 @@
 import { ApiError, messageOf, type ApiClient } from '#libs/client';
 import type { Session } from '#libs/contract';
 import { clipText } from '#libs/redaction';
-import { startRunner } from '../runner/index.js';
+import { startRunner, type Runner } from '../runner/index.js';
 import type { LogEvent } from '../sessions/events.js';
 import { Feed } from './feed.js';
 import { sessionPath } from './start.js';
@@ -22,7 +22,7 @@ export class HeldSession {
   readonly api: ApiClient;
   readonly feed: Feed;
   private readonly screen: Screen;
-  private readonly runner: ReturnType<typeof startRunner>;
+  private readonly runner: Runner;
   private saying?: Promise<void>;
 
   /** `session` is as it was when it had just been placed. */
@@ -41,7 +41,8 @@ export class HeldSession {
       root: this.folder,
       allowed: [this.folder],
       report: ({ level, text }) => {
-        if (level !== 'info') screen.line(text, 'yellow');
+        // A runner names the session and work item, since it may serve many. Ours has one.
+        if (level === 'warn') screen.line(text.replace(/^sesn_\w+ \(\w+\): /, ''), 'yellow');
       },
     });
     this.runner.done.catch((error: unknown) => this.feed.fail(error));

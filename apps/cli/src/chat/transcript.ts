@@ -64,6 +64,10 @@ export class Transcript {
     }
   }
 
+  showReconnection(): void {
+    this.screen.line('The server is back.', 'dim');
+  }
+
   private showReply(id: string, content: Content): void {
     const text = withoutReturns(textOf(content));
     const shown = this.preview?.id === id ? this.preview.shown : '';
