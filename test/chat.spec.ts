@@ -1,7 +1,6 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { Agent } from './support/agent.js';
 import { useDesks } from './support/chat.js';
 import { describeOnTerminal, KEYS } from './support/terminal.js';
 import { until } from './support/until.js';

@@ -33,10 +33,10 @@ function describeFolder(target: Session, folder: string, home: Home): string[] {
 async function adopt(
   api: ApiClient,
   target: Session,
-  { git: _, ...placement }: Placement,
+  placement: Placement,
 ): Promise<string | undefined> {
   try {
-    await api.post(`${sessionPath(target)}/resume`, { ...placement, hosted: true, take_over: true });
+    await api.post(`${sessionPath(target)}/resume`, { ...placement, git: undefined, hosted: true, take_over: true });
     return undefined;
   } catch (error) {
     const code = error instanceof ApiError && error.code;

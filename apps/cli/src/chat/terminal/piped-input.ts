@@ -20,8 +20,8 @@ export class PipedInput implements Input {
     const read = await unlessAborted((this.next ??= this.lines.next()), signal);
     if (!read) return undefined;
     this.next = undefined;
-    if (read.done) return void this.controls.leave();
-    const line = read.value.trim();
+    if (read.done) this.controls.leave();
+    const line = read.done ? '' : read.value.trim();
     if (line !== '') this.screen.line(`> ${redactText(line)}`, 'bold');
     return line;
   }
