@@ -7,6 +7,7 @@ import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
 import { registerDoctor } from './commands/doctor.js';
+import { registerEnvironment } from './commands/environment.js';
 import { registerFlush } from './commands/flush.js';
 import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
@@ -22,6 +23,7 @@ import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
 import { registerRun } from './commands/run.js';
+import { registerRunner } from './commands/runner.js';
 import { registerSearch } from './commands/search.js';
 import { registerSecret } from './commands/secret.js';
 import { registerServe } from './commands/serve.js';
@@ -56,6 +58,7 @@ const COMMANDS = {
     registerFlush,
     registerHook,
     registerMcp,
+    registerRunner,
   ],
   'Your work:': [
     registerChat,
@@ -71,6 +74,7 @@ const COMMANDS = {
   'Your team:': [
     registerWorkspace,
     registerSecret,
+    registerEnvironment,
     registerMember,
     registerInvitation,
     registerServiceAccount,
