@@ -88,7 +88,7 @@ describeOnTerminal('/resume', () => {
     const live = await Agent.working(member, 'Live work');
     const archived = await Agent.finished(member, 'Old work');
     await member.post(`${archived.path}/archive`);
-    const chat = await desk.chat(['--resume', 'their work']);
+    const chat = await desk.chat(['--resume', 'their work', '--approval', 'read-only']);
     expect(chat.screen).toContain(`is ${colleague.about.email}'s, so this is a fork of it`);
     await chat.enter('Go on');
     expect(conversationIn(model.requests[0])).toContain('Their work');
@@ -99,7 +99,12 @@ describeOnTerminal('/resume', () => {
 
     const forks = (await desk.sessions()).slice(0, 3).toReversed();
     expect(forks).toMatchObject(
-      [theirs, live, archived].map(({ id }) => ({ kind: 'hosted', cwd: desk.folder, forked_from: { session_id: id } })),
+      [theirs, live, archived].map(({ id }) => ({
+        kind: 'hosted',
+        approval_mode: 'read-only',
+        cwd: desk.folder,
+        forked_from: { session_id: id },
+      })),
     );
     expect(await desk.commandsIn(forks[0])).toEqual([['/resume their work', true]]);
     expect(await live.read()).toMatchObject({ kind: 'attached', active: true });

@@ -40,7 +40,9 @@ describe('carryover run', () => {
       desk.machine.run('sessions', 'documents', short(session)),
       desk.machine.json('sessions', 'fork', short(session), '--turn', '1'),
     ]);
-    expect(shown.stdout).toMatch(/Hosted, with script\/small[^]*200 in, 20 out[^]*> bash touch[^]*agent: It is made/);
+    expect(shown.stdout).toMatch(
+      /Hosted, with scripted\/claude[^]*200 in, 20 out[^]*> bash touch[^]*agent: It is made/,
+    );
     expect(documents.stdout).toContain('# QUESTION\n\nMake it');
     expect(fork).toMatchObject({ forked_from: { session_id: session.id }, cwd: desk.folder, prompt_count: 1 });
   });
@@ -63,7 +65,7 @@ describe('carryover run', () => {
     expect(await running.stop('SIGINT')).toMatchObject({ code: 130, stdout: '' });
 
     const failed = await desk.machine.run('run', 'Fail');
-    expect(failed).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('Refused by the script') });
+    expect(failed).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('provider refused') });
     expect(await desk.sessions()).toMatchObject([{ state: 'failed' }, { state: 'closed' }]);
   });
 });

@@ -1,11 +1,13 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { useDesks } from './support/chat.js';
+import { Desk, useDesks } from './support/chat.js';
+import { catalogOf, Hosted } from './support/hosted.js';
+import { publish } from './support/team.js';
 import { describeOnTerminal, KEYS } from './support/terminal.js';
 import { until } from './support/until.js';
 
-const { world, seat } = useDesks();
+const { seat } = useDesks();
 
 const APPROVAL = /\[a\]lways: $/;
 const bash = (command: string) => ({ use: 'bash', input: { command } });
@@ -43,7 +45,7 @@ describeOnTerminal('carryover chat', () => {
     await until('the tool has ended', () => !existsSync(`/proc/${shell}`));
     expect(chat.screen).not.toContain('Working');
 
-    expect(await chat.enter('Once more')).toMatch(/key|refused/i);
+    expect(await chat.enter('Once more')).toMatch(/refused its key.*\nYour next message resumes/);
     chat.press(`half a line${KEYS.ctrlC}${KEYS.ctrlC}`);
     expect(await chat.see(/Ctrl-C again/)).not.toContain('half a line');
     chat.press(KEYS.ctrlC);
@@ -57,7 +59,7 @@ describeOnTerminal('carryover chat', () => {
       () => typedAhead.opened.then(() => bash(long)),
       { use: 'edit', input: { file_path: 'cart.txt', old_string: 'net', new_string: 'gross\nof tax' } },
       { use: 'ask_user', input: { question: 'Which currency?', options: ['Euro', 'Yen'] } },
-      bash('touch always'),
+      { calls: [bash('touch always'), bash('touch beside')] },
       bash('touch unasked'),
       { say: 'All done.' },
     ]);
@@ -79,8 +81,9 @@ describeOnTerminal('carryover chat', () => {
     await chat.enter('a', /All done\.\n\n> y\n\nok\n\n> $/);
 
     expect(readFileSync(join(desk.folder, 'cart.txt'), 'utf8')).toBe('gross\nof tax');
-    expect(['denied', 'always', 'unasked'].filter((name) => existsSync(join(desk.folder, name)))).toEqual([
+    expect(['denied', 'always', 'beside', 'unasked'].filter((name) => existsSync(join(desk.folder, name)))).toEqual([
       'always',
+      'beside',
       'unasked',
     ]);
     // oxlint-disable-next-line no-control-regex -- it looks for colours
@@ -90,14 +93,20 @@ describeOnTerminal('carryover chat', () => {
   });
 
   it('has commands, takes a paste as one message, and keeps a private history with no secret in it', async () => {
-    const { desk, member, model } = await seat([{ use: 'set_context', input: { key: 'owner', value: 'Ada' } }]);
-    const colleague = await world.newMember({ beside: member });
+    const {
+      admin,
+      member: colleague,
+      model,
+    } = await seat([{ use: 'set_context', input: { key: 'owner', value: 'Ada' } }]);
+    const catalog = catalogOf(model);
+    await publish(admin, { ...catalog, models: [...catalog.models, { ...catalog.models[0], id: 'large' }] });
+    const desk = new Desk(admin);
     const secret = `ghp_${'a1B2c3'.repeat(6)}`;
     const chat = await desk.chat();
 
-    expect(await chat.enter('/model')).toContain('* script/small\n  script/large\n');
+    expect(await chat.enter('/model')).toContain('* scripted/claude-sonnet-4-6\n  scripted/large\n');
     expect(await chat.enter('/model huge')).toContain('no model "huge"');
-    expect(await chat.enter('/model large')).toContain('now script/large');
+    expect(await chat.enter('/model large')).toContain('now scripted/large');
     expect(await chat.enter('/nonsense')).toContain('no command /nonsense');
     chat.paste(`/etc/hosts is wrong\n\tuse ${secret}`);
     await chat.enter(' please');
@@ -106,7 +115,7 @@ describeOnTerminal('carryover chat', () => {
 
     chat.press(`/sta${KEYS.tab}`);
     expect(await chat.enter('')).toMatch(
-      /Model: +script\/large\n[^]*Tokens: +200 in, 20 out\nContext:\n {2}owner: Ada/,
+      /Model: +scripted\/large\n[^]*Tokens: +200 in, 20 out\nContext:\n {2}owner: Ada/,
     );
     expect(await chat.enter('/sessions')).toMatch(/this one .* \/etc\/hosts is wrong/);
     expect(await chat.enter('/handoff')).toMatch(/is open for [^]*\/etc\/hosts is wrong/);
@@ -127,22 +136,29 @@ describeOnTerminal('carryover chat', () => {
     expect(await next.ended).toMatchObject({ code: 0 });
   });
 
-  it("keeps its work from the member's other runners, and takes none of theirs", async () => {
-    const held = gate();
-    const { desk, member } = await seat([() => held.opened.then(() => bash('touch mine'))]);
+  it("takes no other session's work, and keeps its own from other runners even once it is killed", async () => {
+    const { desk, member } = await seat([
+      bash('touch theirs'),
+      bash('touch mine'),
+      { say: 'Made.' },
+      bash('touch later'),
+    ]);
+    const poll = () => member.get('/v1/environments/default/work/poll');
+    const other = await Hosted.start(member, 'Not for the chat', { cwd: desk.folder });
+    await other.idle();
     const chat = await desk.chat();
-    const poll = async () => (await member.request('GET', '/v1/environments/default/work/poll')).body;
-    const [session] = await desk.sessions();
+    const session = new Hosted(member, (await desk.sessions())[0].id);
 
-    // While the chat is stopped its runner cannot be first, so only the server keeps the work for it.
-    void chat.signal('SIGSTOP');
-    await member.post(`/v1/sessions/${session.id}/events`, {
-      events: [{ type: 'user.message', content: 'From afar' }],
-    });
+    await session.say('From afar');
+    expect(await chat.see(/Made\.\n\n> $/)).toContain('> From afar');
+    expect((await poll()).data.id).toBe(other.id);
+    await other.post('close');
+
+    await session.post('close');
+    await chat.signal('SIGKILL');
+    await session.turn('While it is dead');
     expect(await poll()).toBeNull();
-    void chat.signal('SIGCONT');
-    held.open();
-    expect(await chat.see(/ok\n\n> $/)).toContain('> From afar');
-    expect(existsSync(join(desk.folder, 'mine'))).toBe(true);
+    await desk.chat(['--resume', session.id]);
+    expect(['theirs', 'mine', 'later'].map((name) => existsSync(join(desk.folder, name)))).toEqual([false, true, true]);
   });
 });

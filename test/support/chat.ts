@@ -1,9 +1,9 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach } from '@jest/globals';
+import { hostedTeam } from './hosted.js';
 import { Machine } from './machine.js';
-import { startScriptedModel } from './scripted-model.js';
-import { publish } from './team.js';
+import type { Script } from './scripted-model.js';
 import { Terminal } from './terminal.js';
 import { useWorld, type Member } from './world.js';
 
@@ -46,26 +46,13 @@ export class Desk {
   }
 }
 
-/** For a file's tests: a world, and a way to seat an admin whose workspace has two scripted models. */
+/** For a file's tests: a world, and a way to seat a member whose workspace has a scripted model. */
 export function useDesks() {
   const world = useWorld({ env: { CARRYOVER_SECRET_KEY: 'a made-up master key' } });
-  const models: { close(): void }[] = [];
-  afterEach(async () => {
-    await Machine.disposeAll();
-    for (const model of models.splice(0)) model.close();
-  });
-
-  async function seat(steps: Parameters<typeof startScriptedModel>[0], descriptor = {}) {
-    const model = await startScriptedModel(steps);
-    models.push(model);
-    const member = await world.newMember({ role: 'admin' });
-    const entry = { provider: 'script', protocol: 'anthropic', base_url: `${model.url}/v1`, api_key: 'none' };
-    await publish(member, {
-      models: ['small', 'large'].map((id) => ({ ...entry, id })),
-      default_model: { provider: 'script', id: 'small' },
-      ...descriptor,
-    });
-    return { desk: new Desk(member), member, model };
+  afterEach(() => Machine.disposeAll());
+  async function seat(script: Script, descriptor = {}) {
+    const team = await hostedTeam(world, script, descriptor);
+    return { ...team, desk: new Desk(team.member) };
   }
   return { world, seat };
 }

@@ -34,6 +34,9 @@ export const nobody: Attendant = {
 };
 
 export class Person implements Attendant {
+  /** The calls that waited when the person said "always". The new mode holds only for later ones. */
+  private allowed = new Set<string>();
+
   constructor(
     private readonly held: HeldSession,
     private readonly screen: Screen,
@@ -41,6 +44,7 @@ export class Person implements Attendant {
   ) {}
 
   async confirmation(call: Call, signal: AbortSignal): Promise<HostedInput | undefined> {
+    if (this.allowed.has(call.id)) return allow(call);
     this.screen.line(`Allow this ${call.name} call?`, 'yellow');
     for (const line of describeWhole(call)) this.screen.line(...line);
     for (;;) {
@@ -68,7 +72,8 @@ export class Person implements Attendant {
 
   private async allowAll(call: Call): Promise<HostedInput> {
     await this.held.change({ approval_mode: 'allow-all' });
-    this.screen.line('Approval is allow-all from the next step on. /approval changes it back.', 'dim');
+    this.allowed = new Set(this.held.feed.calls.keys());
+    this.screen.line('Approval is now allow-all. /approval changes it back.', 'dim');
     return allow(call);
   }
 }

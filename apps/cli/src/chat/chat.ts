@@ -22,6 +22,8 @@ export interface ChatOptions extends StartOptions {
   continue?: boolean;
 }
 
+const EXIT_INTERRUPTED = 130;
+
 /** A message may start with a path, such as /etc/hosts. */
 const COMMAND = /^\/([a-z]+)(?:\s+(.*))?$/is;
 
@@ -33,6 +35,7 @@ class Chat implements Controls {
   constructor(
     private readonly surroundings: Surroundings,
     private readonly home: Home,
+    private readonly options: ChatOptions,
   ) {
     this.screen = surroundings.screen;
   }
@@ -45,7 +48,8 @@ class Chat implements Controls {
     this.leaving.abort();
   }
 
-  async begin(options: ChatOptions): Promise<void> {
+  async begin(): Promise<void> {
+    const { options } = this;
     const { api } = this.surroundings;
     if (options.resume === undefined && !options.continue) {
       this.held = new HeldSession(this.surroundings, await createSession(api, this.home.folder, options));
@@ -64,6 +68,10 @@ class Chat implements Controls {
       const attendant = input.readAnswer ? new Person(held, screen, input.readAnswer) : nobody;
       await attend(held, { attendant, screen, signal, hint: () => input.hint() });
       if (held.feed.failure) throw held.feed.failure;
+      if (held.feed.turn.stop?.type === 'retries_exhausted') {
+        screen.line('Your next message resumes the session.', 'dim');
+        if (!input.readAnswer) process.exitCode = 1;
+      }
       screen.gap();
       try {
         // A turn can also be started from elsewhere, and must then be attended.
@@ -104,19 +112,21 @@ class Chat implements Controls {
     if (name === 'exit' || name === 'quit') return this.leave();
     if (name === 'resume' && argument) {
       const target = await getMeant(held.api, argument);
+      // --approval holds for the whole chat: no resume may run tools more freely than the person asked for.
       return target.id === held.session.id
         ? this.screen.line('You are already in that session.')
-        : this.moveTo(target, text);
+        : this.moveTo(target, text, { approval_mode: this.options.approval });
     }
     const command = COMMANDS.get(name === 'resume' ? 'sessions' : name);
     if (!command) throw new Error(`There is no command /${name}. /help lists them.`);
     this.screen.line(await command(held, argument));
   }
 
-  private async moveTo(target: Session, command: string, changes?: object): Promise<void> {
+  private async moveTo(target: Session, command: string, changes: object): Promise<void> {
     const { api, screen } = this.surroundings;
     const resumed = await resume(api, target, this.home);
-    const session = changes ? await api.post<Session>(sessionPath(resumed.session), changes) : resumed.session;
+    const hasChanges = Object.values(changes).some((value) => value !== undefined);
+    const session = hasChanges ? await api.post<Session>(sessionPath(resumed.session), changes) : resumed.session;
     const past = await readPast(api, session);
     // Before the next runner starts, since both may want the same folder for their stores.
     await this.held?.release().catch((error: unknown) => {
@@ -143,17 +153,19 @@ export async function chat(options: ChatOptions): Promise<void> {
   outliveOutput();
   const home = { folder: getFolder(options.cwd), isChosen: options.cwd !== undefined };
   const screen = new Screen(process.stdout);
-  const talk = new Chat({ api: await apiFor(home.folder), screen, showsReplies: true }, home);
+  const talk = new Chat({ api: await apiFor(home.folder), screen, showsReplies: true }, home, options);
   const leave = (): void => talk.leave();
   const restoreSignals = onSignals(() => talk.interrupt() || leave(), leave);
   let input: Input | undefined;
   try {
-    await talk.begin(options);
+    await talk.begin();
     input =
       process.stdin.isTTY && screen.canRedraw ? new TypedInput(screen, talk, complete) : new PipedInput(screen, talk);
     await talk.converse(input);
   } finally {
     input?.close();
+    // From here on the terminal sends Ctrl-C as a signal, for when a server that does not answer holds up the end.
+    process.once('SIGINT', () => process.exit(EXIT_INTERRUPTED));
     await talk.end().finally(restoreSignals);
   }
 }

@@ -1,5 +1,5 @@
 // The commands that are about the current session. Each gives the text to show, or throws.
-import { route } from '#libs/client';
+import { ApiError, route } from '#libs/client';
 import { ApprovalMode, Thinking, type Handoff, type Session } from '#libs/contract';
 import { describeBriefly, describeWhole } from '../handoffs/describe.js';
 import { take } from '../options.js';
@@ -40,6 +40,14 @@ export function complete(line: string): string[] {
 
 export const modelOf = ({ model }: Session): string => (model ? nameOf(model) : 'none');
 
+/** The server objects to a field by its name in the API, which the person never typed. */
+function naming(typed: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof ApiError && error.code === 'invalid_request')) throw error;
+    throw new Error(`${error.message.replace(/^[\w.]+:/, () => `"${typed}"`)}.`);
+  };
+}
+
 function help(): string {
   const [first = [], ...rest] = Object.entries(USAGE);
   return `${table(first, rest)}\n\n${KEYS}`;
@@ -74,13 +82,15 @@ async function handoff({ api, session }: HeldSession, to: string): Promise<strin
   if (!to) return left[0] ? describeWhole(baton ?? left[0]) : 'There is no handoff yet. The first turn leaves one.';
   if (!baton) throw new Error('This session has no open handoff to pass on. The next turn leaves one.');
   const address = { to_user: to === 'anyone' ? null : to };
-  return `Passed on: ${describeBriefly(await api.post<Handoff>(route`/v1/handoffs/${baton.id}/pass`, address))}`;
+  const passed = await api.post<Handoff>(route`/v1/handoffs/${baton.id}/pass`, address).catch(naming(to));
+  return `Passed on: ${describeBriefly(passed)}`;
 }
 
 async function model(held: HeldSession, typed: string): Promise<string> {
   const session = await held.read();
   const catalog = await findCatalog(held.api, session.workspace_id, session.workspace_revision_id ?? 'active');
-  if (typed) return `The model is now ${modelOf(await held.change({ model: modelNamed(typed, catalog) }))}.`;
+  if (typed)
+    return `The model is now ${modelOf(await held.change({ model: modelNamed(typed, catalog) }).catch(naming(typed)))}.`;
   if (!catalog) return `The model is ${modelOf(session)}. An admin can tell you which others the workspace has.`;
   return (catalog.models ?? []).map((each) => `${isSame(each, session.model) ? '*' : ' '} ${nameOf(each)}`).join('\n');
 }

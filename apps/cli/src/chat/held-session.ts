@@ -1,5 +1,5 @@
 import { ApiError, messageOf, type ApiClient } from '#libs/client';
-import type { Session } from '#libs/contract';
+import { LIMITS, type Session } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { startRunner, type Runner } from '../runner/index.js';
 import type { LogEvent } from '../sessions/events.js';
@@ -9,6 +9,12 @@ import type { Screen } from './terminal/screen.js';
 import { Transcript } from './transcript.js';
 
 const LONGEST_COMMAND = 4000;
+
+/** The server would cut a longer one, and the work would be done on part of what was asked. */
+export function demandFits(message: string): void {
+  if (message.length > LIMITS.eventText)
+    throw new Error(`The message is over ${LIMITS.eventText} characters. Put the text in a file, and name that.`);
+}
 
 export interface Surroundings {
   api: ApiClient;
@@ -65,6 +71,7 @@ export class HeldSession {
   }
 
   async say(text: string): Promise<void> {
+    demandFits(text);
     this.saying = this.reclaim().then(() => this.feed.say(text));
     await this.saying.finally(() => (this.saying = undefined));
   }

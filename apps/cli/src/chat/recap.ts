@@ -30,7 +30,7 @@ export function describeContext({ context }: Session): string[] {
 }
 
 export async function showRecap(api: ApiClient, screen: Screen, session: Session, past: LogEvent[]): Promise<void> {
-  const shown = past.filter(({ type }) => /^(?:user|agent)\./.test(type)).slice(-EVENTS_SHOWN);
+  const shown = past.filter(({ type }) => /^(?:user\.|agent\.|session\.error)/.test(type)).slice(-EVENTS_SHOWN);
   const earlier = session.prompt_count - shown.filter(({ type }) => type === 'user.message').length;
   if (earlier > 0)
     screen.line(`… ${plural(earlier, 'earlier prompt')}: carryover sessions show ${shortId(session.id)}`, 'dim');

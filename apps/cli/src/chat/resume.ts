@@ -30,11 +30,7 @@ function describeFolder(target: Session, folder: string, home: Home): string[] {
 }
 
 /** Resumes the session itself, or else says why that cannot be. */
-async function adopt(
-  api: ApiClient,
-  target: Session,
-  placement: Placement,
-): Promise<string | undefined> {
+async function adopt(api: ApiClient, target: Session, placement: Placement): Promise<string | undefined> {
   try {
     await api.post(`${sessionPath(target)}/resume`, { ...placement, git: undefined, hosted: true, take_over: true });
     return undefined;

@@ -1,11 +1,11 @@
 // `carryover run`: one task, with nobody to ask.
 import type { Command } from 'commander';
-import { LIMITS, type Session } from '#libs/contract';
+import type { Session } from '#libs/contract';
 import { readInput } from '../input.js';
 import { outliveOutput, print, printJson, type JsonOption } from '../output.js';
 import { nobody } from './attendants.js';
 import type { Turn } from './feed.js';
-import { HeldSession } from './held-session.js';
+import { demandFits, HeldSession } from './held-session.js';
 import { apiFor, getFolder } from './place.js';
 import { onSignals } from './signals.js';
 import { createSession, type StartOptions } from './start.js';
@@ -23,9 +23,7 @@ async function promptOf(argument: string | undefined, command: Command): Promise
   const text = isPiped ? await readInput('-', { limit: '1 MB for a prompt' }) : (argument ?? '');
   const prompt = text.replaceAll('\r\n', '\n').trim();
   if (prompt === '') command.error('error: give a prompt, as an argument or on standard input');
-  // The server would cut it, and the task would be done on part of what was asked.
-  if (prompt.length > LIMITS.eventText)
-    throw new Error(`The prompt is over ${LIMITS.eventText} characters. Put the text in a file, and name that.`);
+  demandFits(prompt);
   return prompt;
 }
 

@@ -39,7 +39,7 @@ export class Transcript {
 
   async show(event: LogEvent): Promise<void> {
     const { screen } = this;
-    if (isCall(event)) return this.showCall(event);
+    if (isCall(event)) return this.takeCall(event);
     if (isResult(event)) return this.showResult(event);
     switch (event.type) {
       case 'user.message':
@@ -79,8 +79,13 @@ export class Transcript {
     this.preview = undefined;
   }
 
-  private showCall(call: Call): void {
+  private takeCall(call: Call): void {
     this.calls.set(call.id, call);
+    // A question is put to the person in full, and needs no line before that.
+    if (call.name !== 'ask_user') this.showCall(call);
+  }
+
+  private showCall(call: Call): void {
     this.lastCallId = call.id;
     this.screen.line(`● ${nameCall(call, this.screen.columns - MARGIN)}`, 'cyan');
   }

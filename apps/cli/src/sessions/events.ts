@@ -16,8 +16,17 @@ export function callIdOf(result: Result): string {
 
 /** The part of a call's input that says most about it. */
 export function gistOf(input: unknown): string {
-  const { command, file_path: file, path, pattern, query, url, question } = Object(input) as Record<string, unknown>;
-  const gist = [command, file, pattern, path, query, url, question].find((value) => typeof value === 'string');
+  const {
+    command,
+    file_path: file,
+    path,
+    pattern,
+    query,
+    url,
+    question,
+    key,
+  } = Object(input) as Record<string, unknown>;
+  const gist = [command, file, pattern, path, query, url, question, key].find((value) => typeof value === 'string');
   return gist ?? JSON.stringify(input);
 }
 
