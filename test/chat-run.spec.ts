@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Desk, short, useDesks } from './support/chat.js';
+import { heldStep } from './support/scripted-model.js';
 import { publish } from './support/team.js';
 import { until } from './support/until.js';
 
@@ -56,6 +57,17 @@ describe('carryover run', () => {
     expect(JSON.parse(stdout)).toMatchObject({ outcome: 'budget_reached', usage: { output_tokens: 30 } });
     expect(model.requests[2]).toMatch(/nobody can approve.*nobody can answer/);
     expect(existsSync(join(desk.folder, 'made'))).toBe(false);
+  });
+
+  it('does not pass off a refusal, or a task that was closed from elsewhere, as done', async () => {
+    const held = heldStep();
+    const { desk, member } = await seat([{ say: 'No.', refuse: true }, held.step]);
+    expect(await desk.machine.run('run', 'Refuse')).toMatchObject({ code: 4, stdout: '' });
+
+    const running = desk.machine.start('run', 'Wait');
+    await held.reached;
+    await member.post(`/v1/sessions/${(await desk.sessions())[0].id}/close`);
+    expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('closed from elsewhere') });
   });
 
   it('exits 130 on Ctrl-C and 1 on a failure, with no reply and no session left open', async () => {

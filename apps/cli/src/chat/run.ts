@@ -45,6 +45,18 @@ function report(turn: Turn, session: Session | undefined, { json }: JsonOption):
   else if (outcome === 'end_turn' && reply !== '') print(reply.trimEnd());
 }
 
+async function carryOut(held: HeldSession, prompt: string, screen: Screen, signal: AbortSignal): Promise<Turn> {
+  const { feed } = held;
+  for (const { message } of held.session.warnings) screen.line(message, 'yellow');
+  await held.say(prompt);
+  await attend(held, { attendant: nobody, screen, signal, hint: () => 'Ctrl-C interrupts' });
+  if (feed.isInTurn && feed.failure) throw feed.failure;
+  // A close from elsewhere ends the turn with the same event as a finished task does.
+  if (!feed.isInTurn && (await held.read()).state !== 'closed') return feed.turn;
+  screen.line(feed.isInTurn ? 'Interrupted.' : 'The session was closed from elsewhere.', 'yellow');
+  return { reply: feed.turn.reply, wasInterrupted: true };
+}
+
 export async function run(argument: string | undefined, options: RunOptions, command: Command): Promise<void> {
   const folder = getFolder(options.cwd);
   const prompt = await promptOf(argument, command);
@@ -56,17 +68,11 @@ export async function run(argument: string | undefined, options: RunOptions, com
   outliveOutput();
   try {
     const held = new HeldSession({ api, screen, showsReplies: false }, await createSession(api, folder, options));
-    let released: Session | undefined;
-    try {
-      for (const { message } of held.session.warnings) screen.line(message, 'yellow');
-      await held.say(prompt);
-      await attend(held, { attendant: nobody, screen, signal: ending.signal, hint: () => 'Ctrl-C interrupts' });
-      if (held.feed.failure) throw held.feed.failure;
-    } finally {
-      released = await held.release();
-    }
-    if (held.feed.isInTurn) screen.line('Interrupted.', 'yellow');
-    report(held.feed.isInTurn ? { reply: held.feed.turn.reply } : held.feed.turn, released, options);
+    const turn = await carryOut(held, prompt, screen, ending.signal).catch(async (error: unknown) => {
+      await held.release().catch(() => undefined);
+      throw error;
+    });
+    report(turn, await held.release(), options);
   } finally {
     restoreSignals();
   }

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { ApprovalMode, Thinking } from '#libs/contract';
-import type { ChatOptions } from '../chat/chat.js';
+import type { ChatOptions } from '../chat/conversation.js';
 import { examples } from '../help.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
