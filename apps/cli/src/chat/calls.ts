@@ -1,21 +1,23 @@
 // Tool calls and their results, as lines for the screen.
 import { LOOP_TOOLS, plural, RUNNER_TOOLS, textOf } from '#libs/contract';
-import { cleanText, clipText } from '#libs/redaction';
+import { cleanText } from '#libs/redaction';
 import { gistOf, type Call, type Result } from '../sessions/events.js';
 import type { Style } from './terminal/screen.js';
 
 export type Line = [text: string, style: Style];
 
 const RESULT_LINES = 4;
+const LONGEST_ERROR_LINE = 500;
 const PLAN_MARKS = { pending: '[ ]', in_progress: '[>]', completed: '[x]' };
 
 const linesOf = (text: string): string[] => text.replace(/\r?\n$/, '').split(/\r?\n/);
+const cut = (line: string, width: number): string =>
+  line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
 const marked = (mark: string, text: string, style: Style): Line[] => linesOf(text).map((line) => [mark + line, style]);
 
 export function nameCall({ name, input }: Call, width: number): string {
   const gist = name === 'update_plan' || Object.keys(input).length === 0 ? '' : gistOf(input);
-  const line = `${name} ${gist}`.replace(/\s+/g, ' ').trim();
-  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
+  return cut(`${name} ${gist}`.replace(/\s+/g, ' ').trim(), width);
 }
 
 export function describeResult(result: Result, call: Call | undefined, width: number): Line[] {
@@ -28,9 +30,9 @@ export function describeResult(result: Result, call: Call | undefined, width: nu
   if (call?.name === 'read' && !result.is_error) return [[`  ${plural(lines.length, 'line')}`, 'dim']];
   const shown = lines.length > RESULT_LINES + 1 ? lines.slice(0, RESULT_LINES) : lines;
   // An error is there to be read, so it may wrap.
-  const [style, longest]: [Style, number] = result.is_error ? ['red', 4 * width] : ['dim', width];
+  const [style, longest]: [Style, number] = result.is_error ? ['red', LONGEST_ERROR_LINE] : ['dim', width];
   const rest: Line[] = shown === lines ? [] : [[`  … ${lines.length - shown.length} more lines`, 'dim']];
-  return [...shown.map((line): Line => [`  ${clipText(line, longest).replaceAll('\n', ' ')}`, style]), ...rest];
+  return [...shown.map((line): Line => [`  ${cut(line, longest)}`, style]), ...rest];
 }
 
 /** All that a call would do, with nothing cut. Each line is marked, so that none can pass for a line of ours. */
