@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
 import { registerCapture } from './commands/capture.js';
+import { registerChat } from './commands/chat.js';
 import { registerConnect } from './commands/connect.js';
 import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
@@ -21,6 +22,7 @@ import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
+import { registerRun } from './commands/run.js';
 import { registerRunner } from './commands/runner.js';
 import { registerSearch } from './commands/search.js';
 import { registerSecret } from './commands/secret.js';
@@ -59,6 +61,8 @@ const COMMANDS = {
     registerRunner,
   ],
   'Your work:': [
+    registerChat,
+    registerRun,
     registerSessions,
     registerHandoff,
     registerMemory,
