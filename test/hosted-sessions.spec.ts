@@ -30,12 +30,10 @@ describe('a new session', () => {
       title: null,
       warnings: [],
       resources: [],
-      ...{
-        approval_mode: 'allow-all',
-        thinking: 'off',
-        workdir: null,
-        workspace_revision_id: revision,
-      },
+      approval_mode: 'allow-all',
+      thinking: 'off',
+      workdir: null,
+      workspace_revision_id: revision,
       agent: {
         model: { id: 'claude-sonnet-4-6' },
         tools: [{ type: 'agent_toolset_20260401' }],

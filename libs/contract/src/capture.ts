@@ -15,6 +15,10 @@ export interface HookCall {
   text?: string;
   /** The harness's process, if it says which that is. */
   pid?: number;
+  /** On a start: it takes the place of the session that the same process ran here, which gets no end of its own. */
+  replaces?: boolean;
+  /** From a harness that has no transcript to read. Each needs a key, since it may come again. Not yet redacted. */
+  events?: NewEventInput[];
 }
 
 export interface HookReply {
@@ -26,12 +30,17 @@ export interface HookReply {
 
 export interface Recorder {
   readonly harness: Harness;
+  /** Set if what a start prints does not reach the model, so that the first prompt must fetch the briefing. */
+  readonly briefsAtPrompt?: true;
   /** Undefined for a call that is of no interest. Throws if the payload is not this harness's. */
   readHook(payload: Record<string, unknown>, env: Record<string, string | undefined>): HookCall | undefined;
   /** What the hook prints. */
   formatReply(moment: Moment, reply: HookReply): string;
   /** The transcripts of the session's subagents, given its own. */
   subagentTranscripts(transcript: string): string[];
-  /** The events in one record of a transcript, not yet redacted. */
-  eventsOf(record: Record<string, unknown>): NewEventInput[];
+  /**
+   * The events in one record of a transcript, not yet redacted. Reading may start at any record, so whatever else of the
+   * file matters is for the recorder to look up.
+   */
+  eventsOf(record: Record<string, unknown>, transcript: string): NewEventInput[];
 }

@@ -68,6 +68,16 @@ export const NewEvent = z.discriminatedUnion('type', [
   event('carryover.turn_started', {}),
   event('carryover.turn_ended', {}),
   event('carryover.git_state', GitState.shape),
+  // It goes on from another session, whose events it does not repeat. The first that names one that its owner can read counts.
+  event('carryover.forked', {
+    session_id: label().optional().describe("Carryover's id of that session."),
+    parent_external_id: label().optional().describe("In place of that, the same harness's own id."),
+    through_seq: z
+      .int32()
+      .nonnegative()
+      .optional()
+      .describe('Its last event that is inherited. By default, the last from before this one.'),
+  }),
   // The briefing asked for under this id never reached the agent, so a handoff claimed for it goes back.
   event('carryover.briefing_missed', { briefing_id: label() }),
 ]);
@@ -97,7 +107,10 @@ export const SessionEvent = z
 export type SessionEvent = z.infer<typeof SessionEvent>;
 
 /** Each event is checked alone, so that a bad one does not hold back the rest. */
-export const SendEvents = z.strictObject({ events: list(z.unknown(), LIMITS.eventsPerBatch) });
+export const SendEvents = z.strictObject({
+  events: list(z.unknown(), LIMITS.eventsPerBatch),
+  imported: z.boolean().optional().describe('They are history: they wake no session, and make no handoff.'),
+});
 export type SendEvents = z.infer<typeof SendEvents>;
 
 export const RejectedEvent = z.object({ index: z.int(), error_code: z.string(), message: z.string() });

@@ -52,7 +52,13 @@ export const Session = z
     last_active_at: z.string(),
     closed_at: z.string().nullable(),
     archived_at: z.string().nullable(),
-    forked_from: z.object({ session_id: z.string(), seq: z.int() }).nullable(),
+    forked_from: z
+      .object({
+        session_id: z.string(),
+        seq: z.int(),
+        copied: z.boolean().describe('Whether this log starts with a copy of those events.'),
+      })
+      .nullable(),
     // These are null or empty when a harness runs the session.
     agent: SessionAgent.nullable(),
     environment_id: z.string().nullable(),
@@ -80,6 +86,15 @@ export const AttachSession = Location.extend({
   external_id: label().describe("The harness's own id for the session."),
   claim: z.boolean().default(true).describe('False takes no handoff and reopens nothing: for replays and compactions.'),
   at: Timestamp.optional().describe("When the session started or resumed, by the client's clock."),
+  imported: z
+    .boolean()
+    .optional()
+    .describe('It claims nothing and is not briefed. If it is new, it is closed and pins no revision.'),
+  model: z
+    .strictObject({ provider: label().default('unknown'), id: label() })
+    .optional()
+    .describe("The harness's. The first that is given stays."),
+  title: label().optional().describe('Of a new session: one that a person gave it in the harness.'),
   briefing_id: label()
     .optional()
     .describe('The same for all tries at one briefing. A `carryover.briefing_missed` event names it if all failed.'),

@@ -31,9 +31,13 @@ export interface Inspection {
 export interface Connector {
   readonly harness: Harness;
   readonly title: string;
+  /** Whether the harness is on this machine. It starts no program. */
+  isInstalled(machine: Machine): boolean;
   /** A shell command that always exits 0. */
   hookCommand(launcher: Launcher): string;
   connect(machine: Machine, launcher: Launcher, receipts: Receipts): Outcome;
   disconnect(machine: Machine, receipts: Receipts): Outcome;
   inspect(machine: Machine): Inspection;
+  /** For `doctor`: what only the harness's own program can say is wrong, such as hooks that are not trusted. */
+  examine?(machine: Machine): Promise<string[]>;
 }

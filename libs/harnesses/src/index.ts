@@ -1,4 +1,6 @@
+export { ARCHIVES, CONNECTORS, RESUMERS } from './adapters.js';
+export type * from './archive.js';
 export type * from './connector.js';
-export { CONNECTORS } from './connectors.js';
 export { findRecorder } from './recorders.js';
+export type * from './resumer.js';
 export { quote } from './shell.js';

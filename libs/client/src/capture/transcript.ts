@@ -88,7 +88,7 @@ function* entriesOf(reading: Reading, path: string, limit: number): Generator<En
     if (!record && !finished) return; // The harness is still writing it.
     const start = position;
     const next = { offset: end, lines: start.lines + (finished ? 1 : 0) };
-    const events = (record ? reading.recorder.eventsOf(record) : []).map((event, index) => ({
+    const events = (record ? reading.recorder.eventsOf(record, path) : []).map((event, index) => ({
       ...event,
       key: event.key ?? `${basename(path).slice(-100)}:${start.offset}:${index}`,
     }));

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Connector, Launcher, Machine, Receipts } from '../connector.js';
 import type { JSONPath } from '../json-text.js';
+import { isOnPath } from '../programs.js';
 import { saveAll, SettingsFile } from '../settings-file.js';
 import { commandLine } from '../shell.js';
 import { fieldsOf, itemsOf, stringOf } from '../values.js';
@@ -85,6 +86,8 @@ function serverProblems(state: SettingsFile): string[] {
 export const claudeCodeConnector: Connector = {
   harness: 'claude-code',
   title: 'Claude Code',
+
+  isInstalled: (machine) => isOnPath(machine, 'claude') || existsSync(openFiles(machine).state.path),
 
   hookCommand: (launcher) => `${commandLine(launcher, 'hook', 'claude-code')} || true`,
 

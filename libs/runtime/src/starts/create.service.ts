@@ -113,7 +113,7 @@ export class CreateService {
             ? await this.spotAt(tx, actor, { cwd: request.cwd, git: request.git })
             : { projectId, cwd, gitRoot, hasRemote, subpath, branch }),
           ...scrub({ title: request.title ?? source.title }),
-          forkedFrom: { session_id: source.id, seq: point.seq },
+          forkedFrom: { session_id: source.id, seq: point.seq, copied: true },
         },
       );
       await this.sessions.save(tx, await this.histories.copy(tx, source, fork, point.seq));

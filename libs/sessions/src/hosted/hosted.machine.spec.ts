@@ -22,7 +22,9 @@ function reportsOf({ run }: Hosted) {
     ? [{ type: 'served' }]
     : [
         ...REPLIES.map((reply) => ({ type: 'replied', answered: false, refusal: false, ...reply })),
-        ...[{ type: 'briefed' }, { type: 'compacted' }, { type: 'halted', message: 'Spent.' }],
+        { type: 'briefed' },
+        { type: 'compacted' },
+        { type: 'halted', message: 'Spent.' },
       ];
   const failures = [{ retry: {} }, {}].map((kind) => ({ type: 'step_failed', fault: 'model_unreachable', ...kind }));
   return [...outcomes, ...failures, { type: 'handed_back' }];
