@@ -22,9 +22,9 @@ export class EventsController {
   async send(
     @Caller() actor: Actor,
     @Param('id') id: string,
-    @Body({ schema: SendEvents }) { events }: SendEvents,
+    @Body({ schema: SendEvents }) request: SendEvents,
   ): Promise<SentEvents> {
-    const session = await this.sessions.findOwnHosted(actor, id);
-    return session ? this.hosted.send(actor, session, events) : this.attached.record(actor, id, events);
+    const session = request.imported ? undefined : await this.sessions.findOwnHosted(actor, id);
+    return session ? this.hosted.send(actor, session, request.events) : this.attached.record(actor, id, request);
   }
 }

@@ -6,7 +6,7 @@ import { Runtimes } from '#libs/lifecycle';
 import { MemoryStores, toProjectResource } from '#libs/memory';
 import { AppError, Clock, Config, Database, Maintenance, type Tx } from '#libs/platform';
 import { Briefings } from '#libs/recall';
-import { mayCapture } from '#libs/redaction';
+import { mayCapture, scrub } from '#libs/redaction';
 import {
   attachedSessionId,
   isHosted,
@@ -17,6 +17,8 @@ import {
   type Session,
 } from '#libs/sessions';
 import { captureRulesOf, placeOf, Projects, Revisions, workspaceAt, type Place } from '#libs/workspaces';
+
+const NO_BRIEFING = { text: '', handoff: null };
 
 /** The start of a session that a harness runs: finds or makes it, gives it its handoff, and briefs it. */
 @Injectable()
@@ -38,16 +40,19 @@ export class AttachService {
     private readonly config: Config,
   ) {}
 
-  attach(actor: Actor, request: AttachSession): Promise<Attachment> {
+  attach(actor: Actor, sent: AttachSession): Promise<Attachment> {
+    const { title, model } = scrub(sent);
+    const request = { ...sent, title, model, claim: sent.claim && !sent.imported };
     const id = attachedSessionId(actor.memberId, request.harness, request.external_id);
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const known = await this.admit(tx, actor, id, request);
       const row = await this.projects.get(tx, actor, known.projectId);
       const project = toProjectResource(row, (await this.stores.ensureForProject(tx, row)).id);
       if (request.claim) await this.start(tx, known, request);
+      if (model && !known.harnessModel) await this.sessions.saveOrigin(tx, id, { harnessModel: model });
 
       const session = await this.sessions.getOwned(tx, actor, id);
-      const { text, handoff } = await this.briefings.compose(tx, session, project);
+      const { text, handoff } = request.imported ? NO_BRIEFING : await this.briefings.compose(tx, session, project);
       return {
         session: this.resources.describe(session),
         project,
@@ -86,12 +91,12 @@ export class AttachService {
   private async create(tx: Tx, actor: Actor, id: string, request: AttachSession, revisionId: string): Promise<Session> {
     const place = placeOf(request);
     const project = await this.projects.ensure(tx, actor, place);
-    const session = await this.sessions.create(tx, actor, {
+    const createdAt = this.clock.reported(request.at);
+    const values = {
       id,
       kind: 'attached',
-      state: 'open',
+      title: request.title,
       workspaceId: project.workspaceId,
-      revisionId,
       projectId: project.id,
       harness: request.harness,
       externalId: request.external_id,
@@ -100,8 +105,13 @@ export class AttachService {
       hasRemote: place.remote !== null,
       subpath: place.subpath,
       branch: place.branch,
-      createdAt: this.clock.reported(request.at),
-    });
+      createdAt,
+    };
+    if (request.imported) {
+      const history = { ...values, state: 'closed', closeReason: 'ended', closedAt: createdAt };
+      return this.sessions.create(tx, actor, history, createdAt);
+    }
+    const session = await this.sessions.create(tx, actor, { ...values, state: 'open', revisionId });
     await this.transitions.watchForQuiet(tx, session);
     return session;
   }

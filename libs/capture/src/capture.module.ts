@@ -8,6 +8,7 @@ import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
 import { AttachService } from './attach.service.js';
 import { CaptureController } from './capture.controller.js';
+import { Forks } from './forks.js';
 import { RecordService } from './record.service.js';
 
 @Module({
@@ -21,7 +22,7 @@ import { RecordService } from './record.service.js';
     WorkspacesModule,
   ],
   controllers: [CaptureController],
-  providers: [AttachService, RecordService],
+  providers: [AttachService, Forks, RecordService],
   exports: [RecordService],
 })
 export class CaptureModule {}

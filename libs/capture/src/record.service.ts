@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Tenants, type Actor } from '#libs/auth';
-import type { SentEvents } from '#libs/contract';
-import { Checkpoints, Deliveries } from '#libs/handoffs';
+import type { SendEvents, SentEvents } from '#libs/contract';
+import { Checkpoints, Deliveries, type LoggedEvent } from '#libs/handoffs';
 import { AppError, Clock, Database, type Tx } from '#libs/platform';
 import {
   eventId,
@@ -17,6 +17,8 @@ import {
   type Session,
 } from '#libs/sessions';
 import { captureRulesOf, Revisions } from '#libs/workspaces';
+import { Forks } from './forks.js';
+import { withKeysOfHookCopies } from './hook-copies.js';
 import { lessToolOutput, readEvents, type Accepted } from './intake.js';
 
 /** An event that the log did not have before. */
@@ -35,13 +37,14 @@ export class RecordService {
     private readonly transitions: SessionTransitions,
     private readonly checkpoints: Checkpoints,
     private readonly deliveries: Deliveries,
+    private readonly forks: Forks,
     private readonly revisions: Revisions,
     private readonly tenants: Tenants,
     private readonly clock: Clock,
   ) {}
 
-  async record(actor: Actor, sessionId: string, sent: unknown[]): Promise<SentEvents> {
-    const { accepted: whole, rejected } = await readEvents(sent);
+  async record(actor: Actor, sessionId: string, { events, imported }: SendEvents): Promise<SentEvents> {
+    const { accepted: whole, rejected } = await readEvents(events);
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const session = await this.sessions.lockOwned(tx, actor, sessionId);
       if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
@@ -58,20 +61,40 @@ export class RecordService {
       const [revision] = await Promise.all([this.revisions.inForce(tx, session), this.tenants.demandRoom(tx)]);
       const accepted = captureRulesOf(revision.descriptor).tool_output ? whole : whole.map(lessToolOutput);
       const drafts = accepted.map((event) => ({ ...event, processedAt: this.clock.reported(event.processedAt) }));
-      const appended = await this.log.append(tx, sessionId, drafts);
+      const appended = await this.log.append(
+        tx,
+        sessionId,
+        imported ? await withKeysOfHookCopies(tx, session, drafts) : drafts,
+      );
       const fresh = accepted.flatMap((event, index): Fresh[] => {
         const stored = appended[index];
         return stored?.fresh
           ? [{ ...event, id: eventId(sessionId, stored.event.seq), at: stored.event.processedAt }]
           : [];
       });
-      if (fresh.length > 0) await this.follow(tx, session, fresh);
+      if (fresh.length > 0) {
+        const linked = await this.forks.link(tx, actor, session, fresh);
+        await (imported ? this.followHistory(tx, linked, fresh) : this.follow(tx, linked, fresh));
+      }
       return { data: appended.map(({ event }) => toEventResource(event)), rejected };
     });
   }
 
+  /** History wakes nothing and leaves no baton, but a session that is resumed later goes on from its notes. */
+  private async followHistory(tx: Tx, current: Session, fresh: Fresh[]): Promise<void> {
+    const logged = loggedOf(fresh);
+    const session = withFactsOf(
+      logged.map(({ event }) => event),
+      current,
+    );
+    const last = latest(fresh, ({ processedAt }) => processedAt !== null)?.at;
+    const endsLater = last && session.closedAt && last > session.lastActiveAt;
+    await this.sessions.save(tx, endsLater ? { ...session, lastActiveAt: last, closedAt: last } : session);
+    await this.checkpoints.takeNotes(tx, session, logged);
+  }
+
   private async follow(tx: Tx, current: Session, fresh: Fresh[]): Promise<void> {
-    const logged = fresh.flatMap(({ id, known }) => (known ? [{ id, event: known }] : []));
+    const logged = loggedOf(fresh);
     const events = logged.map(({ event }) => event);
     const prompt = latest(fresh, ({ type, known }) => type === 'carryover.turn_started' || isPrompt(known));
     const work = latest(fresh, ({ type, known }) => type.startsWith('agent.') || isPrompt(known));
@@ -94,6 +117,9 @@ export class RecordService {
     await this.checkpoints.advance(tx, session, logged, at && { at, hasWork: work !== undefined });
   }
 }
+
+const loggedOf = (fresh: Fresh[]): LoggedEvent[] =>
+  fresh.flatMap(({ id, known }) => (known ? [{ id, event: known }] : []));
 
 /** By their own times, which need not be in the order of the log. */
 function latest(events: (Fresh | undefined)[], matches: (event: Fresh) => boolean = () => true): Fresh | undefined {

@@ -68,7 +68,7 @@ export const NewEvent = z.discriminatedUnion('type', [
   event('carryover.turn_started', {}),
   event('carryover.turn_ended', {}),
   event('carryover.git_state', GitState.shape),
-  // It goes on from another session, whose events it does not repeat. The first that names one that its owner can read counts.
+  // It goes on from another session, whose events it does not repeat. The first that names one counts.
   event('carryover.forked', {
     session_id: label().optional().describe("Carryover's id of that session."),
     parent_external_id: label().optional().describe("In place of that, the same harness's own id."),
@@ -76,8 +76,11 @@ export const NewEvent = z.discriminatedUnion('type', [
       .int32()
       .nonnegative()
       .optional()
-      .describe('Its last event that is inherited. By default, the last from before this one.'),
+      .describe("Its last event that is inherited. By default, the last from before this one's time."),
   }),
+  // From a transcript: all the facts that the agent was keeping, and a command that the model never saw.
+  event('carryover.context_changed', { context: z.record(z.string(), z.string()) }),
+  event('carryover.command', { text: z.string(), ok: z.boolean().default(true) }),
   // The briefing asked for under this id never reached the agent, so a handoff claimed for it goes back.
   event('carryover.briefing_missed', { briefing_id: label() }),
 ]);

@@ -19,8 +19,11 @@ export function describeStanding(handoff: Handoff): string {
   return `open for ${handoff.to_user_email ?? 'anyone in the workspace'}${harness ? `, in ${harness}` : ''}`;
 }
 
+type Lists = Pick<Handoff, 'files_touched' | 'next_steps' | 'open_questions'> &
+  Partial<Pick<Handoff, 'declined_by_user' | 'decline_reason'>>;
+
 /** What follows the summary. With `shown`, each list is cut to that many items. */
-export function describeLists(handoff: Handoff, shown = Infinity): string {
+export function describeLists(handoff: Lists, shown = Infinity): string {
   const cut = (items: string[], limit: number): string[] =>
     items.length > limit ? [...items.slice(0, limit), `(and ${items.length - limit} more)`] : items;
   const bullets = (items: string[]): string =>
@@ -38,6 +41,6 @@ export function describeLists(handoff: Handoff, shown = Infinity): string {
     .join('\n\n');
 }
 
-export function describeHandoff(handoff: Handoff): string {
+export function describeHandoff(handoff: Lists & Pick<Handoff, 'summary'>): string {
   return `${handoff.summary.trim()}\n\n${describeLists(handoff)}`.trimEnd();
 }

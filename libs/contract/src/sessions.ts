@@ -55,16 +55,17 @@ export const Session = z
     forked_from: z
       .object({
         session_id: z.string(),
-        seq: z.int(),
+        seq: z.int().nullable().describe('Its last event that is inherited. Null if `at` alone says how far.'),
+        at: z.string().optional().describe('When a harness forked it.'),
         copied: z.boolean().describe('Whether this log starts with a copy of those events.'),
       })
       .nullable(),
+    model: z.object({ provider: z.string(), id: z.string() }).nullable(),
     // These are null or empty when a harness runs the session.
     agent: SessionAgent.nullable(),
     environment_id: z.string().nullable(),
     runner_id: z.string().nullable(),
     workdir: z.string().nullable().describe("Null for a fresh directory under the runner's root."),
-    model: z.object({ provider: z.string(), id: z.string() }).nullable(),
     thinking: Thinking.nullable(),
     approval_mode: ApprovalMode.nullable(),
     context: z.record(z.string(), z.string()).describe('Facts that the model is given with every step.'),

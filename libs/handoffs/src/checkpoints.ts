@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { describeHandoff } from '#libs/contract';
 import type { Tx } from '#libs/platform';
 import { isLive, lifecycleOf, type Session } from '#libs/sessions';
 import { composeBaton, type BatonText } from './baton/compose.js';
@@ -35,9 +36,28 @@ export class Checkpoints {
     return this.checkpoints.getNotes(tx, session.id);
   }
 
-  async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
+  /** Brings the notes forward, and leaves the baton as it is. */
+  async takeNotes(tx: Tx, session: Session, events: LoggedEvent[]): Promise<WorkNotes> {
     const notes = advance(await this.checkpoints.getNotes(tx, session.id), events);
     await this.checkpoints.saveNotes(tx, session.id, notes);
+    return notes;
+  }
+
+  /** A session that goes on from another works towards the same goal, whatever it is told first. */
+  async inheritGoal(tx: Tx, session: Session, parent: Session): Promise<void> {
+    const [notes, { goal }] = [await this.notesOf(tx, session), await this.notesOf(tx, parent)];
+    await this.checkpoints.saveNotes(tx, session.id, { ...notes, goal: notes.goal ?? goal });
+  }
+
+  /** What its baton would say now, less the handoff that it was given, which only its owner may know of. */
+  describe(session: Session, notes: WorkNotes): string {
+    const baton = composeBaton(notes, { root: session.gitRoot ?? session.cwd });
+    const { summary, nextSteps: next_steps, openQuestions: open_questions, filesTouched: files_touched } = baton;
+    return describeHandoff({ summary, next_steps, open_questions, files_touched });
+  }
+
+  async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
+    const notes = await this.takeNotes(tx, session, events);
     if (session.promptCount === 0) return;
 
     const received = (await this.receipts.list(tx, session.id)).find(({ receipt }) => isHeld(receipt))?.handoff;

@@ -17,6 +17,7 @@ interface Typed {
   closeReason: CloseReason | null;
   metadata: Metadata;
   forkedFrom: SessionResource['forked_from'];
+  harnessModel: SessionResource['model'];
   hosting: Hosting | null;
   /** It stays when a harness takes the session back, so that its epoch never falls. */
   run: Run | null;
@@ -87,6 +88,7 @@ export function toSessionResource(session: Session, quietSince: Date): SessionRe
     archived_at: session.archivedAt?.toISOString() ?? null,
     forked_from: session.forkedFrom,
     ...hostedFields(session.hosting, session.run),
+    model: session.hosting?.model ?? session.harnessModel,
     usage: session.usage ?? {},
     budget: null,
     vault_ids: [],

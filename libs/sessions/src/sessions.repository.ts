@@ -17,6 +17,8 @@ import type { HostedSession, Session } from './session.js';
 
 export type NewSession = Omit<Prisma.SessionCreateManyInput, 'updatedAt' | 'lastActiveAt'>;
 
+type Origin = Pick<Session, 'forkedFrom' | 'harnessModel'>;
+
 @Injectable()
 export class SessionsRepository {
   constructor(private readonly clock: Clock) {}
@@ -57,9 +59,15 @@ export class SessionsRepository {
     return owned(tx, actor, await this.lock(tx, id));
   }
 
-  async create(tx: Tx, owner: Actor, values: Omit<NewSession, 'ownerId'>): Promise<Session> {
+  async create(tx: Tx, owner: Actor, values: Omit<NewSession, 'ownerId'>, lastActiveAt?: Date): Promise<Session> {
     const now = this.clock.now();
-    const data = { ...values, tenantId: tx.tenantId, ownerId: owner.memberId, updatedAt: now, lastActiveAt: now };
+    const data = {
+      ...values,
+      tenantId: tx.tenantId,
+      ownerId: owner.memberId,
+      updatedAt: now,
+      lastActiveAt: lastActiveAt ?? now,
+    };
     return { ...(await tx.prisma.session.create({ data })), ownerEmail: owner.email } as Session;
   }
 
@@ -87,6 +95,15 @@ export class SessionsRepository {
              revision_id = ${session.revisionId}
        WHERE id = ${session.id}`;
     return { ...session, kind: 'hosted', hosting };
+  }
+
+  /** What a harness tells of a session's origin. The first that it tells of each stays. */
+  async saveOrigin(tx: Tx, id: string, { forkedFrom, harnessModel }: Partial<Origin>): Promise<void> {
+    await tx.sql`
+      UPDATE sessions
+         SET forked_from = coalesce(forked_from, ${forkedFrom && JSON.stringify(forkedFrom)}::jsonb),
+             harness_model = coalesce(harness_model, ${harnessModel && JSON.stringify(harnessModel)}::jsonb)
+       WHERE id = ${id}`;
   }
 
   /** Gives a hosted session that has ended back to the harness that it came from. */

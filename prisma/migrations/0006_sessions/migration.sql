@@ -23,6 +23,7 @@ CREATE TABLE sessions (
   subpath        text NOT NULL,
   branch         text,
   forked_from    jsonb,
+  harness_model  jsonb,
   -- Of a hosted session: how it is set up, where its loop stands, and what it has used.
   hosting        jsonb CHECK ((hosting IS NOT NULL) = (kind = 'hosted')),
   run            jsonb CHECK (run IS NOT NULL OR kind = 'attached'),

@@ -84,7 +84,9 @@ class SessionCollector {
     }
     if (note.missedBriefing) this.mark(note, { type: 'carryover.briefing_missed', briefing_id: note.missedBriefing });
 
-    switch (note.moment) {
+    const moment = this.turn.isDouble(note) ? 'progress' : note.moment;
+    if (moment !== 'prompt') this.admit(note, note.events ?? []);
+    switch (moment) {
       case 'start':
         return this.read(note, boundAt(note));
       case 'prompt':
@@ -92,6 +94,7 @@ class SessionCollector {
         this.add(note, ...this.turn.owedPrompt());
         this.turn.start(note);
         this.mark(note, { type: 'carryover.turn_started' });
+        this.admit(note, note.events ?? []);
         if (note.transcript === undefined) this.add(note, ...this.turn.owedPrompt());
         return this.read(note, nextTurn);
       case 'compacted':
@@ -129,16 +132,20 @@ class SessionCollector {
     const onSkipped = (cause: string): void => recordDrop(this.spool, cause);
     const reading = { recorder: this.recorder, positions: this.cursor.positions, onSkipped };
     try {
-      for (const raw of readTranscripts(reading, note.transcript, bound)) {
-        if (!this.gaps.admits(raw)) continue;
-        const kept = this.verdict?.toolOutput === false ? withoutToolOutput(raw) : raw;
-        const event = prepare({ ...kept, processed_at: raw.processed_at ?? note.at });
-        if (this.turn.admits(event)) this.add(note, event);
-      }
+      this.admit(note, readTranscripts(reading, note.transcript, bound));
     } catch (error) {
       // The position stays, so a later note reads on from it.
       if (!hasCode(error, 'EACCES', 'ENOENT', 'ENOTDIR')) throw error;
       this.spool.log(`A transcript could not be read: ${messageOf(error)}`);
+    }
+  }
+
+  private admit(note: Note, events: Iterable<NewEventInput>): void {
+    for (const raw of events) {
+      if (!this.gaps.admits(raw)) continue;
+      const kept = this.verdict?.toolOutput === false ? withoutToolOutput(raw) : raw;
+      const event = prepare({ ...kept, processed_at: raw.processed_at ?? note.at });
+      if (this.turn.admits(event)) this.add(note, event);
     }
   }
 

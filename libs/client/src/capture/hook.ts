@@ -9,9 +9,18 @@ import { fetchBriefing, type HookContext, isFinal, needsBriefing, repeatBriefing
 import { orderedId } from './fingerprint.js';
 import { LeftOutError } from './gate.js';
 import { type Happening, leaveNote, noteIds, readNote } from './inbox.js';
-import { endAbandoned, endLive, findLive, forgetLive, type LiveSession, missedBriefing, saveLive } from './live.js';
+import {
+  endAbandoned,
+  endLive,
+  endReplaced,
+  findLive,
+  forgetLive,
+  type LiveSession,
+  missedBriefing,
+  saveLive,
+} from './live.js';
 import { leftOutNotice, machineNotice, pauseNotice, troubleNotice, uploadNotice } from './notices.js';
-import { Outbox } from './outbox.js';
+import { Outbox, prepare } from './outbox.js';
 import { currentPause } from './pauses.js';
 import { findCaller, identify, isSameProcess } from './processes.js';
 import { nameOf, type SessionRef, type Spool } from './spool.js';
@@ -62,8 +71,14 @@ function sessionOf({ api, spool }: HookContext, recorder: Recorder, call: HookCa
 }
 
 /** Only the start, a compaction and at most the first prompt wait for the server. */
-async function answer(context: HookContext, call: HookCall, session: LiveSession): Promise<HookReply> {
+async function answer(
+  context: HookContext,
+  recorder: Recorder,
+  call: HookCall,
+  session: LiveSession,
+): Promise<HookReply> {
   const { spool } = context;
+  if (call.moment === 'start' && recorder.briefsAtPrompt) return {};
   if (call.moment === 'compacted') return tryBriefing(spool, session, repeatBriefing(context, session));
   if (call.moment === 'start' || (call.moment === 'prompt' && needsBriefing(session))) {
     // Saved first: if this process is killed while it waits, the next hook knows that the agent saw nothing.
@@ -88,8 +103,11 @@ function note(
   paused: boolean,
 ): void {
   const { moment } = call;
-  if (moment === 'end') return endLive(spool, session, 'ended', session.notedAt);
-  const happening: Happening = { moment, at: session.notedAt };
+  const events = paused
+    ? undefined
+    : call.events?.map((event) => prepare({ processed_at: new Date(session.notedAt).toISOString(), ...event }));
+  if (moment === 'end') return endLive(spool, session, 'ended', session.notedAt, events);
+  const happening: Happening = { moment, at: session.notedAt, events };
   if (call.text && !paused && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
   if (moment === 'start') happening.missedBriefing = known && missedBriefing(known);
   if (moment === 'prompt' && !paused) {
@@ -106,9 +124,11 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
   // This session's own earlier run may be among them, and must end before it starts again.
   if (moment === 'start') endAbandoned(spool);
   const known = findLive(spool, { harness: recorder.harness, externalId: call.externalId });
-  if (moment === 'progress' && known && Math.abs(Date.now() - known.notedAt) < PROGRESS_EVERY_MS) return {};
+  const isMereSign = moment === 'progress' && !call.events?.length;
+  if (isMereSign && known && Math.abs(Date.now() - known.notedAt) < PROGRESS_EVERY_MS) return {};
 
   const session = sessionOf(context, recorder, call, moment === 'start' ? undefined : known);
+  if (moment === 'start' && call.replaces) endReplaced(spool, session);
   const speaks = moment === 'start' || moment === 'prompt';
   const pause = currentPause(spool, session.notedAt);
   let leftOut = readVerdict(spool, nameOf(session))?.leftOut;
@@ -118,7 +138,7 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
   } else if (pause) {
     if (speaks) reply = pauseNotice(session, pause);
   } else {
-    reply = await answer(context, call, session);
+    reply = await answer(context, recorder, call, session);
     if (speaks || moment === 'compacted') leftOut = readVerdict(spool, nameOf(session))?.leftOut;
   }
 

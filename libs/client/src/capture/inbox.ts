@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import type { CloseSession, Moment } from '#libs/contract';
+import type { CloseSession, Moment, NewEventInput } from '#libs/contract';
 import { namesIn, readJson, sizeOf, writePrivate } from '../files.js';
 import type { Account } from './account.js';
 import { orderedId } from './fingerprint.js';
@@ -18,6 +18,8 @@ export interface Happening {
   at: number;
   /** Redacted. */
   text?: string;
+  /** Redacted. */
+  events?: NewEventInput[];
   missedBriefing?: string;
   reason?: CloseSession['reason'];
 }

@@ -1,7 +1,7 @@
 import { rmSync, utimesSync } from 'node:fs';
 import { modifiedAt, namesIn, readIfExists, readJson, writePrivate } from '../files.js';
-import { leaveNote, type Source } from './inbox.js';
-import { hasGone, type ProcessRef } from './processes.js';
+import { type Happening, leaveNote, type Source } from './inbox.js';
+import { hasGone, isSameProcess, type ProcessRef } from './processes.js';
 import { nameOf, type SessionRef, type Spool } from './spool.js';
 
 /** Kept from a session's start to its first prompt. */
@@ -53,9 +53,24 @@ export function forgetLive(spool: Spool, session: SessionRef): void {
   rmSync(pathOf(spool, session), { force: true });
 }
 
-export function endLive(spool: Spool, session: LiveSession, reason: 'ended' | 'process_gone', at: number): void {
-  leaveNote(spool, session, { moment: 'end', at, reason, missedBriefing: missedBriefing(session) });
+export function endLive(
+  spool: Spool,
+  session: LiveSession,
+  reason: 'ended' | 'process_gone',
+  at: number,
+  events?: Happening['events'],
+): void {
+  leaveNote(spool, session, { moment: 'end', at, reason, events, missedBriefing: missedBriefing(session) });
   forgetLive(spool, session);
+}
+
+/** One process may serve several terminals. Of its sessions in that folder, the one last heard from is the one cleared. */
+export function endReplaced(spool: Spool, successor: LiveSession): void {
+  const [replaced] = listLive(spool)
+    .filter(({ harness, externalId }) => harness === successor.harness && externalId !== successor.externalId)
+    .filter(({ process, cwd }) => isSameProcess(process, successor.process) && cwd === successor.cwd)
+    .sort((a, b) => b.notedAt - a.notedAt);
+  if (replaced) endLive(spool, replaced, 'ended', successor.notedAt);
 }
 
 /** Ends the sessions whose harness was killed, as of their last sign of life. */

@@ -1,6 +1,6 @@
 // The transcript is the record, but it is written late, and not at all in some modes. A hook's copy of the prompt or
 // the last reply fills the gap. This file sees to it that each message is sent once.
-import type { NewEventInput } from '#libs/contract';
+import type { Moment, NewEventInput } from '#libs/contract';
 import { fingerprint } from './fingerprint.js';
 import type { Note } from './inbox.js';
 
@@ -16,10 +16,14 @@ export interface TurnState {
   sentEarly: string[];
   /** Fingerprints of the transcript's latest messages that no hook has named yet. */
   read: string[];
+  /** The latest prompt or turn's end that a hook reported. */
+  edge?: { moment: Moment; at: number; offset: number; text?: string };
 }
 
 const END_LENGTH = 200;
 const REMEMBERED = 32;
+/** A hook that is installed twice runs twice within this time. */
+const DOUBLE_MS = 2000;
 
 const endOf = (text: string): string => text.replace(/\s+/g, '').slice(-END_LENGTH);
 
@@ -47,7 +51,8 @@ export class Turn {
   /** Takes note of an event from the transcript. False if a hook's copy of it has been sent. */
   admits(event: NewEventInput): boolean {
     const { state } = this;
-    if (event.subagent_id !== undefined || event.type === 'system.message') return true;
+    const isAside = event.type === 'system.message' || event.type.startsWith('carryover.');
+    if (event.subagent_id !== undefined || isAside) return true;
     if (event.type === 'user.message' || event.type === 'agent.message') {
       if (takeFrom(state.sentEarly, markOf(event))) return false;
       state.read = [...state.read, markOf(event)].slice(-REMEMBERED);
@@ -57,6 +62,16 @@ export class Turn {
     state.transcriptSpoke = true;
     state.replyEnd = event.type === 'agent.message' ? endOf(textOf(event)) : undefined;
     return true;
+  }
+
+  /** Takes note of a hook's run. True if it only repeats the one before. */
+  isDouble({ moment, at, offset, text }: Note): boolean {
+    if (moment === 'progress' || moment === 'compacted') return false;
+    const before = this.state.edge;
+    const edge = { moment, at: Date.parse(at), offset, text: text && fingerprint(text) };
+    this.state.edge = moment === 'prompt' || moment === 'turn_end' ? edge : undefined;
+    if (before?.moment !== moment || Math.abs(edge.at - before.at) > DOUBLE_MS) return false;
+    return edge.text ? edge.text === before.text : offset === before.offset;
   }
 
   start(note: Note): void {

@@ -49,7 +49,6 @@ export function hostedFields(hosting: Hosting | null, run: Run | null) {
     environment_id: hosting?.environmentId ?? null,
     runner_id: hosting?.runnerId ?? null,
     workdir: hosting?.workdir ?? null,
-    model: hosting?.model ?? null,
     thinking: hosting?.thinking ?? null,
     approval_mode: hosting?.approvalMode ?? null,
     context: hosting?.context ?? {},
