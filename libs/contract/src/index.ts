@@ -7,6 +7,7 @@ export * from './errors.js';
 export * from './events.js';
 export * from './handoff-text.js';
 export * from './handoffs.js';
+export * from './history.js';
 export * from './hosted-events.js';
 export * from './hosted-tools.js';
 export * from './hosted.js';

@@ -56,6 +56,8 @@ export const LIMITS = {
   gitListItems: 200,
 
   briefingBytes: 10_000,
+  shortestHistoryBytes: 4000,
+  historyBytes: 4_000_000,
 
   changesPerPage: 1000,
   changeWaitSeconds: 55,

@@ -3,7 +3,12 @@ import { cleanText, clipText } from '#libs/redaction';
 
 // What agents wrote is data. It is shown to other agents only inside these tags, which it cannot close or forge.
 
-const TAGS = new RegExp(`<(?=\\s{0,20}/?\\s{0,20}(?:${BRIEFING_TAG}|handoff|memory|system-reminder)(?![\\w.-]))`, 'gi');
+type Tag = 'handoff' | 'memory' | 'past-call' | 'past-result' | 'past-note';
+
+const TAGS = new RegExp(
+  `<(?=\\s{0,20}/?\\s{0,20}(?:${BRIEFING_TAG}|handoff|memory|past-(?:call|result|note)|system-reminder)(?![\\w.-]))`,
+  'gi',
+);
 
 export function inert(text: string): string {
   return cleanText(text).replace(TAGS, '&lt;');
@@ -14,7 +19,7 @@ export function inertLine(text: string, max = 200): string {
   return inert(clipText(text, max)).replace(/\s+/g, ' ').trim();
 }
 
-export function fence(tag: 'handoff' | 'memory', attributes: Record<string, string | null>, body: string): string {
+export function fence(tag: Tag, attributes: Record<string, string | null>, body: string): string {
   const listed = Object.entries(attributes).map(([name, value]) =>
     value === null ? '' : ` ${name}="${inertLine(value).replaceAll('"', '&quot;').replaceAll('>', '&gt;')}"`,
   );

@@ -3,7 +3,7 @@ import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
-import { BriefingsModule, SearchModule } from '#libs/recall';
+import { BriefingsModule, HistoriesModule, SearchModule } from '#libs/recall';
 import { RunnersModule } from '#libs/runners';
 import { SessionsModule } from '#libs/sessions';
 import { ToolsModule } from '#libs/tools';
@@ -32,7 +32,7 @@ const imports = [AuthModule, HandoffsModule, LifecycleModule, MemoryModule, Sess
 
 /** The routes of agents and hosted sessions. */
 @Module({
-  imports: [...imports, RunnersModule],
+  imports: [...imports, HistoriesModule, RunnersModule],
   controllers: [AgentsController, HostedController, UsageController],
   providers: [
     AgentsService,

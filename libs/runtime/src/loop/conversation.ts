@@ -54,6 +54,7 @@ const TYPES = [
   'system.message',
   'carryover.briefed',
   'carryover.context_changed',
+  'carryover.inherited',
   'span.model_request_start',
   'span.model_request_end',
   'agent.thinking',
@@ -103,6 +104,7 @@ export function conversationOf(
     if (fields.subagent_id === undefined) reader.read(seq, type, fields);
   }
   reader.begin(log.events.at(-1)?.seq ?? 0);
+  reader.exchanges[0]?.input.unshift(...reader.inherited);
   return { summary: log.summary?.text, exchanges: reader.exchanges, prefix, counted: reader.counted };
 }
 
@@ -111,6 +113,7 @@ const note = (text: string): Content => [{ type: 'text', text }];
 class Reader {
   readonly exchanges: Exchange[] = [];
   counted: Conversation['counted'];
+  inherited: Content = [];
   /** Stored, but not yet shown to the model as of the event that is being read. */
   private unseen: { seq: number; content: Content; isBriefing?: true }[] = [];
   private replying?: { exchange: Exchange; isSealed: boolean };
@@ -131,6 +134,9 @@ class Reader {
       if (this.replying && seq > this.summarySeq)
         this.counted = { tokens: totalOf(fields.model_usage), exchanges: this.exchanges.length };
       this.replying = undefined;
+    } else if (type === 'carryover.inherited') {
+      // It is stored when the session is first hosted, but tells of the time before its first event.
+      if (this.summarySeq === 0) this.inherited = note(String(fields.text));
     } else if (type.startsWith('agent.') && !type.endsWith('_result')) {
       this.replying ??= { exchange: this.begin(seq - 1), isSealed: false };
       this.readReply(seq, type, fields, this.replying);

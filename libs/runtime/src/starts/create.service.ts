@@ -116,7 +116,7 @@ export class CreateService {
           forkedFrom: { session_id: source.id, seq: point.seq, copied: true },
         },
       );
-      await this.sessions.save(tx, await this.histories.copy(tx, source, fork, point.seq));
+      await this.sessions.save(tx, await this.histories.copy(tx, actor, source, fork, point.seq));
     });
   }
 

@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import type { Actor } from '#libs/auth';
 import { LIMITS, NewEvent } from '#libs/contract';
 import { closureOf, HostedBatons } from '#libs/lifecycle';
 import { AppError, invalid, type Tx } from '#libs/platform';
+import { HistoriesService } from '#libs/recall';
+import { clipText } from '#libs/redaction';
 import {
   CALL_REFERENCES,
   eventId,
@@ -21,6 +24,16 @@ const PARTIES: Record<string, OpenCall['by']> = {
 };
 const RESULTS = ['agent.tool_result', 'user.tool_result', 'user.custom_tool_result', 'agent.mcp_tool_result'];
 
+const INHERITED = 'carryover.inherited';
+
+/** A transcript's facts were never held to ours. */
+function withinLimits(facts: Facts): Facts {
+  const latest = Object.entries(facts).slice(-LIMITS.contextFacts);
+  return Object.fromEntries(
+    latest.map(([key, value]) => [clipText(key, LIMITS.metadataKey), clipText(value, LIMITS.contextValue)]),
+  );
+}
+
 export interface ForkPoint {
   seq: number;
   context: Facts;
@@ -32,6 +45,7 @@ export class Histories {
   constructor(
     private readonly log: EventLog,
     private readonly batons: HostedBatons,
+    private readonly retellings: HistoriesService,
   ) {}
 
   /** The last event of that turn. A fork has not been terminated, whatever became of its source. */
@@ -53,18 +67,32 @@ export class Histories {
     return point;
   }
 
-  async copy(tx: Tx, source: Session, fork: HostedSession, through: number): Promise<HostedSession> {
+  async copy(tx: Tx, actor: Actor, source: Session, fork: HostedSession, through: number): Promise<HostedSession> {
     await this.log.copy(tx, source.id, fork.id, through);
     if (source.ownerId !== fork.ownerId) await this.log.withholdBriefings(tx, fork.id);
     let session = { ...fork, eventCount: through };
     for await (const events of this.log.scan(tx, fork.id, through))
       session = await this.batons.advance(tx, session, events);
     await this.closeCalls(tx, session);
+    await this.inherit(tx, actor, fork);
     return { ...session, branch: fork.branch };
   }
 
+  /** For a harness's session that is to be hosted. Gives the facts that it was keeping. */
+  async adopt(tx: Tx, actor: Actor, session: Session): Promise<Facts> {
+    await this.closeCalls(tx, session);
+    await this.inherit(tx, actor, session);
+    return (await this.findEnd(tx, session, Infinity)).context;
+  }
+
+  /** The loop reads one log, so that must hold what the session goes on from. The key keeps it to once. */
+  private async inherit(tx: Tx, actor: Actor, session: Session): Promise<void> {
+    const text = await this.retellings.inherited(tx, actor, session);
+    if (text) await this.log.append(tx, session.id, [{ type: INHERITED, key: INHERITED, fields: { text } }]);
+  }
+
   /** A runner executes any allowed call that has no result, so none of another runtime's, or a harness's, may be left without. */
-  async closeCalls(tx: Tx, { id, eventCount }: Session): Promise<void> {
+  private async closeCalls(tx: Tx, { id, eventCount }: Session): Promise<void> {
     const open = new Map<unknown, Pick<OpenCall, 'id' | 'by'>>();
     for await (const events of this.log.scan(tx, id, eventCount, [...Object.keys(PARTIES), ...RESULTS])) {
       for (const event of events) {
@@ -99,7 +127,7 @@ export class Histories {
       for (const event of events.map(toEventResource)) {
         if (isPrompt(NewEvent.safeParse(event).data)) prompts += 1;
         if (prompts > turn || event.type === 'session.status_terminated') return { seq: event.seq - 1, context };
-        if (event.type === 'carryover.context_changed') context = event.context as Facts;
+        if (event.type === 'carryover.context_changed') context = withinLimits(event.context as Facts);
       }
     }
     return { seq: source.eventCount, context };

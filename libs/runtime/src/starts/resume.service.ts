@@ -119,8 +119,12 @@ export class ResumeService {
       ...request,
       cwd: request.cwd ?? session.cwd,
     });
-    await this.histories.closeCalls(tx, session);
+    const context = await this.histories.adopt(tx, actor, session);
     const run = { ...NEW_RUN, epoch: session.run?.epoch ?? 0 };
-    return this.sessions.saveHosting(tx, { ...session, run, revisionId: admitted.revision.id }, hosting);
+    return this.sessions.saveHosting(
+      tx,
+      { ...session, run, revisionId: admitted.revision.id },
+      { ...hosting, context },
+    );
   }
 }
