@@ -22,6 +22,7 @@ import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
+import { registerResume } from './commands/resume.js';
 import { registerRun } from './commands/run.js';
 import { registerRunner } from './commands/runner.js';
 import { registerSearch } from './commands/search.js';
@@ -63,6 +64,7 @@ const COMMANDS = {
   'Your work:': [
     registerChat,
     registerRun,
+    registerResume,
     registerSessions,
     registerHandoff,
     registerMemory,

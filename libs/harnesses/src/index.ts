@@ -1,6 +1,7 @@
 export { ARCHIVES, CONNECTORS, RESUMERS } from './adapters.js';
 export type * from './archive.js';
 export type * from './connector.js';
+export { isOnPath } from './programs.js';
 export { findRecorder } from './recorders.js';
 export type * from './resumer.js';
 export { quote } from './shell.js';

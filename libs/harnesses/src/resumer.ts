@@ -26,6 +26,8 @@ export type Argv = [program: string, ...args: string[]];
  */
 export interface Resumer {
   readonly harness: Harness;
+  /** As it is named on the PATH. */
+  readonly program: string;
   /** Makes a native session under a new id, and never touches a file that exists. */
   write(machine: Machine, continuation: Continuation): Written | Promise<Written>;
   /** For a session that the harness has on this machine, which then needs no copy. Undefined if it does not have it. */

@@ -1,4 +1,4 @@
-// Which session a /resume or --continue means.
+// Which session a resume or --continue means.
 import type { ApiClient, Query } from '#libs/client';
 import { LIMITS, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
@@ -26,8 +26,8 @@ export function describeChoices(sessions: Session[], currentId?: string): string
   return table(['ID', 'STATE', 'USED', 'HARNESS', 'TITLE'], rows);
 }
 
-/** By the start of either id, or a piece of the title. Several matches are listed, never guessed. */
-export async function getMeant(api: ApiClient, query: string): Promise<Session> {
+/** By the start of either id, or a piece of the title. */
+export async function findMeant(api: ApiClient, query: string): Promise<[Session, ...Session[]]> {
   const filters = query.length > LIMITS.name ? [] : [{ id_prefix: query }, { title: query }];
   const lists = await Promise.all(
     filters.map((filter) => list(api, { ...filter, include_archived: true }, CHOICES_SHOWN + 1)),
@@ -35,10 +35,15 @@ export async function getMeant(api: ApiClient, query: string): Promise<Session> 
   const found = [...new Map(lists.flat().map((session) => [session.id, session])).values()];
   // A title may quote an id, and its session must not hide the one that has the id.
   const named = found.filter(({ id }) => [id, shortId(id)].includes(query));
-  const matches = named.length > 0 ? named : found;
-  const [match, ...others] = matches;
+  const [match, ...others] = named.length > 0 ? named : found;
   if (!match) throw new NotFoundError(`Session "${query}" not found. No id starts so, and no title has it.`);
-  if (others.length === 0) return match;
+  return [match, ...others];
+}
+
+/** Several matches are listed, never guessed. */
+export async function getMeant(api: ApiClient, query: string): Promise<Session> {
+  const matches = await findMeant(api, query);
+  if (matches.length === 1) return matches[0];
   const more = matches.length > CHOICES_SHOWN ? '\n… and more.' : '';
   const choices = describeChoices(matches.slice(0, CHOICES_SHOWN));
   throw new Error(`Several sessions match "${query}". Name one by its id:\n${choices}${more}`);

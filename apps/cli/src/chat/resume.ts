@@ -19,7 +19,7 @@ export interface Resumption {
 }
 
 /** A conversation is full of its folder's paths, so it goes on there. But a colleague never chooses where tools run. */
-function folderFor(target: Session, isOwn: boolean, home: Home): string {
+export function folderFor(target: Session, isOwn: boolean, home: Home): string {
   const hadFolder = target.kind === 'attached' || target.workdir !== null;
   return (isOwn && hadFolder && !home.isChosen && findFolder(target.cwd)) || home.folder;
 }
@@ -56,8 +56,12 @@ async function place(api: ApiClient, target: Session, home: Home): Promise<Resum
   return { session: await api.get<Session>(sessionPath(target)), notes };
 }
 
+export function demandConversation({ id, prompt_count: prompts }: Session): void {
+  if (prompts === 0) throw new Error(`The session ${shortId(id)} has no conversation to resume.`);
+}
+
 /** Places `target`, or a fork of it, on a new runner id of ours. If that fails, nothing has changed. */
 export async function resume(api: ApiClient, target: Session, home: Home): Promise<Resumption> {
-  if (target.prompt_count === 0) throw new Error(`The session ${shortId(target.id)} has no conversation to resume.`);
+  demandConversation(target);
   return place(api, target, home).catch((error: unknown) => explainNoModel(error, api, target.model ?? undefined));
 }
