@@ -37,6 +37,7 @@ async function bundleCapture(name) {
     minifyWhitespace: true,
     lineLimit: 200,
     plugins: [onlyWhatIsUsed],
+    define: { 'import.meta.url': '__filename' },
     tsconfigRaw: {},
     metafile: true,
     write: false,

@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
-import { UploadLock, writePrivate } from '#libs/client';
+import { UploadLock, VERSION, writePrivate } from '#libs/client';
 import { LIMITS, textOf } from '#libs/contract';
 import type { Actor, HookOutput } from '../apps/cli/src/demo/actor.js';
 import { Laptop } from './support/laptop.js';
@@ -667,5 +667,54 @@ describe('the commands', () => {
         expect(briefing).toContain(fact);
     }
     expect([await member.list('/v1/sessions'), await handoffs(), fs.readdirSync(temporary)]).toEqual([[], [], []]);
+  });
+});
+
+describe('capture health', () => {
+  const reports = () => laptop.network.requests.filter(({ path }) => path.endsWith('/capture_health'));
+  const machine = (id: string) => ({ id, name: id, client_version: '9.0.0', trouble: null, harnesses: [] });
+
+  it("shows a machine's version, deliveries, drops and backlog by harness, and nothing of its sessions", async () => {
+    const actor = laptop.actor();
+    await turn(actor, 'one');
+    await laptop.settled();
+    await turn(actor, 'two');
+    await laptop.settled();
+    expect(reports()).toHaveLength(1);
+
+    laptop.network.fate = ({ path }) => (path.endsWith('/events') ? 403 : 'pass');
+    fs.appendFileSync(actor.transcript, '{"torn\n');
+    await turn(actor, 'three');
+    await laptop.settled();
+
+    const time = expect.stringMatching(/^\d{4}-/);
+    const health = { harness: 'claude-code', last_delivery_at: time, oldest_waiting_at: time, dropped: 1 };
+    const { data } = await laptop.json('capture', 'health');
+    expect(data).toMatchObject([{ client_version: VERSION, trouble: 'server', harnesses: [health] }]);
+    expect(JSON.stringify(reports())).not.toMatch(new RegExp(`shop|three|${actor.id}`));
+
+    await laptop.network.up();
+    await laptop.json('flush');
+    expect((await laptop.run('capture', 'health')).stdout).toMatch(/claude-code +just now +- +1, last just now\n$/);
+  });
+
+  it("is one's own, or every active member's for an admin, and forgets the machines that are longest silent", async () => {
+    const admin = await world.newMember({ role: 'admin', beside: member });
+    const namesFor = async (reader: Member, query = '') =>
+      (await reader.list(`/v1/capture_health?${query}`)).map(({ name }) => name);
+    await admin.post('/v1/capture_health', machine('m0'));
+    for (const id of ['m0', 'm1', 'm0']) {
+      await member.post('/v1/capture_health', machine(id));
+      world.clock.advance(MINUTE);
+    }
+    for (let n = 2; n <= LIMITS.machinesPerMember; n++) await member.post('/v1/capture_health', machine(`m${n}`));
+
+    const kept = await namesFor(member);
+    expect([kept.length, kept.includes('m0'), kept.includes('m1')]).toEqual([LIMITS.machinesPerMember, true, false]);
+    expect(await namesFor(admin)).toEqual(['m0']);
+    expect(await namesFor(admin, 'scope=all')).toHaveLength(LIMITS.machinesPerMember + 1);
+    expect((await member.request('GET', '/v1/capture_health?scope=all')).status).toBe(403);
+    await admin.post(`/v1/members/${member.about.id}/deactivate`);
+    expect(await namesFor(admin, 'scope=all')).toEqual(['m0']);
   });
 });

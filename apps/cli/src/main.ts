@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { VERSION } from '#libs/client';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
 import { registerCapture } from './commands/capture.js';
@@ -38,7 +39,6 @@ import { registerWorkspace } from './commands/workspace.js';
 import { codeOfFailure, describeFailure } from './failures.js';
 import { InterruptedError } from './interrupt.js';
 import { printJsonError, warn, type JsonOption } from './output.js';
-import { VERSION } from './package.js';
 import { refuseUnknownSubcommands } from './subcommands.js';
 
 const EXIT_FAILED = 1;

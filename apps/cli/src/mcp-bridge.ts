@@ -6,9 +6,8 @@ import {
   type CallToolRequest,
   type CallToolResult,
 } from '@modelcontextprotocol/sdk/types.js';
-import { mcpCaller, messageOf } from '#libs/client';
+import { mcpCaller, messageOf, VERSION } from '#libs/client';
 import { listTools, MCP_CONTEXT_HEADER, TOOL_INSTRUCTIONS } from '#libs/contract';
-import { VERSION } from './package.js';
 
 /**
  * Serves the tools on standard input and output, and sends each call on with the folder and session that it came from.

@@ -9,6 +9,8 @@ import { WorkspacesModule } from '#libs/workspaces';
 import { AttachService } from './attach.service.js';
 import { CaptureController } from './capture.controller.js';
 import { Forks } from './forks.js';
+import { CaptureHealthController } from './health/health.controller.js';
+import { CaptureHealthService } from './health/health.service.js';
 import { RecordService } from './record.service.js';
 
 @Module({
@@ -21,8 +23,8 @@ import { RecordService } from './record.service.js';
     SessionsModule,
     WorkspacesModule,
   ],
-  controllers: [CaptureController],
-  providers: [AttachService, Forks, RecordService],
+  controllers: [CaptureController, CaptureHealthController],
+  providers: [AttachService, CaptureHealthService, Forks, RecordService],
   exports: [RecordService],
 })
 export class CaptureModule {}

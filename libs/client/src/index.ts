@@ -1,5 +1,6 @@
 export * from './api.js';
-export { type Backlog, flush, readBacklog, settleLeftovers } from './capture/flush.js';
+export { type Backlog, readBacklog } from './capture/backlog.js';
+export { flush, settleLeftovers } from './capture/flush.js';
 export { handleHook } from './capture/hook.js';
 export { UploadLock } from './capture/lock.js';
 export { currentPause, pauseCapture, type Period, resumeCapture } from './capture/pauses.js';
@@ -18,3 +19,4 @@ export * from './mcp-context.js';
 export * from './retry.js';
 export * from './sign-in.js';
 export type { StreamMessage } from './sse.js';
+export { VERSION } from './version.js';

@@ -1,5 +1,6 @@
 export * from './agents.js';
 export * from './audit.js';
+export * from './capture-health.js';
 export * from './common.js';
 export * from './descriptor.js';
 export * from './environments.js';
@@ -7,6 +8,7 @@ export * from './errors.js';
 export * from './events.js';
 export * from './handoff-text.js';
 export * from './handoffs.js';
+export * from './harness-names.js';
 export * from './history.js';
 export * from './hosted-events.js';
 export * from './hosted-tools.js';

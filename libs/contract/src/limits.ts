@@ -55,6 +55,9 @@ export const LIMITS = {
   handoffFiles: 200,
   gitListItems: 200,
 
+  machinesPerMember: 50,
+  harnessesPerReport: 40,
+
   briefingBytes: 10_000,
   shortestHistoryBytes: 4000,
   historyBytes: 4_000_000,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { label, paging, text } from './common.js';
+import { HARNESSES } from './harness-names.js';
 import { LIMITS } from './limits.js';
 
 export const FolderPath = text(LIMITS.path).min(1, 'must not be empty');
@@ -49,16 +50,6 @@ export const AddProjectRemote = z.strictObject({
 });
 export type AddProjectRemote = z.infer<typeof AddProjectRemote>;
 
-export const HARNESSES = [
-  'claude-code',
-  'codex',
-  'gemini-cli',
-  'opencode',
-  'pi',
-  'cursor',
-  'opensre',
-  'penguin',
-] as const;
 export const Harness = z.enum(HARNESSES);
 export type Harness = z.infer<typeof Harness>;
 

@@ -79,18 +79,25 @@ async function checkCapture(spool: Spool): Promise<Finding> {
   return { status: recorded ? 'ok' : 'warning', detail: describeRecording(status), paused, allowed };
 }
 
-async function checkHooks(connector: Connector): Promise<Finding> {
+/** Nothing is said of a harness that is not on this machine. */
+async function checkHooks(connector: Connector): Promise<Finding | undefined> {
   const { hookCommand, problems } = connector.inspect(thisMachine());
   const connect = `\`carryover connect ${connector.harness}\``;
-  if (hookCommand === undefined)
+  if (hookCommand === undefined) {
+    if (!connector.isInstalled(thisMachine())) return undefined;
     return { status: 'warning', detail: `Not connected. Run ${connect}.`, connected: false };
+  }
   const faults = [await probeHook(hookCommand), ...problems].filter((fault) => fault !== undefined);
   if (faults.length > 0) return { status: 'failed', detail: `${faults.join(' ')} See ${connect}.`, connected: true };
-  return {
-    status: 'ok',
-    detail: 'The hooks and the MCP server are installed, and a test event passed.',
-    connected: true,
-  };
+  const objections = (await connector.examine?.(thisMachine())) ?? [];
+  if (objections.length > 0) return { status: 'failed', detail: objections.join(' '), connected: true };
+  return { status: 'ok', detail: 'It is connected, and its hook passed a test event.', connected: true };
+}
+
+async function checkHarnesses(): Promise<Check[]> {
+  const checks = await Promise.all(CONNECTORS.map((each) => check(each.harness, () => checkHooks(each))));
+  const none: Check = { name: 'agents', status: 'warning', detail: 'No coding agent was found on this machine.' };
+  return checks.flat().length > 0 ? checks.flat() : [none];
 }
 
 function checkSpool(spool: Spool): Finding {
@@ -125,23 +132,25 @@ function checkDrops(spool: Spool): Finding {
   return { status: 'warning', detail, count: dropped.count };
 }
 
-async function check(name: string, find: () => Finding | Promise<Finding>): Promise<Check> {
+async function check(name: string, find: () => Finding | Promise<Finding | undefined>): Promise<Check[]> {
   try {
-    return { name, ...(await find()) };
+    const finding = await find();
+    return finding ? [{ name, ...finding }] : [];
   } catch (error) {
-    return { name, status: 'failed', detail: messageOf(error) };
+    return [{ name, status: 'failed', detail: messageOf(error) }];
   }
 }
 
-export function runChecks(): Promise<Check[]> {
+export async function runChecks(): Promise<Check[]> {
   const spool = new Spool();
-  return Promise.all([
+  const checks = await Promise.all([
     check('server', checkServer),
     check('sign-in', checkSignIn),
-    ...CONNECTORS.map((connector) => check(connector.harness, () => checkHooks(connector))),
+    checkHarnesses(),
     check('capture', () => checkCapture(spool)),
     check('spool', () => checkSpool(spool)),
     check('delivery', () => checkDelivery(spool)),
     check('dropped', () => checkDrops(spool)),
   ]);
+  return checks.flat();
 }

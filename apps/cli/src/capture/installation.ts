@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { Argument } from 'commander';
-import { carryoverHome, parseObject, readJson, userHome, writePrivate } from '#libs/client';
+import { carryoverHome, messageOf, parseObject, readJson, userHome, writePrivate } from '#libs/client';
 import { type Connector, CONNECTORS, type Launcher, type Machine, type Receipts } from '#libs/harnesses';
+import { warn } from '../output.js';
 import { BIN } from '../package.js';
 import { PROBE_FIELD } from './hook.js';
 
@@ -19,8 +20,26 @@ export function thisLauncher(): Launcher {
   return { node: process.execPath, script: BIN, env: isDefault ? {} : { CARRYOVER_HOME: home } };
 }
 
-export function harnessArgument(): Argument {
-  return new Argument('<harness>', 'the coding agent').choices(CONNECTORS.map(({ harness }) => harness));
+export function harnessArgument(byDefault: string): Argument {
+  const names = CONNECTORS.map(({ harness }) => harness);
+  return new Argument('[harness]', `the coding agent (default: ${byDefault})`).choices(names);
+}
+
+/** One whose settings are broken fails the command, but holds up no other. */
+export async function forEachHarness<Result>(
+  connectors: Connector[],
+  act: (connector: Connector) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const connector of connectors) {
+    try {
+      results.push(await act(connector));
+    } catch (error) {
+      warn(`carryover: ${connector.title}: ${messageOf(error)}`);
+      process.exitCode = 1;
+    }
+  }
+  return results;
 }
 
 export function getConnector(harness: string): Connector {

@@ -1,11 +1,14 @@
 import type { Command } from 'commander';
 import { pauseCapture, resumeCapture, Spool } from '#libs/client';
+import type { CaptureHealth } from '#libs/contract';
+import { describeHealth } from '../capture/health.js';
 import { routeByRemote } from '../capture/routing.js';
 import { describePause, describeStatus, getCaptureStatus, pauseStatus } from '../capture/status.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { type JsonOption, report } from '../output.js';
+import { take } from '../options.js';
+import { type JsonOption, report, reportList } from '../output.js';
 import { parseSeconds } from '../times.js';
-import { addWorkspaceOption } from '../workspaces.js';
+import { addWorkspaceOption, tenantApi } from '../workspaces.js';
 
 async function status(options: JsonOption): Promise<void> {
   report(options, await getCaptureStatus(new Spool()), describeStatus);
@@ -21,6 +24,14 @@ function resume(options: JsonOption): void {
   report(options, pauseStatus(undefined), () =>
     wasPaused ? 'Capture is on again. A running session is recorded from its next prompt.' : 'Capture was not paused.',
   );
+}
+
+async function health(options: JsonOption & { all?: boolean }): Promise<void> {
+  const machines = tenantApi().list<CaptureHealth>('/v1/capture_health', {
+    scope: options.all ? 'all' : 'mine',
+    limit: 100,
+  });
+  reportList(options, await take(machines), describeHealth, 'No machine has recorded anything yet.');
 }
 
 export function registerCapture(program: Command): void {
@@ -45,4 +56,7 @@ export function registerCapture(program: Command): void {
     .option('--for <duration>', 'such as 30m or 2h (default: until `capture resume`)', parseSeconds)
     .action(pause);
   leaf(capture, 'resume', 'End a pause.', 'carryover capture resume').action(resume);
+  leaf(capture, 'health', 'Show how capture is doing on each of your machines.', 'carryover capture health --all')
+    .option('--all', "on every member's (for admins)")
+    .action(health);
 }

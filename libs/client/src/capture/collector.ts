@@ -129,7 +129,7 @@ class SessionCollector {
 
   private read(note: Note, bound: Bound): void {
     if (note.transcript === undefined) return;
-    const onSkipped = (cause: string): void => recordDrop(this.spool, cause);
+    const onSkipped = (cause: string): void => recordDrop(this.spool, this.name, cause);
     const reading = { recorder: this.recorder, positions: this.cursor.positions, onSkipped };
     try {
       this.admit(note, readTranscripts(reading, note.transcript, bound));
@@ -216,7 +216,7 @@ export async function collect(spool: Spool, lock: UploadLock, recorders: Recorde
       bySession.set(nameOf(note), notes);
       notes.push(note);
     } else {
-      recordDrop(spool, `the note ${id} is damaged`);
+      recordDrop(spool, undefined, `the note ${id} is damaged`);
       removeNote(spool, id);
     }
   }
@@ -227,7 +227,7 @@ export async function collect(spool: Spool, lock: UploadLock, recorders: Recorde
     } catch (error) {
       if (error instanceof LockLostError || hasCode(error, ...DISK_FAULTS)) throw error;
       // Kept, these notes would fail again and hold back every other session. The next one reads the transcript on.
-      recordDrop(spool, `notes of ${name} could not be processed: ${messageOf(error)}`, notes.length);
+      recordDrop(spool, name, `notes of ${name} could not be processed: ${messageOf(error)}`, notes.length);
     }
     for (const note of notes) removeNote(spool, note.id);
   }

@@ -1,7 +1,7 @@
 import { requireSignIn } from '../sign-in.js';
 import { accountOf } from './account.js';
 import type { Recorders } from './collector.js';
-import { leaveNote, noteIds, readNote } from './inbox.js';
+import { leaveNote } from './inbox.js';
 import { endAbandoned, listLive } from './live.js';
 import { UploadLock } from './lock.js';
 import { Outbox } from './outbox.js';
@@ -12,32 +12,6 @@ import { type Outcome, upload } from './uploader.js';
 import { pause } from './wake.js';
 
 const POLL_MS = 25;
-
-export interface Backlog {
-  sessions: number;
-  /** Notes of hooks count as one event each. */
-  events: number;
-  oldestAt: string | null;
-}
-
-/** Without `inbox`, only what an uploader has tried to send, and not what a running session has only just noted. */
-export function readBacklog(spool: Spool, { inbox = true } = {}): Backlog {
-  const waiting: { session: string; events: number; at: string }[] = [];
-  for (const note of (inbox ? noteIds(spool) : []).flatMap((id) => readNote(spool, id) ?? [])) {
-    waiting.push({ session: note.externalId, events: 1, at: note.at });
-  }
-  for (const outbox of Outbox.all(spool)) {
-    for (const file of outbox.files()) {
-      const batch = outbox.read(file);
-      if (batch) waiting.push({ session: batch.attach.external_id, events: batch.events.length, at: batch.queuedAt });
-    }
-  }
-  return {
-    sessions: new Set(waiting.map(({ session }) => session)).size,
-    events: waiting.reduce((sum, { events }) => sum + events, 0),
-    oldestAt: waiting.map(({ at }) => at).sort()[0] ?? null,
-  };
-}
 
 async function waitForLock(spool: Spool): Promise<UploadLock> {
   for (;;) {
@@ -81,7 +55,7 @@ export async function settleLeftovers(spool: Spool, how: 'adopt' | 'discard', wo
       total += events;
       if (account) continue;
       outbox.clear();
-      recordDrop(spool, `${outbox.name} was discarded on request`, events);
+      recordDrop(spool, outbox.name, `${outbox.name} was discarded on request`, events);
     }
     return total;
   } finally {

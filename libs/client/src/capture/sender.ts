@@ -10,7 +10,7 @@ import type { UploadLock } from './lock.js';
 import { type Batch, BATCH_BYTES, bytesOf, Outbox } from './outbox.js';
 import { remoteOf } from './rules.js';
 import type { Spool } from './spool.js';
-import { readStatus, recordDrop, updateStatus } from './status.js';
+import { readStatus, recordDelivery, recordDrop, updateStatus } from './status.js';
 import { enforce, isPinned, readVerdict } from './verdict.js';
 
 /** Batches that follow one another, joined for one request. */
@@ -89,7 +89,7 @@ export class Sender {
     for (const file of outbox.files()) {
       const batch = outbox.read(file);
       if (!batch) {
-        recordDrop(this.spool, `the batch ${outbox.name}/${file} is damaged`);
+        recordDrop(this.spool, outbox.name, `the batch ${outbox.name}/${file} is damaged`);
         outbox.remove([file]);
       } else if (await this.isMine(batch.account)) {
         bytes += bytesOf(batch.events);
@@ -121,7 +121,7 @@ export class Sender {
       return false;
     }
     outbox.remove(load.files);
-    updateStatus(this.spool, { lastDeliveryAt: new Date().toISOString() });
+    recordDelivery(this.spool, outbox.name);
     return true;
   }
 
@@ -134,7 +134,7 @@ export class Sender {
     const cursor = readCursor(this.spool, name);
     if (cursor.remote?.keyId === this.account.keyId && isPinned(verdict, this.account)) {
       try {
-        return await this.deliverTo(cursor.remote.id, batch);
+        return await this.deliverTo(name, cursor.remote.id, batch);
       } catch (error) {
         // Attaching tells a deleted session from one that the server has lost.
         if (!(error instanceof ApiError && error.code === 'not_found')) throw error;
@@ -143,18 +143,18 @@ export class Sender {
     this.lock.renew();
     const { session } = await gate.attach(name, workspace, batch.attach);
     saveCursor(this.spool, name, { ...cursor, remote: { keyId: this.account.keyId, id: session.id } });
-    await this.deliverTo(session.id, batch);
+    await this.deliverTo(name, session.id, batch);
   }
 
-  private async deliverTo(sessionId: string, { events, close }: Batch): Promise<void> {
-    if (events.length > 0) await this.sendEvents(sessionId, events);
+  private async deliverTo(name: string, sessionId: string, { events, close }: Batch): Promise<void> {
+    if (events.length > 0) await this.sendEvents(name, sessionId, events);
     if (close) await this.api.post(route`/v1/sessions/${sessionId}/close`, close);
   }
 
-  private async sendEvents(sessionId: string, events: NewEventInput[]): Promise<void> {
+  private async sendEvents(name: string, sessionId: string, events: NewEventInput[]): Promise<void> {
     this.lock.renew();
     const drop = (index: number, cause: string): void =>
-      recordDrop(this.spool, `the server refused event ${events[index]?.key} of ${sessionId}: ${cause}`);
+      recordDrop(this.spool, name, `the server refused event ${events[index]?.key} of ${sessionId}: ${cause}`);
     try {
       const { rejected } = await this.api.post<SentEvents>(route`/v1/sessions/${sessionId}/events`, { events });
       for (const { index, message } of rejected) drop(index, message);
@@ -164,8 +164,8 @@ export class Sender {
       if (events.length === 1) return drop(0, error.message);
       // The request as a whole was refused, perhaps for its size. Halving finds the events that can go.
       const half = Math.ceil(events.length / 2);
-      await this.sendEvents(sessionId, events.slice(0, half));
-      await this.sendEvents(sessionId, events.slice(half));
+      await this.sendEvents(name, sessionId, events.slice(0, half));
+      await this.sendEvents(name, sessionId, events.slice(half));
     }
   }
 }

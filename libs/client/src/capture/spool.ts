@@ -1,6 +1,6 @@
 import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Harness } from '#libs/contract';
+import { HARNESSES, type Harness } from '#libs/contract';
 import { makePrivateFolder, sizeOf } from '../files.js';
 import { carryoverHome, type Env } from '../home.js';
 import { fingerprint } from './fingerprint.js';
@@ -19,6 +19,10 @@ export interface SessionRef {
 export function nameOf({ harness, externalId }: SessionRef): string {
   return `${harness}-${externalId.replace(/[^\w-]/g, '_').slice(0, 36)}-${fingerprint(externalId)}`;
 }
+
+/** The harness of a session that `nameOf` has named. No harness's name starts with another's. */
+export const harnessOf = (name: string): Harness | undefined =>
+  HARNESSES.find((harness) => name.startsWith(`${harness}-`));
 
 /** Where capture keeps things on disk. `docs/capture.md` describes the format. */
 export class Spool {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { ApiError, messageOf, NotSignedInError } from '../errors.js';
 import { readIfExists, readJson, writePrivate } from '../files.js';
-import type { Spool } from './spool.js';
+import { harnessOf, type Spool } from './spool.js';
 
 const LONGEST_WAIT_MS = 5 * 60_000;
 const WORKSPACE_CODES = ['workspace_not_found', 'workspace_removed', 'workspace_revision_unavailable'];
@@ -13,6 +13,12 @@ export interface Trouble {
   retryAt?: number;
 }
 
+interface HarnessStatus {
+  lastDeliveryAt?: string;
+  dropped?: number;
+  lastDropAt?: string;
+}
+
 /** Only the holder of the lock writes this. */
 export interface Status {
   lastDeliveryAt?: string;
@@ -22,6 +28,10 @@ export interface Status {
   /** The member that each key, by its fingerprint, was found to belong to. */
   members?: Record<string, string>;
   tidiedAt?: number;
+  harnesses?: Record<string, HarnessStatus>;
+  machineId?: string;
+  /** When the last health report was tried, and fingerprints of it. `whole` is set once the server has it. */
+  reported?: { at: number; gist: string; whole?: string };
 }
 
 export const readStatus = (spool: Spool): Status => readJson<Status>(spool.path('status.json')) ?? {};
@@ -30,10 +40,29 @@ export function updateStatus(spool: Spool, change: Status): void {
   writePrivate(spool.path('status.json'), JSON.stringify({ ...readStatus(spool), ...change }));
 }
 
-export function recordDrop(spool: Spool, cause: string, count = 1): void {
+function updateHarness(
+  spool: Spool,
+  session: string | undefined,
+  change: (was: HarnessStatus) => HarnessStatus,
+  also: Status,
+): void {
+  const { harnesses = {} } = readStatus(spool);
+  const harness = harnessOf(session ?? '') ?? 'unknown';
+  const was = harnesses[harness] ?? {};
+  updateStatus(spool, { ...also, harnesses: { ...harnesses, [harness]: { ...was, ...change(was) } } });
+}
+
+/** `session` is its name in the spool. */
+export function recordDelivery(spool: Spool, session: string): void {
+  const delivery = { lastDeliveryAt: new Date().toISOString() };
+  updateHarness(spool, session, () => delivery, delivery);
+}
+
+export function recordDrop(spool: Spool, session: string | undefined, cause: string, count = 1): void {
   spool.log(`Dropped: ${cause}`);
-  const total = (readStatus(spool).dropped?.count ?? 0) + count;
-  updateStatus(spool, { dropped: { count: total, lastAt: new Date().toISOString(), lastCause: cause } });
+  const lastAt = new Date().toISOString();
+  const dropped = { count: (readStatus(spool).dropped?.count ?? 0) + count, lastAt, lastCause: cause };
+  updateHarness(spool, session, (was) => ({ dropped: (was.dropped ?? 0) + count, lastDropAt: lastAt }), { dropped });
 }
 
 function kindOf(error: unknown): Trouble['kind'] {

@@ -4,6 +4,7 @@ import { isMaintenance, isPassing } from '../errors.js';
 import { modifiedAt, namesIn } from '../files.js';
 import { accountOf } from './account.js';
 import { collect, type Recorders } from './collector.js';
+import { reportHealth } from './health.js';
 import { noteIds } from './inbox.js';
 import { LockLostError, UploadLock } from './lock.js';
 import { cachedRules, fetchRules } from './rules.js';
@@ -100,6 +101,7 @@ export async function upload(spool: Spool, firstLock: UploadLock, recorders: Rec
         outcome.trouble = trouble;
       } while (noteIds(spool).length > 0);
       tidy(spool);
+      await reportHealth(spool);
     } finally {
       lock.release();
     }
