@@ -85,6 +85,19 @@ describe("a session's stores on a runner", () => {
     expect(await store.files()).toEqual(FILES);
   });
 
+  it("are put neither in the place of another session's store nor inside it", async () => {
+    const { shop, store } = await withStore();
+    await shop.call(NOTHING);
+    const theirs = join(shop.workdir, 'memory/notes');
+
+    for (const [index, mount_path] of [theirs, `${theirs}/deep/more`].entries()) {
+      await shop.startSession({ resources: [attach(store, { mount_path })] });
+      await shop.untilStopped(index + 1);
+      expect(await shop.work()).toMatchObject([{ failure: 'memory_folder_taken' }]);
+    }
+    expect(fs.readdirSync(`${theirs}/deep`)).toEqual(['c.md']);
+  });
+
   it('fail work that has no token before any tool runs, which is no fault in a session without stores', async () => {
     const shop = await Workshop.open(world);
     shop.startRunner({ api: new Tokenless({ url: world.url, key: shop.member.key }) });

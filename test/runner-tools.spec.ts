@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
+import { markFolder } from '../apps/cli/src/runner/memory/store-folder.js';
 import { Reach } from '../apps/cli/src/runner/reach.js';
 import { toolEnvironment } from '../apps/cli/src/runner/tools/environment.js';
 import { Toolbox } from '../apps/cli/src/runner/tools/toolbox.js';
@@ -210,11 +211,14 @@ describe('the file tools', () => {
   });
 
   it.each([
-    ['a folder beside an allowed one', 'inn'],
-    ["another session's directory", 'in/root/sesn_ours2'],
-    ["the runner's data folder", 'in/home'],
-  ])('do not reach %s, by any path', async (_, name) => {
+    ['a folder beside an allowed one', 'inn', () => undefined],
+    ["another session's directory", 'in/root/sesn_ours2', () => undefined],
+    ["the runner's data folder", 'in/home', () => undefined],
+    ["another session's store", 'in/shop/memory/notes', (folder) => markFolder(folder, 'sesn_theirs')],
+    ["a folder in another session's store", 'in/notes/deep', (folder) => markFolder(dirname(folder), 'sesn_theirs')],
+  ])('do not reach %s, by any path', async (_, name, mark) => {
     const folder = dirname(put(`${name}/private.txt`, 'private', top));
+    mark(folder);
     fs.symlinkSync(folder, join(workdir, 'folder'));
     fs.symlinkSync(`${folder}/private.txt`, join(workdir, 'file'));
     fs.symlinkSync('folder/new.txt', join(workdir, 'dangling'));
@@ -229,7 +233,7 @@ describe('the file tools', () => {
     expect(await use('glob', { pattern: 'folder/*' })).toEqual(OUTSIDE);
     expect(await use('glob', { pattern: '**', path: `${top}/in` })).toEqual(ok('No files match.'));
     expect(await use('grep', { pattern: 'private', path: `${top}/in` })).toEqual(ok('No lines match.'));
-    expect(fs.readdirSync(folder)).toEqual(['private.txt']);
+    expect(fs.readdirSync(folder).filter((entry) => entry !== '.carryover')).toEqual(['private.txt']);
   });
 
   it('give up on links that go round', async () => {

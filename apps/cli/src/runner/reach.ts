@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { ownerAround } from './memory/store-folder.js';
 import { liesWithin } from './paths.js';
 import type { Settings } from './settings.js';
 
@@ -11,7 +12,10 @@ export class Reach {
   private readonly root: string;
   private readonly folders = new Map<string, Access>();
 
-  constructor({ root, allowed, home }: Pick<Settings, 'root' | 'allowed' | 'home'>, sessionId: string) {
+  constructor(
+    { root, allowed, home }: Pick<Settings, 'root' | 'allowed' | 'home'>,
+    private readonly sessionId: string,
+  ) {
     this.root = root;
     this.freshFolder = join(root, encodeURIComponent(sessionId));
     for (const folder of [root, ...allowed, this.freshFolder]) this.set(folder, 'write');
@@ -28,7 +32,9 @@ export class Reach {
     return around.sort(([one], [other]) => other.length - one.length)[0]?.[1] ?? 'none';
   }
 
+  /** Its fresh directory, or one of its stores, whichever runner has put that there. */
   private isOfAnotherSession(path: string): boolean {
-    return /^sesn_/i.test(relative(this.root, path)) && !liesWithin(path, this.freshFolder);
+    const isInFreshFolder = /^sesn_/i.test(relative(this.root, path)) && !liesWithin(path, this.freshFolder);
+    return isInFreshFolder || (ownerAround(path) ?? this.sessionId) !== this.sessionId;
   }
 }

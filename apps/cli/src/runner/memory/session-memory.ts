@@ -8,7 +8,7 @@ import type { Reach } from '../reach.js';
 import type { Settings } from '../settings.js';
 import type { WorkItem } from '../work-item.js';
 import { MountedStore } from './mounted-store.js';
-import { makeParent, tidyParent } from './store-folder.js';
+import { demandNotOfAnother, makeParent, tidyParent } from './store-folder.js';
 
 /** All the stores that are attached to a session, for the time of one work item. */
 export class SessionMemory {
@@ -76,6 +76,7 @@ export class SessionMemory {
     const other = [...this.stores.keys()].find((each) => liesWithin(folder, each) || liesWithin(each, folder));
     if (other)
       throw new CannotBegin('memory_folder_taken', `The folders of two stores overlap: ${other} and ${folder}.`);
+    demandNotOfAnother(folder, this.item.sessionId);
     const { mountRoots, home } = this.settings;
     const isMountable = mountRoots.some((root) => liesWithin(folder, root)) && !liesWithin(folder, home);
     if (!isMountable && reach.accessTo(folder) !== 'write')

@@ -11,7 +11,7 @@ const GITIGNORE = '# Made by carryover runner, which removes it again.\n*\n';
 
 function textAt(path: string): string | undefined {
   try {
-    return fs.lstatSync(path).isFile() ? fs.readFileSync(path, 'utf8') : undefined;
+    return fs.lstatSync(path, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(path, 'utf8') : undefined;
   } catch {
     return undefined;
   }
@@ -19,6 +19,18 @@ function textAt(path: string): string | undefined {
 
 /** The id of the session that a folder was made for. */
 export const ownerOf = (folder: string): string | undefined => textAt(join(folder, OWNER_FILE));
+
+/** The same, for the nearest such folder that a path lies in. */
+export function ownerAround(path: string): string | undefined {
+  return ownerOf(path) ?? (path === dirname(path) ? undefined : ownerAround(dirname(path)));
+}
+
+export function demandNotOfAnother(folder: string, sessionId: string): void {
+  const owner = ownerAround(folder) ?? sessionId;
+  if (owner === sessionId) return;
+  const message = `A store's folder, ${folder}, is the session ${owner}'s. Let that end, or move it away.`;
+  throw new CannotBegin('memory_folder_taken', message);
+}
 
 export function markFolder(folder: string, sessionId: string): void {
   fs.mkdirSync(join(folder, STATE_FOLDER), { recursive: true, mode: 0o700 });
@@ -33,10 +45,9 @@ export function claimFolder(folder: string, sessionId: string): void {
     markFolder(folder, sessionId);
   } catch (error) {
     if (!hasCode(error, 'EEXIST')) throw error;
-    const owner = ownerOf(folder);
-    if (owner === sessionId) return;
-    const whose = owner ? `is the session ${owner}'s. Let that end, or` : "is not this session's. To go on,";
-    throw new CannotBegin('memory_folder_taken', `A store's folder, ${folder}, exists and ${whose} move it away.`);
+    if (ownerOf(folder) === sessionId) return;
+    const message = `A store's folder, ${folder}, exists and is not this session's. To go on, move it away.`;
+    throw new CannotBegin('memory_folder_taken', message);
   }
 }
 

@@ -81,9 +81,9 @@ export class Search {
 
   /** The ordinary files of each folder in turn. Links are not followed, so every path is a real one. */
   private async *filesBelow(folder: string, depth: number): AsyncGenerator<string[]> {
-    if (depth === 0 || this.mustEnd()) return;
+    if (depth === 0 || this.mustEnd() || this.reach.accessTo(folder) === 'none') return;
     const entries = (await readdir(folder, { withFileTypes: true }).catch(() => []))
-      .filter(({ name }) => !SKIPPED.has(name) && this.reach.accessTo(join(folder, name)) !== 'none')
+      .filter(({ name }) => !SKIPPED.has(name))
       .sort((one, other) => (one.name < other.name ? -1 : 1));
     yield entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name));
     for (const entry of entries) if (entry.isDirectory()) yield* this.filesBelow(join(folder, entry.name), depth - 1);
