@@ -125,6 +125,7 @@ describe('read, write and edit', () => {
   it.each([
     ['LF', (text) => Buffer.from(text)],
     ['CRLF', (text) => Buffer.from(crlf(text))],
+    ['CR', (text) => Buffer.from(text.replaceAll('\n', '\r'))],
     ['a BOM', (text) => Buffer.from(`\ufeff${crlf(text)}`)],
     ['UTF-16LE', (text) => utf16(crlf(text))],
     ['UTF-16BE', (text) => utf16(text).swap16()],
@@ -137,9 +138,9 @@ describe('read, write and edit', () => {
   });
 
   it('change no line end outside an edit, nor the mode', async () => {
-    fs.chmodSync(put('a.sh', 'a\nb\r\nc\r\nb\nd\r\n'), 0o750);
+    fs.chmodSync(put('a.sh', 'a\nb\r\nc\r\nb\nd\re\r\n'), 0o750);
     await use('edit', { file_path: 'a.sh', old_string: 'b', new_string: 'x', replace_all: true });
-    expect(String(bytesOf('a.sh'))).toBe('a\nx\r\nc\r\nx\nd\r\n');
+    expect(String(bytesOf('a.sh'))).toBe('a\nx\r\nc\r\nx\nd\re\r\n');
     expect(fs.statSync(join(workdir, 'a.sh')).mode & 0o777).toBe(0o750);
   });
 

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { plural, type RUNNER_TOOLS } from '#libs/contract';
 import { encodeLike } from '#libs/sync-engine';
+import { lineEndOf, withNewlines } from './line-ends.js';
 import { readText, replaceFile } from './text-file.js';
 
 type Input = z.infer<typeof RUNNER_TOOLS.edit.input>;
@@ -8,7 +9,7 @@ type Input = z.infer<typeof RUNNER_TOOLS.edit.input>;
 const MOST_CHARACTERS_AFTER = 32 * 2 ** 20;
 
 /**
- * The text around each occurrence of `sought`. A model writes \n for any line end, so that matches \r\n too, and the
+ * The text around each occurrence of `sought`. A model writes \n for any line end, so that matches them all, and the
  * pieces keep the line ends that they had.
  */
 function splitAround(text: string, sought: string): string[] {
@@ -19,7 +20,7 @@ function splitAround(text: string, sought: string): string[] {
     for (let taken = 0; taken < length; taken++) offset += text.startsWith('\r\n', offset) ? 2 : 1;
     return text.slice(start, offset);
   };
-  const pieces = text.replaceAll('\r\n', '\n').split(sought);
+  const pieces = withNewlines(text).split(sought);
   return pieces.map((piece, index) => {
     if (index > 0) take(sought.length);
     return take(piece.length);
@@ -28,8 +29,8 @@ function splitAround(text: string, sought: string): string[] {
 
 /** New lines end as the file's first does, unless the edit itself is about line ends. */
 function replacementIn(text: string, { old_string: sought, new_string: replacement }: Input): string {
-  const isCrlf = text[text.indexOf('\n') - 1] === '\r';
-  return isCrlf && !sought.includes('\r') ? replacement.replace(/\r?\n/g, '\r\n') : replacement;
+  const lineEnd = lineEndOf(text);
+  return lineEnd === '\n' || sought.includes('\r') ? replacement : replacement.replace(/\r?\n/g, lineEnd);
 }
 
 export async function edit(path: string, input: Input): Promise<string> {

@@ -1,4 +1,5 @@
 import { plural } from '#libs/contract';
+import { lineEndOf } from './line-ends.js';
 import { Lines, MOST_CHARACTERS } from './result.js';
 import { readText } from './text-file.js';
 
@@ -7,7 +8,8 @@ export async function read(path: string, range: number[] = []): Promise<string> 
   const [first = 1, last = -1] = range;
   if (![0, 2].includes(range.length) || first < 1 || (last !== -1 && last < first))
     throw new Error('view_range must be the first and the last line, such as [1, 200]. A last of -1 is the end.');
-  const lines = (await readText(path)).text.split('\n');
+  const { text } = await readText(path);
+  const lines = text.split(lineEndOf(text) === '\r' ? '\r' : '\n');
   const count = lines.at(-1) === '' ? lines.length - 1 : lines.length;
   if (first > Math.max(count, 1)) throw new Error(`${path} has only ${plural(count, 'line')}.`);
 

@@ -6,6 +6,7 @@ import picomatch from 'picomatch';
 import { hasCode } from '#libs/client';
 import { liesWithin } from '../paths.js';
 import type { Reach } from '../reach.js';
+import { withNewlines } from './line-ends.js';
 import { Lines } from './result.js';
 import { readText } from './text-file.js';
 
@@ -66,7 +67,9 @@ export class Search {
   }
 
   private grepText(file: string, text: string, expression: RegExp): void {
-    const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
+    const lines = withNewlines(text)
+      .replace(/^\ufeff/, '')
+      .split('\n');
     if (lines.at(-1) === '') lines.pop();
     const name = this.nameOf(file);
     briefly(() => {
