@@ -46,7 +46,7 @@ const JOBS = `
   (setsid sh -c "$job" &)
   until [ "$(cat pids 2>/dev/null | wc -l)" = 3 ]; do sleep 0.01; done`;
 
-const untilJobsEnd = () => until('the jobs end', () => !pidsIn(join(workdir, 'pids')).some(isRunning), 5000);
+const untilJobsEnd = () => until('the jobs end', () => !pidsIn(join(workdir, 'pids')).some(isRunning));
 
 describe('bash', () => {
   it('keeps its directory and variables until a restart', async () => {
@@ -75,6 +75,7 @@ describe('bash', () => {
     'wait',
     'exit 7',
     'kill -9 $$',
+    'kill -9 $PPID',
   ])('goes on after %j', async (command) => {
     await bash(command);
     expect(await bash('echo well')).toEqual(ok(expect.stringMatching(/(^|\n)well\n$/)));

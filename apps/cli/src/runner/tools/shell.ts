@@ -10,50 +10,45 @@ import { newMark, watchOver } from './watchdog.js';
 const OUT = 87;
 /**
  * Node gives a child sockets, on which `> /dev/stderr` fails. Through `cat`, commands get a real pipe. They run in a
- * second bash, which does not know of that `cat`, and so will not `wait` for it.
+ * second bash, which does not know of that `cat`, and so will not `wait` for it. The first tells of its exit through the
+ * same pipe, and so after all that it printed, and then waits to be killed.
  */
-const START = `exec bash --norc ${OUT}> >(exec cat)`;
-/** For the last output of a shell that has exited, whose background jobs may hold the pipe open. */
-const DRAIN_MS = 200;
+const START = `exec ${OUT}> >(exec cat); bash --norc; printf '%s!%03d' "$1" "$?" >&${OUT}; while read -r _; do :; done`;
+/** What follows the sentinel: `.` at the end of a command or `!` at that of the shell, and the status. */
+const STATUS = { pattern: String.raw`([.!])(\d{3})`, length: 4 };
 
 const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 /** One bash process, which runs one command at a time. */
 export class Shell {
   hasEnded = false;
+  private exitStatus?: number;
   private output = new Output();
   /** The end of what has come, if it may be the start of the sentinel. */
   private undecided = '';
-  private readonly sentinel = `\u001f${randomBytes(12).toString('hex')}`;
   private finish = (_status: number): void => undefined;
 
   private constructor(
     private readonly bash: ChildProcessByStdio<Writable, Readable, null>,
+    private readonly sentinel: string,
     private readonly killAll: () => Promise<void>,
   ) {
     bash.stdin.on('error', () => undefined);
     bash.stdout.setEncoding('utf8').on('data', (text: string) => this.receive(text));
-    bash.on('exit', (code) => {
-      this.hasEnded = true;
-      const finish = (): void => {
-        clearTimeout(timer);
-        void this.close().then(() => this.finish(code ?? 1));
-      };
-      const timer = setTimeout(finish, DRAIN_MS);
-      bash.on('close', finish);
-    });
+    bash.on('exit', (code) => this.end(code ?? 1));
   }
 
   static async start(cwd: string, env: Env): Promise<Shell> {
     const mark = newMark();
-    const bash = spawn('bash', ['--norc', '-c', START], {
+    const sentinel = `\u001f${randomBytes(12).toString('hex')}`;
+    const bash = spawn('bash', ['--norc', '-c', START, 'bash', sentinel], {
       cwd,
       env: { ...env, PWD: cwd, [mark]: '1' },
       // A session of its own: it has no terminal to prompt on, and Ctrl-C there is not for it.
       detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],
     });
-    if (bash.pid !== undefined) return new Shell(bash, watchOver(bash.pid, mark));
+    if (bash.pid !== undefined) return new Shell(bash, sentinel, watchOver(bash.pid, mark));
     const [cause] = (await once(bash, 'error')) as unknown[];
     throw new Error(`bash could not be started in ${cwd}: ${messageOf(cause)}`);
   }
@@ -64,7 +59,7 @@ export class Shell {
       this.finish = resolve;
       // Under `eval`, a syntax error is the command's failure, and an open quote cannot swallow what follows.
       const run = `builtin eval -- ${quoted(command)} </dev/null >&${OUT} 2>&1 ${OUT}>&-`;
-      this.bash.stdin.write(`${run}\nbuiltin printf '%s%03d' ${quoted(this.sentinel)} "$?" >&${OUT}\n`);
+      this.bash.stdin.write(`${run}\nbuiltin printf '%s.%03d' ${quoted(this.sentinel)} "$?" >&${OUT}\n`);
     });
   }
 
@@ -83,15 +78,23 @@ export class Shell {
     this.bash.stdout.destroy();
   }
 
+  private end(status: number): void {
+    // Closing makes the process exit, which comes here again.
+    this.exitStatus ??= status;
+    void this.close().then(() => this.finish(this.exitStatus ?? status));
+  }
+
   private receive(piece: string): void {
     const text = this.undecided + piece;
-    const found = new RegExp(`${this.sentinel}(\\d{3})`).exec(text);
+    const found = new RegExp(this.sentinel + STATUS.pattern).exec(text);
     if (found) {
       this.output.add(text.slice(0, found.index));
-      this.undecided = text.slice(found.index + found[0].length);
-      return this.finish(Number(found[1]));
+      this.undecided = '';
+      if (found[1] === '!') return this.end(Number(found[2]));
+      this.finish(Number(found[2]));
+      return this.receive(text.slice(found.index + found[0].length));
     }
-    const start = text.indexOf(this.sentinel.charAt(0), text.length - this.sentinel.length - 3);
+    const start = text.indexOf(this.sentinel.charAt(0), text.length - this.sentinel.length - STATUS.length);
     this.output.add(start < 0 ? text : text.slice(0, start));
     this.undecided = start < 0 ? '' : text.slice(start);
   }
