@@ -132,7 +132,7 @@ describe("a session's stores on a runner", () => {
     await shop.call(NOTHING);
     expect(await store.files()).toEqual(FILES);
     await shop.endTurn();
-    await until('the edit is uploaded', async () => (await store.files())['/b.md'] === 'new\n', 5000);
+    await until('the edit is uploaded', async () => (await store.files())['/b.md'] === 'new\n');
   });
 
   it('get a final sync at a clean end, after the tools are closed, which leaves the flush nothing', async () => {
@@ -147,7 +147,7 @@ describe("a session's stores on a runner", () => {
   });
 
   it('get no final sync when the lease says stopping, but a flush of what has changed', async () => {
-    const { shop, store } = await withStore({ leaseSeconds: 2 });
+    const { shop, store } = await withStore({ heartbeatMs: 50 });
     await shop.call(bash('rm memory/notes/b.md; echo new > memory/notes/new.md'));
     const pulls = shop.requests(/\/changes/).length;
     const [item] = await shop.work();
@@ -163,17 +163,28 @@ describe("a session's stores on a runner", () => {
   });
 
   it('say what a time limit has cut off, and flush the files that are not stuck', async () => {
-    const { shop, store, runner } = await withStore({ syncLimitMs: 1200 });
+    const { shop, store, runner } = await withStore({ syncLimitMs: 100 });
     await shop.call(bash('cd memory/notes; echo stuck > stuck.md; echo free > free.md'));
-    shop.laptop.network.fate = ({ body }) => (body.includes('/stuck.md') ? 'hang' : 'pass');
+    const fateOfStuck = () => (shop.warnings.length === 0 ? 'hang' : 503);
+    shop.laptop.network.fate = ({ body }) => (body.includes('/stuck.md') ? fateOfStuck() : 'pass');
     await runner.stop('clean');
 
     expect(await store.files()).toEqual({ ...FILES, '/free.md': 'free\n' });
     const about = `${shop.session.id} (${(await shop.work())[0].id}): Store notes (${store.id}):`;
     expect(shop.warnings.slice(0, 2)).toEqual([
-      `${about} The final sync was cut off after 1.2 s. 2 of 5 files not uploaded yet.`,
+      `${about} The final sync was cut off after 0.1 s. 2 of 5 files not uploaded yet.`,
       expect.stringContaining(`${about} The flush left 1 of 2 changed files unsent.`),
     ]);
+  });
+
+  it('get a flush that ends at its own time limit', async () => {
+    const { shop, runner } = await withStore({ flushLimitMs: 100 });
+    await shop.call(write('memory/notes/stuck.md'));
+    shop.laptop.network.fate = ({ path }) => (path.endsWith('/batch') ? 'hang' : 'pass');
+
+    await runner.stop('now');
+
+    expect(shop.warnings[0]).toMatch(/The flush left 1 of 1 changed file unsent\.[^]*stuck\.md.* in time/);
   });
 
   /** A runner has stopped with an edit that the server would not take, and a file that no store can hold. */

@@ -65,7 +65,7 @@ describe('a runner', () => {
   it('ends at once when the session is closed, and serves its next runtime only after that', async () => {
     const shop = await Workshop.open(world);
     const store = await Store.create(shop.member);
-    shop.startRunner({ leaseSeconds: 300 });
+    shop.startRunner();
     const session = await shop.startSession({ resources: [{ type: 'memory_store', memory_store_id: store.id }] });
     await shop.call(bash('echo old > memory/notes/a.md'));
     await shop.reply(ENDLESS);
@@ -87,7 +87,7 @@ describe('a runner', () => {
     ['finalized', (session: Hosted) => session.post('finalize')],
     ['deleted', (session: Hosted) => session.member.delete(session.path)],
   ])('lets go of a session that is %s', async (_, end) => {
-    const { shop, session } = await working({ leaseSeconds: 300 });
+    const { shop, session } = await working();
     await shop.call(bash('sleep 60 & echo $! > pids'));
     await shop.endTurn();
     await end(session);
@@ -175,14 +175,23 @@ describe('a runner on a failing network', () => {
     expect(await shop.results()).toHaveLength(2);
   });
 
+  /** One more heartbeat gets through, and is granted a lease of a second. */
+  function hangAfterShortLease() {
+    let beats = 0;
+    return (request) => {
+      request.path = request.path.replace(/ttl_seconds=\d+/, 'ttl_seconds=1');
+      return beats++ === 0 ? 'pass' : 'hang';
+    };
+  }
+
   it.each([
-    ['no heartbeat gets through for a whole lease', 'hang', 'No heartbeat got through for 1 s'],
-    ['a heartbeat is refused', 412, 'HTTP 412'],
-  ] as const)('kills its tools when %s', async (_, fate, reason) => {
-    const { shop } = await working({ leaseSeconds: 1, maxSessions: 1 });
+    ['no heartbeat gets through for a whole lease', hangAfterShortLease(), 'No heartbeat got through for 1 s'],
+    ['a heartbeat is refused', () => 412, 'HTTP 412'],
+  ] as const)('kills its tools when %s', async (_, fateOf, reason) => {
+    const { shop } = await working({ heartbeatMs: 50, maxSessions: 1 });
     await shop.reply(ENDLESS);
     await shop.untilMade('started');
-    shop.laptop.network.fate = ({ path }) => (path.includes('/heartbeat') ? fate : 'pass');
+    shop.laptop.network.fate = (request) => (request.path.includes('/heartbeat') ? fateOf(request) : 'pass');
     await shop.untilStopped();
     expect(running(shop)).toEqual([]);
     expect(shop.warnings[0]).toContain(reason);
@@ -206,7 +215,7 @@ describe('the runner command', () => {
     await shop.untilMade('started');
     expect(running(shop)).toHaveLength(3);
     await killed.stop('SIGKILL');
-    await until('its tools have ended', () => running(shop).length === 0, 5000);
+    await until('its tools have ended', () => running(shop).length === 0);
 
     shop.startRunner();
     world.clock.advance(MINUTE);

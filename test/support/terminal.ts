@@ -77,7 +77,7 @@ export class Terminal {
   /** Waits until the unread part of the screen matches, and gives that part. All but its last line is then read. */
   async see(pattern: RegExp) {
     const unread = () => this.screen.slice(this.seen);
-    const text = await until(`the screen shows ${pattern}`, () => pattern.test(unread()) && unread(), 15_000).catch(
+    const text = await until(`the screen shows ${pattern}`, () => pattern.test(unread()) && unread()).catch(
       (error: Error) => Promise.reject(new Error(`${error.message} It shows:\n${this.screen}`)),
     );
     this.seen += String(text).lastIndexOf('\n') + 1;

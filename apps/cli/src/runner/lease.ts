@@ -3,6 +3,7 @@ import { messageOf, persist } from '#libs/client';
 import { FIRST_HEARTBEAT } from '#libs/contract';
 import type { WorkItem } from './work-item.js';
 
+const LEASE_SECONDS = 30;
 /** So that one heartbeat may hang, and the next still be in time. */
 const BEATS_PER_LEASE = 3;
 
@@ -10,12 +11,14 @@ const BEATS_PER_LEASE = 3;
 export class Lease {
   private readonly released = new AbortController();
   private last: string = FIRST_HEARTBEAT;
+  /** As the server has granted it. */
+  private seconds = LEASE_SECONDS;
   private expiry?: NodeJS.Timeout;
 
   /** `giveUp` is called when the item's tools must end. */
   constructor(
     private readonly item: WorkItem,
-    private seconds: number,
+    private readonly heartbeatMs: number,
     private readonly giveUp: () => void,
   ) {}
 
@@ -30,13 +33,13 @@ export class Lease {
     clearTimeout(this.expiry);
   }
 
-  private get intervalMs(): number {
+  private get shareMs(): number {
     return (this.seconds * 1000) / BEATS_PER_LEASE;
   }
 
   private async keep(): Promise<void> {
     const { signal } = this.released;
-    do await sleep(this.intervalMs, undefined, { signal }).catch(() => undefined);
+    do await sleep(Math.min(this.heartbeatMs, this.shareMs), undefined, { signal }).catch(() => undefined);
     while (!signal.aborted && (await this.beat()));
   }
 
@@ -52,7 +55,7 @@ export class Lease {
   private async renew(signal: AbortSignal): Promise<void> {
     const sentAt = performance.now();
     const query = { expected_last_heartbeat: this.last, desired_ttl_seconds: this.seconds };
-    const answer = await this.item.heartbeat(query, this.intervalMs, signal);
+    const answer = await this.item.heartbeat(query, this.shareMs, signal);
     if (signal.aborted) return;
     if (!answer.lease_extended || answer.state === 'stopping') {
       this.release();

@@ -30,7 +30,7 @@ export class Service {
   /** Never throws. `earlier` is the session's previous item, which has its folders until it is done. */
   async run(earlier?: Promise<void>): Promise<void> {
     const { item, ending } = this;
-    const lease = new Lease(item, this.settings.leaseSeconds, () => ending.end('now'));
+    const lease = new Lease(item, this.settings.heartbeatMs, () => ending.end('now'));
     await Promise.all([lease.take(), earlier]);
     await this.serve().catch((error: unknown) => ending.fail(error));
     if (ending.error) item.report('warn', messageOf(ending.error));

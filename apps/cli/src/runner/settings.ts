@@ -15,9 +15,10 @@ export const DEFAULTS = {
   idleMs: 60_000,
   /** The least time between two syncs after tool calls. A negative one switches memory off. */
   syncIntervalMs: 15_000,
-  /** For one sync, and for the flush. */
   syncLimitMs: 30_000,
-  leaseSeconds: 30,
+  flushLimitMs: 30_000,
+  /** The pause between two heartbeats. */
+  heartbeatMs: 10_000,
 };
 
 export interface RunnerOptions extends Partial<typeof DEFAULTS>, Pick<SyncOptions, 'deletions'> {
@@ -58,7 +59,8 @@ export function settingsOf(options: RunnerOptions): Settings {
     idleMs: options.idleMs ?? DEFAULTS.idleMs,
     syncIntervalMs: options.syncIntervalMs ?? DEFAULTS.syncIntervalMs,
     syncLimitMs: options.syncLimitMs ?? DEFAULTS.syncLimitMs,
-    leaseSeconds: options.leaseSeconds ?? DEFAULTS.leaseSeconds,
+    flushLimitMs: options.flushLimitMs ?? DEFAULTS.flushLimitMs,
+    heartbeatMs: options.heartbeatMs ?? DEFAULTS.heartbeatMs,
     deletions: options.deletions ?? 'on',
     env,
     root: existing(options.root),

@@ -113,7 +113,7 @@ export class MountedStore {
   }
 
   private async flush(): Promise<void> {
-    const { total, left, conflicts } = await this.held().flush(this.settings.syncLimitMs);
+    const { total, left, conflicts } = await this.held().flush(this.settings.flushLimitMs);
     const outcome = `The flush left ${left.length} of ${plural(total, 'changed file')} unsent.`;
     if (left.length > 0) this.warn([outcome, ...describeUnsynced(left)].join('\n'));
     else if (total > 0) this.say('info', `The flush uploaded ${plural(total, 'changed file')}.`);
