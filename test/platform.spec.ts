@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
+import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { LIMITS } from '#libs/contract';
 import { Database, Log, migrate, Prisma } from '#libs/platform';
@@ -376,10 +378,14 @@ describe('a request', () => {
     const server = await world.startServer();
     const agent = await Agent.start((await world.newMember()).via(server));
     const gate = await world.holdLock(agent.member, 'session', agent.id);
+    const unused = connect(Number(new URL(server.url).port), '127.0.0.1');
+    await once(unused, 'connect');
     const underWay = agent.close();
     await gate.untilBlocked(1);
 
     const stopping = server.close();
+    // Were it left for the end of the grace period, the request would be cut off with it.
+    await once(unused, 'close');
     await until('the port is closed', () =>
       fetch(`${server.url}/healthz`).then(
         () => false,

@@ -53,7 +53,6 @@ export class Relay {
     if (typeof fate === 'number') return void response.writeHead(fate).end('<html>No.</html>');
 
     const { host: _, connection: __, 'transfer-encoding': ___, ...headers } = request.headers as Record<string, string>;
-    // Not by `fetch`, which after an abort opens a connection that it does not use, and the server's shutdown waits for.
     const onward = forward(this.target + relayed.path, { method: request.method, headers, agent: false });
     // A poll or a stream that its caller has left must end at the server too.
     if (request.method === 'GET') response.on('close', () => onward.destroy());

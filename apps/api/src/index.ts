@@ -1,5 +1,5 @@
 import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { demandGuardedRoutes } from '#libs/auth';
@@ -37,13 +37,14 @@ export async function startApi(config: Config, options: ApiOptions): Promise<Run
 
   const server = app.getHttpServer();
   server.keepAliveTimeout = KEEP_ALIVE_MS;
+  const dropIdle = watchConnections(server);
   try {
     await app.listen(config.port, config.host);
   } catch (error) {
     await app.close();
     throw error;
   }
-  return { url: localUrl(server), close: () => drain(app) };
+  return { url: localUrl(server), close: () => drain(app, dropIdle) };
 }
 
 function localUrl(server: Server): string {
@@ -52,15 +53,25 @@ function localUrl(server: Server): string {
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }
 
-async function drain(app: NestExpressApplication): Promise<void> {
+/** Gives the function that drops the idle ones. To Node, one that a browser or proxy has opened in advance is not idle. */
+function watchConnections(server: Server): () => void {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  return () => {
+    server.closeIdleConnections();
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  };
+}
+
+async function drain(app: NestExpressApplication, dropIdle: () => void): Promise<void> {
   const server = app.getHttpServer();
   // Closing a server drops only the connections that are idle at that moment.
-  const dropIdle = setInterval(() => server.closeIdleConnections(), 50);
+  const dropping = setInterval(dropIdle, 50);
   const dropAll = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
   try {
     await app.close();
   } finally {
-    clearInterval(dropIdle);
+    clearInterval(dropping);
     clearTimeout(dropAll);
   }
 }
