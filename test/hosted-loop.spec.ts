@@ -232,6 +232,20 @@ describe('a provider that refuses', () => {
   });
 });
 
+it('asks again at once, and only once, when the provider hangs up before it answers', async () => {
+  const hangUp = { hangUp: true as const };
+  const { member, model } = await hostedTeam(world, [hangUp, { say: 'One.' }, hangUp, hangUp, heldStep().step]);
+  const session = await Hosted.start(member);
+  await session.idle();
+  await session.say('Again.');
+
+  const { seq } = await session.event('session.status_rescheduled');
+
+  expect(seq).toBeGreaterThan((await session.event('user.message', 2)).seq);
+  expect(model.calls.length).toBeGreaterThanOrEqual(4);
+  await session.post('close');
+});
+
 describe('during a model call', () => {
   it('an interrupt hangs up, and a reply that comes all the same is dropped', async () => {
     const held = heldStep();

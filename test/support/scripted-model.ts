@@ -20,6 +20,8 @@ export interface Reply extends Partial<Call> {
   refuse?: true;
   /** The connection ends before the reply does. */
   cut?: true;
+  /** The connection ends with no answer at all. */
+  hangUp?: true;
 }
 
 /** It is given again and again, unless it says how many `times`. */
@@ -135,6 +137,7 @@ export async function startScriptedModel(steps: Script = []) {
         .writeHead(status, { 'content-type': 'application/json', ...headers })
         .end(JSON.stringify(error));
     }
+    if (step.hangUp) return void request.socket.destroy();
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for await (const event of protocol(step, body.model)) {
       response.write(`${'type' in event ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);

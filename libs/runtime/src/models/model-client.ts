@@ -10,8 +10,9 @@ const LONGEST_CALL_MS = 30 * 60_000;
 const LONGEST_WAIT_MS = 60_000;
 /** A stream spends some hundred bytes on each few characters. */
 const STREAM_BYTES = 64 * LIMITS.replyText;
+const HUNG_UP = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
-/** Makes one streaming call, once. Retrying is the loop's work, so that a wait holds no worker. */
+/** Makes one streaming call. A retry that has to wait is the loop's work, so that the wait holds no worker. */
 @Injectable()
 export class ModelClient {
   constructor(
@@ -40,7 +41,11 @@ export class ModelClient {
   }
 
   private readonly fetch: Fetch = async (url, init) => {
-    const { body, status, headers } = await this.egress.stream(url, init);
+    const send = (): Promise<Response> => this.egress.stream(url, init);
+    const { body, status, headers } = await send().catch((error: unknown) => {
+      if (!wasHungUpOn(error)) throw error;
+      return send();
+    });
     let left = status === 200 ? STREAM_BYTES : LIMITS.outboundBytes;
     const counted = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, next) {
@@ -50,6 +55,11 @@ export class ModelClient {
     });
     return new Response(body?.pipeThrough(counted), { status, headers: [...headers] });
   };
+}
+
+/** Before any answer. It is what comes of using a kept-alive connection just as the server closes it. */
+function wasHungUpOn(error: unknown): boolean {
+  return causesOf(error).some((cause) => 'code' in cause && HUNG_UP.has(cause.code));
 }
 
 async function readReply(
