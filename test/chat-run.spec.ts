@@ -59,15 +59,16 @@ describe('carryover run', () => {
     expect(existsSync(join(desk.folder, 'made'))).toBe(false);
   });
 
-  it('does not pass off a refusal, or a task that was closed from elsewhere, as done', async () => {
+  it('does not pass off a refusal, half a reply, or a task that was closed from elsewhere, as done', async () => {
     const held = heldStep();
-    const { desk, member } = await seat([{ say: 'No.', refuse: true }, held.step]);
+    const { desk, member } = await seat([{ say: 'No.', refuse: true }, { say: 'Hal', atLimit: true }, held.step]);
     expect(await desk.machine.run('run', 'Refuse')).toMatchObject({ code: 4, stdout: '' });
+    expect(await desk.machine.run('run', 'Write')).toMatchObject({ code: 5, stdout: 'Hal\n' });
 
     const running = desk.machine.start('run', 'Wait');
     await held.reached;
     await member.post(`/v1/sessions/${(await desk.sessions())[0].id}/close`);
-    expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('closed from elsewhere') });
+    expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('closed in the middle') });
   });
 
   it('exits 130 on Ctrl-C and 1 on a failure, with no reply and no session left open', async () => {

@@ -90,12 +90,20 @@ describe.each(['anthropic', 'openai'])('with the protocol %s', (protocol) => {
     expect(await session.events('types[]=agent.message&types[]=session.error')).toMatchObject([
       { content: text('Whole.') },
     ]);
+    expect(await session.events('types[]=session.status_rescheduled')).toMatchObject([
+      { cause: { code: 'model_overloaded', message: "The model's provider is overloaded." } },
+      { cause: { code: 'model_unreachable' } },
+    ]);
   });
 
-  it('a refusal ends the turn as one', async () => {
-    const { member } = await hostedTeam(world, [{ refuse: true }], { model: { protocol } });
+  it('a refusal, or a reply that runs into its limit, ends the turn as such', async () => {
+    const { member } = await hostedTeam(world, [{ refuse: true }, { say: 'Hal', atLimit: true }], {
+      model: { protocol },
+    });
+    const session = await Hosted.start(member);
 
-    expect(await (await Hosted.start(member)).idle()).toEqual({ type: 'refusal' });
+    expect(await session.idle()).toEqual({ type: 'refusal' });
+    expect(await session.turn('Again.')).toEqual({ type: 'end_turn', cut_short: 'output_limit' });
   });
 
   it('a call with broken JSON, or of a tool that there is not, is answered by the server', async () => {

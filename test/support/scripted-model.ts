@@ -18,6 +18,8 @@ export interface Reply extends Partial<Call> {
   inputTokens?: number;
   cachedTokens?: number;
   refuse?: true;
+  /** It has run into the limit on output. */
+  atLimit?: true;
   /** The connection ends before the reply does. */
   cut?: true;
   /** The connection ends with no answer at all. */
@@ -38,6 +40,7 @@ export type Script = (Step | ((body) => Step | Promise<Step>))[];
 const newId = (prefix: string) => `${prefix}_${randomBytes(12).toString('hex')}`;
 const jsonOf = ({ input }: Call) => (typeof input === 'string' ? input : JSON.stringify(input));
 const callsOf = (reply: Reply) => (reply.use ? [reply as Call] : (reply.calls ?? []));
+const endingOf = (reply: Reply) => [reply.refuse, reply.atLimit, callsOf(reply).length > 0, true].findIndex(Boolean);
 
 async function* piecesOf({ say = [] }: Reply) {
   for (const piece of [say].flat()) {
@@ -79,7 +82,7 @@ async function* asMessages(reply: Reply, model: string) {
     yield* [add({ type: 'input_json_delta', partial_json: jsonOf(call) }), stop()];
   }
   if (reply.cut) return;
-  const stop_reason = reply.refuse ? 'refusal' : callsOf(reply).length > 0 ? 'tool_use' : 'end_turn';
+  const stop_reason = ['refusal', 'max_tokens', 'tool_use', 'end_turn'][endingOf(reply)];
   yield* [{ type: 'message_delta', delta: { stop_reason }, usage }, { type: 'message_stop' }];
 }
 
@@ -96,7 +99,7 @@ async function* asChatCompletions(reply: Reply, model: string) {
     });
   }
   if (reply.cut) return;
-  yield chunk({}, reply.refuse ? 'content_filter' : callsOf(reply).length > 0 ? 'tool_calls' : 'stop');
+  yield chunk({}, ['content_filter', 'length', 'tool_calls', 'stop'][endingOf(reply)]);
   const cached = reply.cachedTokens ?? 0;
   const usage = {
     prompt_tokens: (reply.inputTokens ?? 100) + cached,

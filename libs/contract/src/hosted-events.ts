@@ -73,7 +73,9 @@ export const HostedInput = z.discriminatedUnion(
 export type HostedInput = z.output<typeof HostedInput>;
 
 export type StopReason =
-  | { type: 'end_turn' | 'retries_exhausted' | 'refusal' }
+  // The official SDKs know no other types, so a turn that did not run its course says so in `cut_short`.
+  | { type: 'end_turn'; cut_short?: 'interrupted' | 'closed' | 'output_limit' }
+  | { type: 'retries_exhausted' | 'refusal' }
   | { type: 'budget_reached'; message: string }
   | { type: 'requires_action'; event_ids: string[] };
 
@@ -94,7 +96,8 @@ export type LoopEvent =
   | { type: 'user.custom_tool_result'; custom_tool_use_id: string; content: Content; is_error: boolean }
   | { type: 'agent.mcp_tool_result'; mcp_tool_use_id: string; content: Content; is_error: boolean }
   | { type: 'agent.thread_context_compacted'; content: Content; through_seq: number }
-  | { type: 'session.status_running' | 'session.status_rescheduled' | 'session.status_terminated' }
+  | { type: 'session.status_running' | 'session.status_terminated' }
+  | { type: 'session.status_rescheduled'; cause: { code: string; message: string } }
   | { type: 'session.status_idle'; stop_reason: StopReason; stop_details: null }
   | { type: 'session.error'; error: { type: string; code: string; message: string; retry_status: { type: string } } }
   | { type: 'carryover.briefed'; text: string; handoff_id: string | null };

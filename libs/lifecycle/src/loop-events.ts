@@ -14,7 +14,7 @@ const CLOSURES: Record<Closure, string> = {
 const FAULTS: Record<Fault, string> = {
   startup_failed: 'The session could not be started.',
   step_failed: 'Something went wrong on the server.',
-  worker_lost: "The session's step was lost with its worker, time after time.",
+  worker_lost: "The session's step was lost with its worker.",
   runner_lost: 'One runner after another left without giving a result. Their logs may say why.',
   environment_unavailable: "The session's environment has been deleted, or is no longer shared.",
   access_lost: "The session's owner may no longer use sessions in its workspace.",
@@ -64,9 +64,12 @@ export function closureOf(call: Pick<OpenCall, 'id' | 'by'>, why: Closure, reaso
 export function statusEventsOf(effect: HostedEffect): EventDraft[] {
   switch (effect.type) {
     case 'running':
-    case 'rescheduled':
     case 'terminated':
       return [draftOf({ type: `session.status_${effect.type}` })];
+    case 'rescheduled':
+      return [
+        draftOf({ type: 'session.status_rescheduled', cause: { code: effect.fault, message: FAULTS[effect.fault] } }),
+      ];
     case 'idle':
       return [draftOf({ type: 'session.status_idle', stop_reason: effect.reason, stop_details: null })];
     case 'error': {

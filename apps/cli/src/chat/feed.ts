@@ -24,7 +24,6 @@ export interface Turn {
   /** Missing while the model or the server is at work. */
   stop?: StopReason;
   reply: string;
-  wasInterrupted?: boolean;
   error?: { code: string; message: string };
 }
 
@@ -157,7 +156,6 @@ export class Feed {
     if (isCall(event)) this.calls.set(event.id, event);
     else if (isResult(event)) this.calls.delete(callIdOf(event));
     else if (event.type === 'agent.message') this.turn.reply = textOf(event.content);
-    else if (event.type === 'user.interrupt') this.turn.wasInterrupted = true;
     else if (event.type === 'session.error') this.turn.error = event.error;
     else if (event.type === 'session.status_idle') this.turn.stop = event.stop_reason;
     else if (event.type === 'session.status_running') this.turn.stop = undefined;

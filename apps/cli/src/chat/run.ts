@@ -15,7 +15,14 @@ import { attend } from './turn.js';
 export type RunOptions = StartOptions & JsonOption;
 
 /** By how the turn ended. 2 is for a command line that is wrong. */
-const EXIT_CODES = { end_turn: 0, retries_exhausted: 1, budget_reached: 3, refusal: 4, interrupted: 130 };
+const EXIT_CODES = {
+  end_turn: 0,
+  retries_exhausted: 1,
+  budget_reached: 3,
+  refusal: 4,
+  output_limit: 5,
+  interrupted: 130,
+};
 type Outcome = keyof typeof EXIT_CODES;
 
 async function promptOf(argument: string | undefined, command: Command): Promise<string> {
@@ -27,8 +34,10 @@ async function promptOf(argument: string | undefined, command: Command): Promise
   return prompt;
 }
 
-function outcomeOf({ stop, wasInterrupted }: Turn): Outcome {
-  return !stop || stop.type === 'requires_action' || wasInterrupted ? 'interrupted' : stop.type;
+function outcomeOf({ stop }: Turn): Outcome {
+  if (!stop || stop.type === 'requires_action') return 'interrupted';
+  if (stop.type !== 'end_turn' || !stop.cut_short) return stop.type;
+  return stop.cut_short === 'closed' ? 'interrupted' : stop.cut_short;
 }
 
 function errorOf({ stop, error }: Turn): Turn['error'] | null {
@@ -42,7 +51,7 @@ function report(turn: Turn, session: Session | undefined, { json }: JsonOption):
   const { reply } = turn;
   if (json)
     printJson({ session_id: session?.id ?? null, outcome, reply, error: errorOf(turn), usage: session?.usage ?? {} });
-  else if (outcome === 'end_turn' && reply !== '') print(reply.trimEnd());
+  else if ((outcome === 'end_turn' || outcome === 'output_limit') && reply !== '') print(reply.trimEnd());
 }
 
 async function carryOut(held: HeldSession, prompt: string, screen: Screen, signal: AbortSignal): Promise<Turn> {
@@ -50,11 +59,10 @@ async function carryOut(held: HeldSession, prompt: string, screen: Screen, signa
   for (const { message } of held.session.warnings) screen.line(message, 'yellow');
   await held.say(prompt);
   await attend(held, { attendant: nobody, screen, signal, hint: () => 'Ctrl-C interrupts' });
-  if (feed.isInTurn && feed.failure) throw feed.failure;
-  // A close from elsewhere ends the turn with the same event as a finished task does.
-  if (!feed.isInTurn && (await held.read()).state !== 'closed') return feed.turn;
-  screen.line(feed.isInTurn ? 'Interrupted.' : 'The session was closed from elsewhere.', 'yellow');
-  return { reply: feed.turn.reply, wasInterrupted: true };
+  if (!feed.isInTurn) return feed.turn;
+  if (feed.failure) throw feed.failure;
+  screen.line('Interrupted.', 'yellow');
+  return { reply: feed.turn.reply };
 }
 
 export async function run(argument: string | undefined, options: RunOptions, command: Command): Promise<void> {

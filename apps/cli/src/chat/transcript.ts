@@ -54,7 +54,7 @@ export class Transcript {
       case 'agent.thread_context_compacted':
         return screen.line('The older part of the conversation was summarised, to make room.', 'dim');
       case 'session.status_rescheduled':
-        return screen.line('The model did not answer. Trying again.', 'yellow');
+        return screen.line(`${event.cause.message} Trying again.`, 'yellow');
       case 'session.error':
         return screen.line(event.error.message, 'red');
       case 'session.status_idle': {

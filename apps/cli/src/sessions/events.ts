@@ -30,8 +30,15 @@ export function gistOf(input: unknown): string {
   return gist ?? JSON.stringify(input);
 }
 
-/** Why a turn ended early. For a failure, the `session.error` before it has the cause. */
+const CUTS = {
+  closed: 'The session was closed in the middle of the turn.',
+  output_limit: "The reply was cut off at the model's max_output_tokens.",
+};
+
+/** Why a turn ended early. For a failure or an interrupt, an event before it says so. */
 export function describeStop(reason: StopReason): string | undefined {
   if (reason.type === 'budget_reached') return `Stopped by a budget. ${reason.message}`;
+  if (reason.type === 'end_turn' && reason.cut_short && reason.cut_short !== 'interrupted')
+    return CUTS[reason.cut_short];
   return reason.type === 'refusal' ? 'The model refused to go on.' : undefined;
 }

@@ -62,7 +62,7 @@ export function recordOf(
 
   const calls: OpenCall[] = [];
   const refusals: EventDraft[] = [];
-  for (const { id: modelCallId, name, input: json, seal } of reply.isRefusal ? [] : reply.calls) {
+  for (const { id: modelCallId, name, input: json, seal } of reply.stop?.type === 'refusal' ? [] : reply.calls) {
     const [tool, input] = [tools.find((known) => known.name === name), objectIn(json)];
     const flaw = flawOf(name, tool, input);
     const permission = tool && !flaw ? permissionFor(tool, hosting.approvalMode) : 'deny';
@@ -91,7 +91,7 @@ export function recordOf(
       );
   }
   return {
-    report: { type: 'replied', calls, answered: refusals.length > 0, refusal: reply.isRefusal },
+    report: { type: 'replied', calls, answered: refusals.length > 0, stop: reply.stop },
     events: [...inSpan(session, start, reply.usage, said), ...refusals],
   };
 }

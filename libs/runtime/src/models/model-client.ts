@@ -1,6 +1,6 @@
 import type { LanguageModelV3StreamPart, LanguageModelV3Usage } from '@ai-sdk/provider';
 import { Injectable } from '@nestjs/common';
-import { LIMITS, type TokenUsage } from '#libs/contract';
+import { LIMITS, type StopReason, type TokenUsage } from '#libs/contract';
 import { AppError, causesOf, Egress, Log, type Fetch } from '#libs/platform';
 import { StepFault, type ModelRequest, type Reply } from './model.js';
 import { PROTOCOLS } from './protocols.js';
@@ -10,6 +10,10 @@ const LONGEST_CALL_MS = 30 * 60_000;
 const LONGEST_WAIT_MS = 60_000;
 /** A stream spends some hundred bytes on each few characters. */
 const STREAM_BYTES = 64 * LIMITS.replyText;
+const STOPS: Record<string, StopReason> = {
+  'content-filter': { type: 'refusal' },
+  length: { type: 'end_turn', cut_short: 'output_limit' },
+};
 const HUNG_UP = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
 /** Makes one streaming call. A retry that has to wait is the loop's work, so that the wait holds no worker. */
@@ -66,7 +70,7 @@ async function readReply(
   stream: ReadableStream<LanguageModelV3StreamPart>,
   onText: ModelRequest['onText'],
 ): Promise<Reply> {
-  const reply: Omit<Reply, 'usage' | 'isRefusal'> = { thoughts: [], text: '', calls: [] };
+  const reply: Omit<Reply, 'usage'> = { thoughts: [], text: '', calls: [] };
   let length = 0;
   for await (const part of stream) {
     length += 'delta' in part ? part.delta.length : 0;
@@ -92,7 +96,7 @@ async function readReply(
       case 'error':
         throw new Error('The stream failed.', { cause: part.error });
       case 'finish':
-        return { ...reply, usage: usageOf(part.usage), isRefusal: part.finishReason.unified === 'content-filter' };
+        return { ...reply, usage: usageOf(part.usage), stop: STOPS[part.finishReason.unified] };
       default:
     }
   }

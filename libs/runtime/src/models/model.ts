@@ -1,5 +1,5 @@
 import type { LanguageModelV3Message, SharedV3ProviderMetadata } from '@ai-sdk/provider';
-import type { Model, Thinking, TokenUsage } from '#libs/contract';
+import type { Model, StopReason, Thinking, TokenUsage } from '#libs/contract';
 import type { Fault, PreviewType } from '#libs/sessions';
 
 export type Message = Exclude<LanguageModelV3Message, { role: 'system' }>;
@@ -24,7 +24,8 @@ export interface Reply {
   /** `input` is JSON, unless the model went wrong or was cut off. */
   calls: { id: string; name: string; input: string; seal?: Seal }[];
   usage: TokenUsage;
-  isRefusal: boolean;
+  /** Set unless the model came to an end by itself. */
+  stop?: StopReason;
 }
 
 /** A step cannot go on. It carries none of a provider's words, which may repeat a key or the conversation. */

@@ -10,7 +10,7 @@ const call = (id, by, stage = 'ready') => ({ id, by, stage });
 const REPLIES = [
   { calls: [] },
   { calls: [], answered: true },
-  { calls: [], refusal: true },
+  { calls: [], stop: { type: 'refusal' } },
   { calls: [call('a', 'runner'), call('b', 'server')] },
   { calls: [call('a', 'runner', 'unconfirmed'), call('b', 'person')] },
   { calls: [call('a', 'server', 'unconfirmed'), call('b', 'client')] },
@@ -21,7 +21,7 @@ function reportsOf({ run }: Hosted) {
   const outcomes = run.calls.some(({ stage }) => stage === 'started')
     ? [{ type: 'served' }]
     : [
-        ...REPLIES.map((reply) => ({ type: 'replied', answered: false, refusal: false, ...reply })),
+        ...REPLIES.map((reply) => ({ type: 'replied', answered: false, ...reply })),
         { type: 'briefed' },
         { type: 'compacted' },
         { type: 'halted', message: 'Spent.' },
@@ -203,6 +203,19 @@ describe('after any sequence of commands', () => {
     always(
       ({ to, kinds }) => kinds.includes(ANNOUNCED[statusOfRun(to.run)]),
       ({ from, to }) => statusOfRun(from.run) !== statusOfRun(to.run),
+    );
+  });
+
+  it('only a reply has ended a turn as if it were done, and a rescheduling has named its own cause', () => {
+    const stopOf = ({ effects }) => effects.find(({ type }) => type === 'idle')?.reason;
+    const CUTS = { interrupt: 'interrupted', close: 'closed', archive: 'closed' };
+    always(
+      (move) => move.command.type === 'replied' || stopOf(move).cut_short === (CUTS[move.command.type] ?? 'none'),
+      (move) => stopOf(move)?.type === 'end_turn',
+    );
+    always(
+      ({ command, effects }) => command.type === 'handed_back' || effects.at(-1).fault === (command.fault ?? 'none'),
+      ({ kinds }) => kinds.includes('rescheduled'),
     );
   });
 

@@ -7,8 +7,8 @@ export type Hosted = Readonly<{ state: SessionState; archived: boolean; run: Run
 
 /** What a worker says of the step that it holds. */
 export type StepReport =
-  /** `answered`: the reply also had calls that the server refused on the spot. */
-  | { type: 'replied'; calls: OpenCall[]; answered: boolean; refusal: boolean }
+  /** `answered`: the reply also had calls that the server refused on the spot. `stop` counts if the turn ends with it. */
+  | { type: 'replied'; calls: OpenCall[]; answered: boolean; stop?: StopReason }
   | { type: 'briefed' | 'served' | 'compacted' | 'handed_back' }
   | { type: 'halted'; message: string }
   /** With no `retry`, another try would fail in the same way. */
@@ -27,10 +27,10 @@ export type Closure = 'interrupted' | 'ended' | 'denied' | 'unknown' | 'overtake
 
 export type HostedEffect =
   | { type: 'close_call'; call: OpenCall; why: Closure }
-  | { type: 'opened' | 'ended' | 'release_runner' | 'running' | 'rescheduled' | 'terminated' }
+  | { type: 'opened' | 'ended' | 'release_runner' | 'running' | 'terminated' }
   | { type: 'enqueue'; afterMs: number }
   | { type: 'need_runner'; afterMs: number }
-  | { type: 'error'; fault: Fault }
+  | { type: 'error' | 'rescheduled'; fault: Fault }
   | { type: 'idle'; reason: StopReason };
 
 export type Refusal = 'read_only' | 'not_live' | 'already_active' | 'not_pending' | 'stale';
@@ -42,7 +42,10 @@ interface Move {
   closed?: [calls: readonly OpenCall[], why: Closure];
   /** Why the turn ended, if not in the usual way. */
   stop?: StopReason;
+  /** Why the session has failed. */
   fault?: Fault;
+  /** Why a step must be taken again. */
+  setback?: Fault;
   afterMs?: number;
 }
 
@@ -134,7 +137,7 @@ function afterStep(current: Hosted, report: StepReport & { epoch: number }): Mov
     case 'replied': {
       const unread = run.unread || report.answered;
       const move = settle(current, { ...done, calls: [...run.calls, ...report.calls], unread, steps: run.steps + 1 });
-      return { ...move, stop: report.refusal ? { type: 'refusal' } : undefined };
+      return { ...move, stop: report.stop };
     }
     case 'served':
       return settle(current, { ...done, calls: run.calls.filter((call) => !isStarted(call)), unread: true });
@@ -146,10 +149,15 @@ function afterStep(current: Hosted, report: StepReport & { epoch: number }): Mov
       return again(run.failures);
     case 'step_failed':
       if (!report.retry || run.failures + 1 >= TRIES) return fail(current, report.fault);
-      return { ...again(run.failures + 1), afterMs: report.retry.afterMs ?? backoffMs(run.failures) };
+      return {
+        ...again(run.failures + 1),
+        setback: report.fault,
+        afterMs: report.retry.afterMs ?? backoffMs(run.failures),
+      };
   }
 }
 
+const WAITING = { phase: 'waiting', failures: 0 } as const;
 const isForServer = ({ by, stage }: OpenCall): boolean => by === 'server' && stage === 'ready';
 const backoffMs = (earlier: number): number => 1000 * 2 ** earlier;
 
@@ -162,8 +170,9 @@ function settle(session: Hosted, changes: Partial<Run>): Move {
   const run = { ...session.run, ...changes };
   if (run.phase === 'stepping') return { next: { ...session, run } };
   const hasStep = run.calls.length > 0 ? run.calls.some(isForServer) : run.unread;
-  const phase = hasStep ? 'queued' : 'waiting';
-  return { next: { ...session, run: hasStep || run.calls.length > 0 ? { ...run, phase } : { ...run, ...AT_REST } } };
+  if (hasStep) return { next: { ...session, run: { ...run, phase: 'queued' } } };
+  // The step that follows a wait is a new one, with all its tries.
+  return { next: { ...session, run: { ...run, ...(run.calls.length > 0 ? WAITING : AT_REST) } } };
 }
 
 function closing(session: Hosted, matches: (call: OpenCall) => boolean, why: Closure): Move {
@@ -174,9 +183,13 @@ function closing(session: Hosted, matches: (call: OpenCall) => boolean, why: Clo
 }
 
 /** Ends the turn where it stands, and disowns the step that is under way. */
-function cutShort(session: Hosted, why: Closure, unread = false): Move {
+function cutShort(session: Hosted, why: 'interrupted' | 'ended', unread = false): Move {
   const { run } = session;
-  return { next: { ...session, run: { ...run, ...AT_REST, unread, epoch: run.epoch + 1 } }, closed: [run.calls, why] };
+  return {
+    next: { ...session, run: { ...run, ...AT_REST, unread, epoch: run.epoch + 1 } },
+    closed: [run.calls, why],
+    stop: { type: 'end_turn', cut_short: why === 'ended' ? 'closed' : why },
+  };
 }
 
 /** A turn that fails stays unread, so that a resume takes it up. */
@@ -202,7 +215,7 @@ function effectsOf(current: Hosted, { type }: HostedCommand, move: Move): Hosted
   return effects;
 }
 
-function announcement(before: Run, { next: { run }, stop, fault }: Move): HostedEffect[] {
+function announcement(before: Run, { next: { run }, stop, fault, setback }: Move): HostedEffect[] {
   if (run.phase === 'idle')
     return before.phase !== 'idle' || fault ? [{ type: 'idle', reason: stop ?? { type: 'end_turn' } }] : [];
   if (run.phase === 'waiting') {
@@ -212,5 +225,7 @@ function announcement(before: Run, { next: { run }, stop, fault }: Move): Hosted
       : [];
   }
   const status = statusOfRun(run);
-  return status === statusOfRun(before) ? [] : [{ type: status === 'running' ? 'running' : 'rescheduled' }];
+  if (status === statusOfRun(before)) return [];
+  // With no setback of its own, it is a retry that a worker has handed back as it shut down.
+  return [status === 'running' ? { type: 'running' } : { type: 'rescheduled', fault: setback ?? 'worker_lost' }];
 }
