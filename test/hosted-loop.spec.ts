@@ -485,6 +485,25 @@ describe('the first step', () => {
   });
 });
 
+it('leaves a baton in which no call that the server has closed counts as having failed', async () => {
+  const write = (file_path) => ({ use: 'write', input: { file_path, content: '' } });
+  const ask = { use: 'ask_user', input: { question: 'Which colour?' } };
+  const calls = [bash('npm test'), write('begun.ts'), bash('make lint'), bash('make docs'), write('unasked.ts'), ask];
+  const { member } = await hostedTeam(world, [{ calls }], { approval_mode: 'always-ask' });
+  const session = await Hosted.start(member, 'Fix the cart.', checkout());
+  const [test, begun, lint] = (await session.idle()).event_ids;
+  const confirm = (tool_use_id, result) => ({ type: 'user.tool_confirmation', tool_use_id, result });
+  await session.send(confirm(test, 'allow'), confirm(begun, 'allow'), confirm(lint, 'deny'));
+
+  await session.post('close');
+
+  const [baton] = await member.list('/v1/handoffs');
+  expect(await session.idle()).toEqual({ type: 'end_turn', cut_short: 'closed' });
+  expect(baton).toMatchObject({ files_touched: ['begun.ts'], open_questions: ['Which colour?'] });
+  expect(baton.summary).toContain('`npm test` was started, and its outcome is unknown');
+  expect(baton.summary).not.toMatch(/Failing|make/);
+});
+
 describe('a long conversation', () => {
   it('is summarised before it outgrows the model, and keeps its latest turn and its context as they were', async () => {
     const script = [

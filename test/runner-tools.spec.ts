@@ -57,7 +57,7 @@ describe('bash', () => {
 
   it('gives both outputs in order, and the status', async () => {
     expect(await bash("echo one; echo two > /dev/stderr; printf 'thré\\37'; (exit 3)")).toEqual({
-      text: 'one\ntwo\nthré\u001f\n[Exit status 3.]',
+      text: 'Exit code 3\none\ntwo\nthré\u001f',
       isError: true,
     });
   });

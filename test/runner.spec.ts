@@ -40,6 +40,17 @@ describe('a runner', () => {
     expect(shop.warnings).toEqual([]);
   });
 
+  it("gives a command's failure so that the baton has its code, and does not count a search that finds nothing", async () => {
+    const { shop } = await working();
+    await shop.call({ calls: [bash('grep walrus /dev/null'), bash('sh -c "echo broken; exit 3" check')] });
+    await shop.endTurn();
+
+    const [{ summary }] = await shop.member.list('/v1/handoffs');
+
+    expect(summary).toMatch(/Failing.*exit 3\)[^]*broken/);
+    expect(summary).not.toContain('walrus');
+  });
+
   it('runs a call that needs a confirmation only once it is allowed, however long that takes', async () => {
     const { shop, session } = await working({ idleMs: 0 }, { approval_mode: 'always-ask' });
     await shop.reply({ calls: [bash('touch denied'), bash('touch allowed')] });

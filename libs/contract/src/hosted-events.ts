@@ -87,14 +87,21 @@ export interface ToolUseEvent {
   evaluated_permission: 'allow' | 'ask' | 'deny';
 }
 
+export interface ServerResult {
+  content: Content;
+  is_error: boolean;
+  /** Set where the result is not the tool's own. */
+  outcome?: 'not_run' | 'unknown';
+}
+
 /** What the loop writes, less the fields that every event has. */
 export type LoopEvent =
   | { type: 'agent.message' | 'agent.thinking'; content: Content }
   | ToolUseEvent
   // How the server closes a call that was denied, interrupted or lost, whoever was to run it.
-  | { type: 'agent.tool_result'; tool_use_id: string; content: Content; is_error: boolean }
-  | { type: 'user.custom_tool_result'; custom_tool_use_id: string; content: Content; is_error: boolean }
-  | { type: 'agent.mcp_tool_result'; mcp_tool_use_id: string; content: Content; is_error: boolean }
+  | ({ type: 'agent.tool_result'; tool_use_id: string } & ServerResult)
+  | ({ type: 'user.custom_tool_result'; custom_tool_use_id: string } & ServerResult)
+  | ({ type: 'agent.mcp_tool_result'; mcp_tool_use_id: string } & ServerResult)
   | { type: 'agent.thread_context_compacted'; content: Content; through_seq: number }
   | { type: 'session.status_running' | 'session.status_terminated' }
   | { type: 'session.status_rescheduled'; cause: { code: string; message: string } }

@@ -1,5 +1,5 @@
 // The words in which a hosted session's log tells what its machine has decided. None of them is a dependency's own.
-import type { LoopEvent } from '#libs/contract';
+import type { LoopEvent, ServerResult } from '#libs/contract';
 import type { Closure, EventDraft, Fault, HostedEffect, OpenCall } from '#libs/sessions';
 
 const CLOSURES: Record<Closure, string> = {
@@ -49,16 +49,28 @@ export function draftOf({ type, ...fields }: LoopEvent, key?: string): EventDraf
 /** A call has one result, whoever gives it. A second has the same key, and so is not stored. */
 export const resultKeyOf = (callId: string): string => `${callId}_result`;
 
-export function resultOf({ id, by }: Pick<OpenCall, 'id' | 'by'>, texts: string[], isError: boolean): EventDraft {
-  const outcome = { content: texts.map((text) => ({ type: 'text', text })), is_error: isError };
+export function resultOf(
+  { id, by }: Pick<OpenCall, 'id' | 'by'>,
+  texts: string[],
+  isError: boolean,
+  outcome?: ServerResult['outcome'],
+): EventDraft {
+  const result = { content: texts.map((text) => ({ type: 'text', text })), is_error: isError, outcome };
   const key = resultKeyOf(id);
-  if (by === 'runner') return draftOf({ type: 'agent.tool_result', tool_use_id: id, ...outcome }, key);
-  if (by === 'server') return draftOf({ type: 'agent.mcp_tool_result', mcp_tool_use_id: id, ...outcome }, key);
-  return draftOf({ type: 'user.custom_tool_result', custom_tool_use_id: id, ...outcome }, key);
+  if (by === 'runner') return draftOf({ type: 'agent.tool_result', tool_use_id: id, ...result }, key);
+  if (by === 'server') return draftOf({ type: 'agent.mcp_tool_result', mcp_tool_use_id: id, ...result }, key);
+  return draftOf({ type: 'user.custom_tool_result', custom_tool_use_id: id, ...result }, key);
 }
 
-export function closureOf(call: Pick<OpenCall, 'id' | 'by'>, why: Closure, reason?: string): EventDraft {
-  return resultOf(call, [reason ? `${CLOSURES[why]} They said: ${reason}` : CLOSURES[why]], why !== 'overtaken');
+/** A call of another runtime's log has no stage. */
+export function closureOf(
+  call: Pick<OpenCall, 'id' | 'by'> & Partial<OpenCall>,
+  why: Closure,
+  reason?: string,
+): EventDraft {
+  const text = reason ? `${CLOSURES[why]} They said: ${reason}` : CLOSURES[why];
+  if (why === 'overtaken') return resultOf(call, [text], false);
+  return resultOf(call, [text], true, call.stage === 'unconfirmed' ? 'not_run' : 'unknown');
 }
 
 export function statusEventsOf(effect: HostedEffect): EventDraft[] {

@@ -78,7 +78,7 @@ const UNFINISHED = {
 };
 
 function describeUnfinished(cause: string, { openCalls }: WorkNotes): string {
-  const action = openCalls.at(-1)?.action;
+  const action = openCalls.findLast((call) => call.action.kind === 'run')?.action;
   const running = action?.kind === 'run' ? ` ${code(action.command)} was started, and its outcome is unknown.` : '';
   return labelled('Unfinished', `${cause}.${running}`);
 }

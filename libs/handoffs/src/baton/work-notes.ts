@@ -120,10 +120,10 @@ function apply(notes: WorkNotes, { id, event }: LoggedEvent): void {
     }
     case 'agent.tool_result':
     case 'user.tool_result':
-      noteResult(notes, event.tool_use_id, textOf(event.content), event.is_error ?? false);
+      noteResult(notes, event.tool_use_id, event);
       break;
     case 'user.custom_tool_result':
-      noteResult(notes, event.custom_tool_use_id, textOf(event.content), event.is_error ?? false);
+      noteResult(notes, event.custom_tool_use_id, event);
       break;
     case 'carryover.git_state':
       notes.git = boundedGit(event);
@@ -206,14 +206,18 @@ function noteCall(notes: WorkNotes, names: string[], action: Action): void {
   }
 }
 
-function noteResult(notes: WorkNotes, name: string | undefined, text: string, isError: boolean): void {
+type Result = Extract<NewEvent, { type: 'agent.tool_result' | 'user.tool_result' | 'user.custom_tool_result' }>;
+
+/** A call that the server has closed has not failed. One whose outcome is unknown stays open, as if it had no result. */
+function noteResult(notes: WorkNotes, name: string | undefined, result: Result): void {
+  const [text, isError] = [textOf(result.content), result.is_error ?? false];
   const call = notes.openCalls.findLast(({ names }) => name === undefined || names.includes(name));
-  if (!call) return;
+  if (!call || result.outcome === 'unknown') return;
   notes.openCalls = notes.openCalls.filter((other) => other !== call);
   const { action } = call;
 
   if (action.kind === 'run') {
-    noteRun(notes, action.command, text, isError);
+    if (result.outcome !== 'not_run') noteRun(notes, action.command, text, isError);
   } else if (action.kind === 'edit' && !isError) {
     for (const run of [...notes.failures, notes.passed]) if (run) run.editedSince = true;
   } else if (action.kind === 'edit' && call.firstEdit) {

@@ -87,6 +87,7 @@ export function recordOf(
           call,
           [flaw ?? `Denied: this session's approval mode, ${hosting.approvalMode}, does not allow ${name}.`],
           true,
+          'not_run',
         ),
       );
   }

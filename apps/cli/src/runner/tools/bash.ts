@@ -47,7 +47,8 @@ export class Bash {
     if (isLate) return failed(output, `Killed after ${limitMs / 1000} s, with its background jobs. ${FRESH_NEXT}`);
     if (shell.hasEnded)
       return { ...failed(output, `The shell has exited with status ${status}. ${FRESH_NEXT}`), isError: status !== 0 };
-    return status === 0 ? { text: output, isError: false } : failed(output, `Exit status ${status}.`);
+    // In the words from which a baton reads the code.
+    return status === 0 ? { text: output, isError: false } : { text: `Exit code ${status}\n${output}`, isError: true };
   }
 
   async close(): Promise<void> {
