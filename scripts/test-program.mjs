@@ -46,6 +46,9 @@ function sshd() {
     mkdirSync(unpacked, { recursive: true });
     attempt('sh', '-c', 'cd "$0" && apt-get -q download openssh-server && dpkg -x openssh-server*.deb .', unpacked);
   }
+  // As root, it does not start without the account that installing it would have made.
+  if (process.getuid() === 0 && spawnSync('id', ['sshd']).status !== 0)
+    attempt('/usr/sbin/useradd', '--system', '--home-dir=/run/sshd', '--shell=/usr/sbin/nologin', 'sshd');
   return find();
 }
 

@@ -442,13 +442,16 @@ describe('when the server is away', () => {
 
     await actor.fire('Stop');
     await until('a batch is on its way', () => sentEvents().length);
-    await Promise.all(Array.from({ length: 12 }, () => actor.fire('Stop')));
+    for (let number = 1200; number < 1206; number += 1) {
+      actor.write('assistant', `step ${number}`);
+      await Promise.all([actor.fire('Stop'), actor.fire('PostToolUse')]);
+    }
     await actor.end();
     expect(sentEvents()).toHaveLength(1);
     open('pass');
     await laptop.settled();
 
-    expect(await laptop.conversation(actor)).toEqual(Array.from({ length: 1200 }, (_, number) => `step ${number}`));
+    expect(await laptop.conversation(actor)).toEqual(Array.from({ length: 1206 }, (_, number) => `step ${number}`));
     const sizes = sentEvents().map(({ body }) => JSON.parse(body).events.length);
     expect(sizes).toEqual([LIMITS.eventsPerBatch, LIMITS.eventsPerBatch, 202, 12]);
   });

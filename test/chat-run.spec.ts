@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Desk, short, useDesks } from './support/chat.js';
+import { catalogOf } from './support/hosted.js';
 import { heldStep } from './support/scripted-model.js';
 import { publish } from './support/team.js';
 import { until } from './support/until.js';
@@ -48,6 +49,30 @@ describe('carryover run', () => {
     expect(fork).toMatchObject({ forked_from: { session_id: session.id }, cwd: desk.folder, prompt_count: 1 });
   });
 
+  it("takes the agent, model and thinking level that a member names, and refuses a name that is not the workspace's", async () => {
+    const { admin, member, desk, model } = await seat([]);
+    const catalog = catalogOf(model);
+    await publish(admin, { ...catalog, models: [...catalog.models, { ...catalog.models[0], id: 'org/large' }] });
+    await member.post('/v1/agents', { name: 'critic', model: 'claude-sonnet-4-6', system: 'Find fault.' });
+
+    const [done, noAgent, noModel] = await Promise.all([
+      desk.machine.run('run', 'Go', '--agent', 'critic', '--model', 'org/large', '--thinking', 'low'),
+      desk.machine.run('run', 'Go', '--agent', 'nobody'),
+      desk.machine.run('run', 'Go', '--model', 'scripted/huge'),
+    ]);
+
+    expect([done.code, noAgent.code, noModel.code]).toEqual([0, 1, 1]);
+    expect(noAgent.stderr).toContain('no agent with the name or id "nobody"');
+    expect(noModel.stderr).toContain('Choose from: scripted/claude-sonnet-4-6, scripted/org/large.');
+    expect(model.calls.map(({ body }) => body)).toMatchObject([
+      {
+        model: 'org/large',
+        thinking: { budget_tokens: 2048 },
+        system: [{ text: expect.stringMatching(/^Find fault/) }],
+      },
+    ]);
+  });
+
   it('tells the model that nobody can approve or answer, and exits 3 at a budget', async () => {
     const question = { use: 'ask_user', input: { question: 'May I?' } };
     const { desk, model } = await seat([bash('touch made'), question, question], { budget: { steps_per_turn: 3 } });
@@ -59,15 +84,16 @@ describe('carryover run', () => {
     expect(existsSync(join(desk.folder, 'made'))).toBe(false);
   });
 
-  it('does not pass off a refusal, or a task that was closed from elsewhere, as done', async () => {
+  it('does not pass off a refusal, half a reply, or a task that was closed from elsewhere, as done', async () => {
     const held = heldStep();
-    const { desk, member } = await seat([{ say: 'No.', refuse: true }, held.step]);
+    const { desk, member } = await seat([{ say: 'No.', refuse: true }, { say: 'Hal', atLimit: true }, held.step]);
     expect(await desk.machine.run('run', 'Refuse')).toMatchObject({ code: 4, stdout: '' });
+    expect(await desk.machine.run('run', 'Write')).toMatchObject({ code: 5, stdout: 'Hal\n' });
 
     const running = desk.machine.start('run', 'Wait');
     await held.reached;
     await member.post(`/v1/sessions/${(await desk.sessions())[0].id}/close`);
-    expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('closed from elsewhere') });
+    expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('closed in the middle') });
   });
 
   it('exits 130 on Ctrl-C and 1 on a failure, with no reply and no session left open', async () => {

@@ -187,7 +187,7 @@ describe('a secret', () => {
       workspaceId,
       name,
     );
-    return world.service(SecretBox).open(tenantId, purposeOf({ workspaceId, name }), sealed);
+    return new SecretBox(world.config()).open(tenantId, purposeOf({ workspaceId, name }), sealed);
   }
 
   it('comes from a pipe or a file, never from an argument, and is never shown', async () => {
