@@ -7,6 +7,7 @@ import { VERSION } from '../version.js';
 import { accountOf } from './account.js';
 import { backlogOf, listWaiting } from './backlog.js';
 import { fingerprint } from './fingerprint.js';
+import { cachedRules } from './rules.js';
 import type { Spool } from './spool.js';
 import { readStatus, type Status, updateStatus, waitLeftMs } from './status.js';
 
@@ -52,7 +53,10 @@ export async function reportHealth(spool: Spool): Promise<void> {
   if (report.harnesses.length === 0) return;
   try {
     const api = ApiClient.signedIn(spool.env, { timeoutMs: TIMEOUT_MS }).inWorkspace(undefined);
-    const markOf = (value: unknown): string => fingerprint(JSON.stringify([accountOf(api.signIn).keyId, value]));
+    const account = accountOf(api.signIn);
+    // Until the rules are known, what waits may be of a repository that is to send nothing.
+    if (!cachedRules(spool, account)) return;
+    const markOf = (value: unknown): string => fingerprint(JSON.stringify([account.keyId, value]));
     const marks = { whole: markOf(report), gist: markOf(gistOf(report)) };
     if (marks.whole === reported?.whole || (isRecent && marks.gist === reported?.gist)) return;
     updateStatus(spool, { machineId, reported: { at: Date.now(), gist: marks.gist } });
