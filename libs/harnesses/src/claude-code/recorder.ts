@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorder } from '#libs/contract';
+import { claudeStyleReply } from '../hook-reply.js';
 import { type Fields, stringOf } from '../values.js';
 import { MOMENTS } from './hooks.js';
 import { eventsOf, typedText } from './transcript.js';
@@ -33,13 +34,7 @@ export const claudeCodeRecorder: Recorder = {
     };
   },
 
-  formatReply(moment, { briefing, notice }) {
-    const hookEventName = moment === 'prompt' ? 'UserPromptSubmit' : 'SessionStart';
-    return JSON.stringify({
-      systemMessage: notice,
-      hookSpecificOutput: briefing ? { hookEventName, additionalContext: briefing } : undefined,
-    });
-  },
+  formatReply: (moment, reply) => claudeStyleReply(moment === 'prompt' ? 'UserPromptSubmit' : 'SessionStart', reply),
 
   subagentTranscripts(transcript) {
     const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');

@@ -1,0 +1,40 @@
+// Carryover's entry among a harness's MCP servers.
+import { existsSync } from 'node:fs';
+import type { Launcher } from './connector.js';
+import type { SettingsFile } from './settings-file.js';
+import { type Fields, fieldsOf, itemsOf } from './values.js';
+
+const SERVER = ['mcpServers', 'carryover'];
+
+export const serverOf = ({ node, script, env }: Launcher): Fields => ({ command: node, args: [script, 'mcp'], env });
+
+export function isOurServer(server: unknown): boolean {
+  const [script, command] = itemsOf(fieldsOf(server).args);
+  return command === 'mcp' && String(script).endsWith('carryover.js');
+}
+
+export const keptWarning = (path: string): string =>
+  `${path} has an MCP server "carryover" of your own, which was kept.`;
+
+export function serverProblems(server: unknown): string[] {
+  if (server === undefined) return ['The MCP server is not installed.'];
+  const { command, args } = fieldsOf(server);
+  const paths = isOurServer(server) ? [command, itemsOf(args)[0]].map(String) : [];
+  return paths.filter((path) => !existsSync(path)).map((path) => `The MCP server needs ${path}, which is gone.`);
+}
+
+/** Under `mcpServers` in a JSON file. */
+export const serverIn = (file: SettingsFile): unknown => file.json.get(SERVER);
+
+/** Returns warnings. */
+export function installServer(file: SettingsFile, server: Fields): string[] {
+  const present = serverIn(file);
+  if (present === undefined) file.add(SERVER, server);
+  else if (!isOurServer(present)) return [keptWarning(file.path)];
+  else if (JSON.stringify(present) !== JSON.stringify(server)) file.json.replace(SERVER, server);
+  return [];
+}
+
+export function removeServer(file: SettingsFile): void {
+  if (isOurServer(serverIn(file))) file.remove(SERVER);
+}
