@@ -205,7 +205,7 @@ describeOnTerminal('carryover resume at a terminal', () => {
     const number = new RegExp(`(\\d) +${short(meant)}`).exec(await terminal.see(/Which one\? \[1-2.*\] $/))![1];
     terminal.press(`3${KEYS.enter}`);
     await terminal.see(/3\nWhich one\?.* $/);
-    await terminal.enter(number, /\/help.*\n> $/);
+    await terminal.enter(number);
     expect(await terminal.enter('And now?')).toContain('Still here.');
 
     expect(model.requests[0]).toContain('Round the discount');

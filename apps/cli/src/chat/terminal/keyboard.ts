@@ -41,7 +41,7 @@ export function readKeyboard(onStroke: (stroke: Stroke) => void, onGone: () => v
   };
   emitKeypressEvents(stdin);
   // A terminal that has hung up also fails the attempt to give it back.
-  stdin.on('keypress', onKey).on('end', onGone).on('error', onGone);
+  stdin.on('keypress', onKey).on('end', onGone).on('error', onGone).resume();
   takeTerminal();
   return () => {
     giveTerminalBack();
