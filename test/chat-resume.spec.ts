@@ -88,10 +88,11 @@ describeOnTerminal('/resume', () => {
     const live = await Agent.working(member, 'Live work');
     const archived = await Agent.finished(member, 'Old work');
     await member.post(`${archived.path}/archive`);
-    const chat = await desk.chat(['--resume', 'their work', '--approval', 'read-only']);
+    const chat = await desk.chat(['--resume', 'their work', '--approval', 'read-only', '--thinking', 'low']);
     expect(chat.screen).toContain(`is ${colleague.about.email}'s, so this is a fork of it`);
     await chat.enter('Go on');
     expect(conversationIn(model.requests[0])).toContain('Their work');
+    expect(model.calls[0].body.thinking).toMatchObject({ budget_tokens: 2048 });
 
     expect(await chat.enter('/resume live work')).toContain('is still open in claude-code, so this is a fork');
     expect(await chat.enter('/resume old work')).toContain('is read-only, so this is a fork');

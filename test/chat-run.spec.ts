@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Desk, short, useDesks } from './support/chat.js';
+import { catalogOf } from './support/hosted.js';
 import { heldStep } from './support/scripted-model.js';
 import { publish } from './support/team.js';
 import { until } from './support/until.js';
@@ -46,6 +47,30 @@ describe('carryover run', () => {
     );
     expect(documents.stdout).toContain('# QUESTION\n\nMake it');
     expect(fork).toMatchObject({ forked_from: { session_id: session.id }, cwd: desk.folder, prompt_count: 1 });
+  });
+
+  it("takes the agent, model and thinking level that a member names, and refuses a name that is not the workspace's", async () => {
+    const { admin, member, desk, model } = await seat([]);
+    const catalog = catalogOf(model);
+    await publish(admin, { ...catalog, models: [...catalog.models, { ...catalog.models[0], id: 'org/large' }] });
+    await member.post('/v1/agents', { name: 'critic', model: 'claude-sonnet-4-6', system: 'Find fault.' });
+
+    const [done, noAgent, noModel] = await Promise.all([
+      desk.machine.run('run', 'Go', '--agent', 'critic', '--model', 'org/large', '--thinking', 'low'),
+      desk.machine.run('run', 'Go', '--agent', 'nobody'),
+      desk.machine.run('run', 'Go', '--model', 'scripted/huge'),
+    ]);
+
+    expect([done.code, noAgent.code, noModel.code]).toEqual([0, 1, 1]);
+    expect(noAgent.stderr).toContain('no agent with the name or id "nobody"');
+    expect(noModel.stderr).toContain('Choose from: scripted/claude-sonnet-4-6, scripted/org/large.');
+    expect(model.calls.map(({ body }) => body)).toMatchObject([
+      {
+        model: 'org/large',
+        thinking: { budget_tokens: 2048 },
+        system: [{ text: expect.stringMatching(/^Find fault/) }],
+      },
+    ]);
   });
 
   it('tells the model that nobody can approve or answer, and exits 3 at a budget', async () => {

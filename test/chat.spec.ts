@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { Desk, useDesks } from './support/chat.js';
+import { useDesks } from './support/chat.js';
 import { catalogOf, Hosted } from './support/hosted.js';
 import { publish } from './support/team.js';
 import { describeOnTerminal, KEYS } from './support/terminal.js';
@@ -93,14 +93,9 @@ describeOnTerminal('carryover chat', () => {
   });
 
   it('has commands, takes a paste as one message, and keeps a private history with no secret in it', async () => {
-    const {
-      admin,
-      member: colleague,
-      model,
-    } = await seat([{ use: 'set_context', input: { key: 'owner', value: 'Ada' } }]);
+    const { admin, desk, model } = await seat([{ use: 'set_context', input: { key: 'owner', value: 'Ada' } }]);
     const catalog = catalogOf(model);
     await publish(admin, { ...catalog, models: [...catalog.models, { ...catalog.models[0], id: 'large' }] });
-    const desk = new Desk(admin);
     const secret = `ghp_${'a1B2c3'.repeat(6)}`;
     const chat = await desk.chat();
 
@@ -119,8 +114,8 @@ describeOnTerminal('carryover chat', () => {
     );
     expect(await chat.enter('/sessions')).toMatch(/this one .* \/etc\/hosts is wrong/);
     expect(await chat.enter('/handoff')).toMatch(/is open for [^]*\/etc\/hosts is wrong/);
-    await chat.enter(`/handoff ${colleague.about.email}`);
-    expect(await colleague.list('/v1/handoffs?box=inbox')).toHaveLength(1);
+    await chat.enter(`/handoff ${admin.about.email}`);
+    expect(await admin.list('/v1/handoffs?box=inbox')).toHaveLength(1);
     await chat.signal('SIGHUP');
     expect(await desk.sessions()).toMatchObject([{ state: 'closed', prompt_count: 1 }]);
 

@@ -106,6 +106,30 @@ describe('a new session', () => {
     expect(await stored(admin)).toEqual([]);
   });
 
+  it('has a catalog whose names any member can read, also when it is no longer the active one', async () => {
+    const { admin, member, model, revision } = await hostedTeam(world);
+    const { models, default_model } = catalogOf(model);
+    await publish(admin, { models: [{ ...models[0], id: 'small' }] });
+
+    expect(await member.list('/v1/workspaces/default/models')).toEqual([
+      { provider: 'scripted', id: 'small', is_default: false },
+    ]);
+    expect(await member.list(`/v1/workspaces/default/models?revision_id=${revision}`)).toEqual([
+      { ...default_model, is_default: true },
+    ]);
+  });
+
+  it('is never stored without a pin', async () => {
+    const { member } = await hostedTeam(world);
+    await world.sql(
+      `UPDATE workspace_revisions SET descriptor = '{"schema_version": 99}' WHERE tenant_id = $1`,
+      member.about.tenantId,
+    );
+
+    expect(await create(member)).toMatchObject({ status: 409, code: 'workspace_revision_unavailable' });
+    expect(await stored(member)).toEqual([]);
+  });
+
   it('names its model as a pair or not at all, and falls back with a warning from one that is not in the catalog', async () => {
     const { admin, member, model } = await hostedTeam(world);
     const {

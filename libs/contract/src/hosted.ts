@@ -109,5 +109,13 @@ export const SessionDocument = z.object({
 });
 export type SessionDocument = z.infer<typeof SessionDocument>;
 
+export const ListModels = z.object({
+  revision_id: Id.optional().describe("Such as a session's `workspace_revision_id`. By default the active one."),
+});
+export type ListModels = z.infer<typeof ListModels>;
+
+export const CatalogEntry = z.object({ provider: z.string(), id: z.string(), is_default: z.boolean() });
+export type CatalogEntry = z.infer<typeof CatalogEntry>;
+
 export const DailyUsage = TokenUsage.extend({ day: z.string().describe('In UTC.'), model_calls: z.number() });
 export type DailyUsage = z.infer<typeof DailyUsage>;

@@ -19,6 +19,7 @@ import { ModelSteps } from './loop/model-steps.js';
 import { StartUps } from './loop/start-ups.js';
 import { StepJob } from './loop/step.job.js';
 import { Steps } from './loop/steps.js';
+import { CatalogController } from './models/catalog.controller.js';
 import { ModelClient } from './models/model-client.js';
 import { CreateService } from './starts/create.service.js';
 import { Histories } from './starts/histories.js';
@@ -33,7 +34,7 @@ const imports = [AuthModule, HandoffsModule, LifecycleModule, MemoryModule, Sess
 /** The routes of agents and hosted sessions. */
 @Module({
   imports: [...imports, RunnersModule],
-  controllers: [AgentsController, HostedController, UsageController],
+  controllers: [AgentsController, CatalogController, HostedController, UsageController],
   providers: [
     AgentsService,
     Budgets,

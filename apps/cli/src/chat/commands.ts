@@ -7,7 +7,7 @@ import { facts, table } from '../output.js';
 import { describeUsage } from '../sessions/describe.js';
 import { describeChoices, listRecent } from './find.js';
 import type { HeldSession } from './held-session.js';
-import { findCatalog, isSame, modelNamed, nameOf } from './models.js';
+import { isSame, listModels, modelNamed, nameOf } from './models.js';
 import { describeContext } from './recap.js';
 
 const SESSIONS_SHOWN = 15;
@@ -88,11 +88,9 @@ async function handoff({ api, session }: HeldSession, to: string): Promise<strin
 
 async function model(held: HeldSession, typed: string): Promise<string> {
   const session = await held.read();
-  const catalog = await findCatalog(held.api, session.workspace_id, session.workspace_revision_id ?? 'active');
-  if (typed)
-    return `The model is now ${modelOf(await held.change({ model: modelNamed(typed, catalog) }).catch(naming(typed)))}.`;
-  if (!catalog) return `The model is ${modelOf(session)}. An admin can tell you which others the workspace has.`;
-  return (catalog.models ?? []).map((each) => `${isSame(each, session.model) ? '*' : ' '} ${nameOf(each)}`).join('\n');
+  const models = await listModels(held.api, session.workspace_id, session.workspace_revision_id ?? undefined);
+  if (typed) return `The model is now ${modelOf(await held.change({ model: modelNamed(typed, models) }))}.`;
+  return models.map((each) => `${isSame(each, session.model) ? '*' : ' '} ${nameOf(each)}`).join('\n');
 }
 
 function setting(name: string, field: 'approval_mode' | 'thinking', choices: string[]) {

@@ -1,8 +1,6 @@
 // The workspace's catalog of models, and what to do when it has none that works.
 import { ApiError, route, type ApiClient } from '#libs/client';
-import type { Descriptor, Me, Model, ModelRef, Revision } from '#libs/contract';
-
-export type Catalog = Pick<Descriptor, 'models' | 'default_model'>;
+import type { CatalogEntry, Descriptor, Me, Model, ModelRef, Page, Revision } from '#libs/contract';
 
 const SUGGESTED = { provider: 'anthropic', id: 'claude-sonnet-4-6' };
 
@@ -10,10 +8,16 @@ export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}
 export const isSame = (one: ModelRef, other?: ModelRef | null): boolean =>
   one.provider === other?.provider && one.id === other.id;
 
+/** Those of the active revision, unless another is named. */
+export async function listModels(api: ApiClient, workspace: string, revisionId?: string): Promise<ModelRef[]> {
+  return (await api.get<Page<CatalogEntry>>(route`/v1/workspaces/${workspace}/models`, { revision_id: revisionId }))
+    .data;
+}
+
 /** Nothing for a member, since only an admin may read a descriptor. */
-export async function findCatalog(api: ApiClient, workspace: string, revision: string): Promise<Catalog | undefined> {
+async function findDescriptor(api: ApiClient, workspace: string): Promise<Partial<Descriptor> | undefined> {
   try {
-    return (await api.get<Revision>(route`/v1/workspaces/${workspace}/revisions/${revision}`)).descriptor;
+    return (await api.get<Revision>(route`/v1/workspaces/${workspace}/revisions/active`)).descriptor;
   } catch (error) {
     if (error instanceof ApiError && error.status === 403) return undefined;
     throw error;
@@ -21,13 +25,7 @@ export async function findCatalog(api: ApiClient, workspace: string, revision: s
 }
 
 /** `provider/id`, or an id that only one provider has. An id may have slashes of its own. */
-export function modelNamed(typed: string, catalog: Catalog | undefined): ModelRef {
-  if (!catalog?.models?.length) {
-    const [, provider, id] = /^([^/]+)\/(.+)$/.exec(typed) ?? [];
-    if (!provider || !id) throw new Error(`Name the model as PROVIDER/ID, such as ${nameOf(SUGGESTED)}.`);
-    return { provider, id };
-  }
-  const { models } = catalog;
+export function modelNamed(typed: string, models: ModelRef[]): ModelRef {
   const exact = models.filter((model) => nameOf(model) === typed);
   const [model, ...others] = exact.length > 0 ? exact : models.filter(({ id }) => id === typed);
   if (model && others.length === 0) return { provider: model.provider, id: model.id };
@@ -48,7 +46,7 @@ function amend(flag: string, lines: string[]): string[] {
   ];
 }
 
-function commandsForDefault(flag: string, first: Model | undefined): string[] {
+function commandsForDefault(flag: string, first: ModelRef | undefined): string[] {
   const setDefault = `default_model: { ${fieldsOf(first ?? SUGGESTED)} }`;
   if (first) return amend(flag, [setDefault]);
   const models = `models: [{ ${fieldsOf(SUGGESTED)}, protocol: anthropic, api_key: { secret: anthropic } }]`;
@@ -71,16 +69,17 @@ export async function explainNoModel(error: unknown, api: ApiClient, chosen?: Mo
   if (!(error instanceof ApiError && ['no_default_model', 'model_credential_missing'].includes(error.code ?? '')))
     throw error;
   const me = await api.get<Me>('/v1/me');
-  const workspace = me.workspaces.find(({ id }) => id === me.workspace_id)?.name ?? 'default';
-  const catalog = await findCatalog(api, me.workspace_id ?? workspace, 'active');
+  const id = me.workspace_id ?? 'default';
+  const workspace = me.workspaces.find((each) => each.id === id)?.name ?? id;
+  const [descriptor, [first]] = await Promise.all([findDescriptor(api, id), listModels(api, id)]);
   const flag = api.signIn.workspace ? ` --workspace ${workspace}` : '';
-  const model = catalog?.models?.find((each) => isSame(each, chosen ?? catalog.default_model));
+  const model = descriptor?.models?.find((each) => isSame(each, chosen ?? descriptor.default_model));
   const [cause, commands] =
     error.code === 'no_default_model'
-      ? [`The workspace ${workspace} has no default model.`, commandsForDefault(flag, catalog?.models?.[0])]
+      ? [`The workspace ${workspace} has no default model.`, commandsForDefault(flag, first)]
       : [error.message, commandsForKey(flag, model)];
   const message = [
-    `${cause} To fix that, ${catalog ? 'run' : 'ask an admin to run'}:`,
+    `${cause} To fix that, ${descriptor ? 'run' : 'ask an admin to run'}:`,
     commands.map((line) => `  ${line}`).join('\n'),
     'For other providers, or a local model such as one of Ollama, see docs/hosted.md.',
   ];

@@ -2,7 +2,7 @@ import { route, type ApiClient } from '#libs/client';
 import type { Agent, ApprovalMode, Me, ModelRef, Session, Thinking } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { take } from '../options.js';
-import { explainNoModel, findCatalog, modelNamed } from './models.js';
+import { explainNoModel, listModels, modelNamed } from './models.js';
 import { placeIn } from './place.js';
 
 /** The flags that `chat` and `run` share. */
@@ -22,9 +22,11 @@ async function agentIdOf(api: ApiClient, typed: string): Promise<string> {
   throw new Error(`Several agents are named "${typed}": ${[agent, ...others].map(({ id }) => id).join(', ')}.`);
 }
 
-async function activeModelNamed(api: ApiClient, typed: string): Promise<ModelRef> {
+/** Nothing if the workspace has no model at all, which the server then says, and we say how to fix. */
+async function activeModelNamed(api: ApiClient, typed: string): Promise<ModelRef | undefined> {
   const { workspace_id: workspace } = await api.get<Me>('/v1/me');
-  return modelNamed(typed, workspace ? await findCatalog(api, workspace, 'active') : undefined);
+  const models = await listModels(api, workspace ?? 'default');
+  return models.length > 0 ? modelNamed(typed, models) : undefined;
 }
 
 export async function createSession(api: ApiClient, folder: string, options: StartOptions): Promise<Session> {
