@@ -82,6 +82,8 @@ export class World {
       DATABASE_URL: this.database.url,
       CARRYOVER_PORT: '0',
       CARRYOVER_SIGN_INS_PER_MINUTE: '100000',
+      // So that only the tests that search sessions pay for indexing them.
+      CARRYOVER_INDEX_DELAY: '3000d',
       ...this.options.env,
       ...env,
     });

@@ -47,6 +47,10 @@ export const LIMITS = {
   /** Longer front matter is not refused: it is read as part of the text. */
   frontMatter: 8192,
   searchQuery: 1000,
+  searchTags: 20,
+  leastTokenBudget: 200,
+  tokenBudget: 100_000,
+  turnsAround: 10,
   searchStores: 100,
 
   handoffSummary: 16_000,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Clock, type Tx } from '#libs/platform';
+import { IndexRequests } from '#libs/sessions';
 import type { BatonText } from './baton/compose.js';
 import { emptyNotes, type WorkNotes } from './baton/work-notes.js';
 import type { Handoff } from './handoff.js';
@@ -7,7 +8,10 @@ import type { Handoff } from './handoff.js';
 /** Sessions' automatic batons and the notes behind them. The caller holds the session's lock and its owner's scope. */
 @Injectable()
 export class CheckpointsRepository {
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly indexing: IndexRequests,
+  ) {}
 
   async getNotes(tx: Tx, sessionId: string): Promise<WorkNotes> {
     const [row] = await tx.sql<{ notes: string }>`SELECT notes FROM work_notes WHERE session_id = ${sessionId}`;
@@ -40,6 +44,7 @@ export class CheckpointsRepository {
              branch = ${handoff.branch}, as_of = ${handoff.asOf}, expires_at = ${handoff.expiresAt},
              updated_at = ${this.clock.now()}
        WHERE id = ${handoff.id}`;
+    await this.indexing.changed(tx, 'handoff', handoff.id);
   }
 
   /**

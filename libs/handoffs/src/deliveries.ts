@@ -75,11 +75,12 @@ export class Deliveries {
     return receipts;
   }
 
-  async sessionDeleted(tx: Tx, session: Session): Promise<void> {
+  /** Gives the ids of the handoffs that go with it. */
+  async sessionDeleted(tx: Tx, session: Session): Promise<string[]> {
     await this.handoffs.lockScope(tx, session.ownerId);
     await this.handoffs.lockAllOf(tx, session.id);
     await this.signal(tx, session, { type: 'left' });
-    await this.handoffs.forgetSession(tx, session.id);
+    return this.handoffs.forgetSession(tx, session.id);
   }
 
   async standingOf(tx: Tx, session: Session): Promise<Standing> {

@@ -25,6 +25,6 @@ import { ReceiptsRepository } from './receipts.repository.js';
     HandoffsService,
     ReceiptsRepository,
   ],
-  exports: [Checkpoints, Deliveries, HandoffsService],
+  exports: [Checkpoints, Deliveries, HandoffsRepository, HandoffsService],
 })
 export class HandoffsModule {}

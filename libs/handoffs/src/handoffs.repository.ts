@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { ID_PREFIXES, newId, type HandoffState, type ListHandoffs, type Page } from '#libs/contract';
 import { after, byCreation, Clock, Config, notFound, Outbox, startsWith, type Prisma, type Tx } from '#libs/platform';
-import type { Session } from '#libs/sessions';
+import { IndexRequests, type Session } from '#libs/sessions';
 import { normalizeFolder } from '#libs/workspaces';
 import type { BatonText } from './baton/compose.js';
 import type { Handoff } from './handoff.js';
@@ -19,6 +19,7 @@ export class HandoffsRepository {
     private readonly outbox: Outbox,
     private readonly clock: Clock,
     private readonly config: Config,
+    private readonly indexing: IndexRequests,
   ) {}
 
   /**
@@ -47,7 +48,7 @@ export class HandoffsRepository {
         updatedAt: now,
       },
     })) as Handoff;
-    await this.watchForExpiry(tx, handoff);
+    await Promise.all([this.watchForExpiry(tx, handoff), this.indexing.changed(tx, 'handoff', handoff.id)]);
     return handoff;
   }
 
@@ -63,6 +64,19 @@ export class HandoffsRepository {
   async find(tx: Tx, id: string): Promise<Handoff | undefined> {
     const [handoff] = await tx.sql<Handoff>`SELECT * FROM handoffs WHERE id = ${id}`;
     return handoff;
+  }
+
+  findAll(tx: Tx, ids: string[]): Promise<Handoff[]> {
+    return tx.sql`SELECT * FROM handoffs WHERE id = ANY(${ids})`;
+  }
+
+  /** One has ended if it has expired or been cancelled. */
+  async idsVisibleTo(tx: Tx, { memberId }: Actor, workspaceId: string, includeEnded: boolean): Promise<string[]> {
+    const visible = await tx.sql<{ id: string }>`
+      SELECT id FROM handoffs
+       WHERE workspace_id = ${workspaceId} AND (to_member_id IS NULL OR ${memberId} IN (to_member_id, from_member_id))
+         AND (${includeEnded} OR state = 'accepted' OR (state = 'open' AND expires_at > ${this.clock.now()}))`;
+    return visible.map(({ id }) => id);
   }
 
   /** In one order, or two sessions that took each other's handoffs could not be deleted at once. */
@@ -175,11 +189,14 @@ export class HandoffsRepository {
             WHERE m.id = ${memberId} AND w.workspace_id = h.workspace_id AND m.deactivated_at IS NULL AND m.role IS NOT NULL)`;
   }
 
-  /** Its automatic batons quote a session, so they go with it. What was written on purpose stays. */
-  async forgetSession(tx: Tx, sessionId: string): Promise<void> {
-    await tx.sql`DELETE FROM handoffs WHERE from_session_id = ${sessionId} AND origin <> 'written'`;
+  /** Its automatic batons quote a session, so they go with it. What was written on purpose stays. Gives the ids of those that went. */
+  async forgetSession(tx: Tx, sessionId: string): Promise<string[]> {
+    const deleted = await tx.sql<{
+      id: string;
+    }>`DELETE FROM handoffs WHERE from_session_id = ${sessionId} AND origin <> 'written' RETURNING id`;
     await tx.sql`UPDATE handoffs SET from_session_id = NULL WHERE from_session_id = ${sessionId}`;
     await tx.sql`UPDATE handoffs SET accepted_by_session_id = NULL WHERE accepted_by_session_id = ${sessionId}`;
+    return deleted.map(({ id }) => id);
   }
 }
 

@@ -1,6 +1,8 @@
 export type { LoggedEvent, WorkNotes } from './baton/work-notes.js';
 export { Checkpoints, type Activity } from './checkpoints.js';
 export { Deliveries } from './deliveries.js';
+export { stateAt } from './handoff.js';
 export { HandoffsModule } from './handoffs.module.js';
+export { HandoffsRepository } from './handoffs.repository.js';
 export { HandoffsService } from './handoffs.service.js';
 export type { Obstacle } from './spot.js';

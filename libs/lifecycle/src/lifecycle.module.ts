@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { MemorySyncModule } from '#libs/memory-sync';
+import { IndexingModule } from '#libs/recall';
 import { RunnersModule } from '#libs/runners';
 import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
@@ -17,7 +18,15 @@ import { WorkStopController } from './work-stop.controller.js';
 const exported = [HostedBatons, LifecycleService, Runtimes, WorkEndings];
 
 @Module({
-  imports: [AuthModule, HandoffsModule, MemorySyncModule, RunnersModule, SessionsModule, WorkspacesModule],
+  imports: [
+    AuthModule,
+    HandoffsModule,
+    IndexingModule,
+    MemorySyncModule,
+    RunnersModule,
+    SessionsModule,
+    WorkspacesModule,
+  ],
   controllers: [LifecycleController, WorkStopController],
   providers: [...exported, CheckQuietJob, Endings],
   exports: exported,

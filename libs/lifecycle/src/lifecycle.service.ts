@@ -3,6 +3,7 @@ import { AuditLog, can, type Actor } from '#libs/auth';
 import type { CloseSession, Resumed, Session as SessionResource } from '#libs/contract';
 import { Deliveries } from '#libs/handoffs';
 import { AppError, Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
+import { Unindexer } from '#libs/recall';
 import { WorkItems } from '#libs/runners';
 import {
   isActive,
@@ -35,6 +36,7 @@ export class LifecycleService {
     private readonly runtimes: Runtimes,
     private readonly work: WorkItems,
     private readonly deliveries: Deliveries,
+    private readonly unindexer: Unindexer,
     private readonly endings: Endings,
     private readonly notifier: Notifier,
     private readonly audit: AuditLog,
@@ -85,7 +87,8 @@ export class LifecycleService {
       await this.work.release(tx, session.id);
       await this.work.forget(tx, session.id);
     }
-    await this.deliveries.sessionDeleted(tx, session);
+    await this.unindexer.dropHandoffs(tx, session.workspaceId, await this.deliveries.sessionDeleted(tx, session));
+    await this.unindexer.dropSession(tx, session);
     await this.sessions.delete(tx, session.id);
     this.notifier.changed(tx, session.id);
   }

@@ -9,6 +9,8 @@ export interface Attributes {
   pinned: boolean;
   tags: string[];
   links: string[];
+  /** The paths and ids of the memories that it replaces. */
+  supersedes: string[];
   branch: string | null;
   expiresAt: Date | null;
 }
@@ -26,7 +28,7 @@ type Field = string | string[];
 const FRONT_MATTER = /^\s*---[ \t]*(?<yaml>[\r\n].*?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|$)/s;
 const OPENING_HEADING = /^\s*#{1,6}[ \t]+(?<title>[^\r\n]+)/;
 const EXPIRY_FIELDS = ['expires', 'expires_at', 'expiry'];
-const SETTINGS = new Set(['title', 'tier', 'pinned', ...EXPIRY_FIELDS]);
+const SETTINGS = new Set(['title', 'tier', 'pinned', 'supersedes', ...EXPIRY_FIELDS]);
 const LIST_ITEMS = 50;
 
 /** Never fails: front matter that does not parse is part of the body, and a value that makes no sense is left out. */
@@ -48,6 +50,9 @@ export function readNote(content: string): Note {
     pinned: /^(?:true|yes|on)$/i.test(one('pinned')),
     tags: many('tags', ','),
     links: many('links', ', '),
+    supersedes: many('supersedes', ',').map((name) =>
+      /^mem_\w+$/.test(name) ? name : name.replace(/^(?:\.?\/)?/, '/').normalize(),
+    ),
     branch: oneLine(one('branch')) || null,
     expiresAt: readTime(EXPIRY_FIELDS.map(one).find(Boolean) ?? ''),
   };

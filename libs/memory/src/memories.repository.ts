@@ -26,6 +26,12 @@ export class MemoriesRepository {
     return memory;
   }
 
+  findHeads(tx: Tx, ids: string[]): Promise<(MemoryHead & { projectId: string | null })[]> {
+    return tx.sql`
+      SELECT m.*, (SELECT project_id FROM memory_stores WHERE id = m.store_id)
+        FROM unnest(${ids}::text[]) wanted, LATERAL (SELECT * FROM memories WHERE id = wanted LIMIT 1) m`;
+  }
+
   async findByPath(tx: Tx, storeId: string, path: string): Promise<Memory | undefined> {
     const [memory] = await tx.sql<Memory>`
       SELECT m.*, (SELECT content FROM memory_versions WHERE id = m.version_id)

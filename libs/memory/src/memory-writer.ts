@@ -39,8 +39,22 @@ export class MemoryWriter {
       createdAt: current?.createdAt ?? now,
       updatedAt: now,
     };
-    const document = { ...memory, text: [body, ...keywords].join('\n'), ownerId: null };
-    await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, document)]);
+    const { id: subjectId, path, title, tier, tags, branch, expiresAt, updatedAt } = memory;
+    const text = [body, ...keywords].join('\n');
+    const document = {
+      subjectId,
+      part: 0,
+      path,
+      title,
+      text,
+      memberId: author.memberId,
+      tier,
+      tags,
+      branch,
+      expiresAt,
+      updatedAt,
+    };
+    await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, [document])]);
     await addVersion(tx, author, current ? 'modified' : 'created', memory);
     this.notifier.changed(tx, memory.storeId);
     return memory;
@@ -53,7 +67,7 @@ export class MemoryWriter {
 
   /** For a caller that writes its own audit entry. */
   async erase(tx: Tx, by: Signer, { id, storeId, path }: Memory): Promise<void> {
-    await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, id)]);
+    await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, [id])]);
     const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
     await addVersion(tx, by, 'deleted', version);
     this.notifier.changed(tx, storeId);
@@ -63,15 +77,15 @@ export class MemoryWriter {
 async function saveHead(tx: Tx, memory: Memory): Promise<void> {
   await tx.sql`
     INSERT INTO memories (id, store_id, path, version_id, content_sha256, size_bytes, title, tier, pinned, tags, links,
-                          branch, expires_at, created_at, updated_at)
+                          supersedes, branch, expires_at, created_at, updated_at)
     VALUES (${memory.id}, ${memory.storeId}, ${memory.path}, ${memory.versionId}, ${memory.contentSha256},
             ${memory.sizeBytes}, ${memory.title}, ${memory.tier}, ${memory.pinned}, ${memory.tags}, ${memory.links},
-            ${memory.branch}, ${memory.expiresAt}, ${memory.createdAt}, ${memory.updatedAt})
+            ${memory.supersedes}, ${memory.branch}, ${memory.expiresAt}, ${memory.createdAt}, ${memory.updatedAt})
     ON CONFLICT (tenant_id, id) DO UPDATE
        SET path = excluded.path, version_id = excluded.version_id, content_sha256 = excluded.content_sha256,
            size_bytes = excluded.size_bytes, title = excluded.title, tier = excluded.tier, pinned = excluded.pinned,
            tags = excluded.tags, links = excluded.links, branch = excluded.branch, expires_at = excluded.expires_at,
-           updated_at = excluded.updated_at`;
+           supersedes = excluded.supersedes, updated_at = excluded.updated_at`;
 }
 
 /** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */

@@ -19,6 +19,7 @@ import { ProjectsService } from './projects.service.js';
 import { StoresController } from './stores.controller.js';
 import { MemoryStores } from './stores.js';
 import { StoreService } from './stores.service.js';
+import { Supersessions } from './supersessions.js';
 import { SyncController } from './sync.controller.js';
 import { VersionService } from './versions.service.js';
 import { WorkspacesController } from './workspaces.controller.js';
@@ -29,11 +30,13 @@ const exported = [
   Conflicts,
   ConflictService,
   GuardedWrites,
+  MemoriesRepository,
   MemoryPruning,
   MemoryService,
   MemoryStores,
   ProjectsService,
   StoreService,
+  Supersessions,
   VersionService,
 ];
 
@@ -48,7 +51,7 @@ const exported = [
     SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, ChangeFeed, MemoriesRepository, MemoryWriter, WorkspacesService],
+  providers: [...exported, ChangeFeed, MemoryWriter, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

@@ -83,9 +83,10 @@ export class MemoryStores {
     return store;
   }
 
-  async idsInUse(tx: Tx, workspaceId: string): Promise<string[]> {
+  async idsInUse(tx: Tx, workspaceId: string, projectId?: string): Promise<string[]> {
     const stores = await tx.sql<{ id: string }>`
-      SELECT id FROM memory_stores WHERE workspace_id = ${workspaceId} AND archived_at IS NULL`;
+      SELECT id FROM memory_stores
+       WHERE workspace_id = ${workspaceId} AND archived_at IS NULL AND (${projectId}::text IS NULL OR project_id = ${projectId})`;
     return stores.map(({ id }) => id);
   }
 

@@ -33,6 +33,7 @@ export abstract class Config {
   abstract readonly quietPeriodMs: number;
   abstract readonly closeQuietAfterMs: number;
   abstract readonly handoffTtlMs: number;
+  abstract readonly indexDelayMs: number;
   abstract readonly secretKey: string | undefined;
   /** Opens what it sealed, and seals nothing more. */
   abstract readonly previousSecretKey: string | undefined;
@@ -79,6 +80,7 @@ const Variables = z.object({
   CARRYOVER_QUIET_PERIOD: Duration.prefault('10m'),
   CARRYOVER_CLOSE_QUIET_AFTER: Duration.prefault('2h'),
   CARRYOVER_HANDOFF_TTL: Duration.prefault('14d'),
+  CARRYOVER_INDEX_DELAY: Duration.prefault('1s'),
   CARRYOVER_SECRET_KEY: SecretKey.optional(),
   CARRYOVER_PREVIOUS_SECRET_KEY: SecretKey.optional(),
   CARRYOVER_EGRESS_ALLOW: commaList(
@@ -143,6 +145,7 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
     quietPeriodMs: env.CARRYOVER_QUIET_PERIOD,
     closeQuietAfterMs: env.CARRYOVER_CLOSE_QUIET_AFTER,
     handoffTtlMs: env.CARRYOVER_HANDOFF_TTL,
+    indexDelayMs: env.CARRYOVER_INDEX_DELAY,
     secretKey: env.CARRYOVER_SECRET_KEY,
     previousSecretKey: env.CARRYOVER_PREVIOUS_SECRET_KEY,
     // With no public address the server is one person's, and so is what listens on its machine.

@@ -3,10 +3,10 @@ import { cleanText, clipText } from '#libs/redaction';
 
 // What agents wrote is data. It is shown to other agents only inside these tags, which it cannot close or forge.
 
-type Tag = 'handoff' | 'memory' | 'past-call' | 'past-result' | 'past-note';
+type Tag = 'handoff' | 'memory' | 'past-call' | 'past-result' | 'past-note' | 'past-turn';
 
 const TAGS = new RegExp(
-  `<(?=\\s{0,20}/?\\s{0,20}(?:${BRIEFING_TAG}|handoff|memory|past-(?:call|result|note)|system-reminder)(?![\\w.-]))`,
+  `<(?=\\s{0,20}/?\\s{0,20}(?:${BRIEFING_TAG}|handoff|memory|past-(?:call|result|note|turn)|system-reminder)(?![\\w.-]))`,
   'gi',
 );
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { after, Clock, Database, Handles, Outbox, type Job, type JobHandler } from '#libs/platform';
+import { RebuildJob } from '#libs/search';
 import { Workspaces } from '#libs/workspaces';
 import { Retention } from './retention.js';
 
@@ -13,12 +14,14 @@ export class ReconcileJob implements JobHandler {
     private readonly db: Database,
     private readonly workspaces: Workspaces,
     private readonly retention: Retention,
+    private readonly rebuilds: RebuildJob,
     private readonly outbox: Outbox,
     private readonly clock: Clock,
   ) {}
 
   async run(job: Job): Promise<void> {
     const all = await this.db.inTenant(job.tenantId, (tx) => this.workspaces.list(tx, { includeRemoved: true }));
+    await this.db.inTenant(job.tenantId, (tx) => this.rebuilds.scheduleOwed(tx));
     let finished = true;
     for (const { id } of all) finished = (await this.retention.apply(job.tenantId, id)).finished && finished;
     const dueAt = after(this.clock.now(), finished ? INTERVAL_MS : 0);

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
 import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
+import { SearchIndexModule } from '#libs/search';
 import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
 import { PurgeWorkspaceJob } from './purge-workspace.job.js';
@@ -10,7 +11,7 @@ import { RetentionController } from './retention.controller.js';
 import { Retention } from './retention.js';
 
 @Module({
-  imports: [AuthModule, LifecycleModule, MemoryModule, SessionsModule, WorkspacesModule],
+  imports: [AuthModule, LifecycleModule, MemoryModule, SearchIndexModule, SessionsModule, WorkspacesModule],
   controllers: [RetentionController],
   providers: [PurgeWorkspaceJob, ReconcileJob, Retention],
 })

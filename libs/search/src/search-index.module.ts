@@ -1,6 +1,9 @@
 import { Module } from '@nestjs/common';
-import { SearchIndex } from './search-index.js';
-import { Searcher } from './searcher.js';
+import { Searcher } from './ranking/searcher.js';
+import { RebuildJob } from './store/rebuild.job.js';
+import { SearchIndex } from './store/search-index.js';
 
-@Module({ providers: [SearchIndex, Searcher], exports: [SearchIndex, Searcher] })
+const services = [RebuildJob, SearchIndex, Searcher];
+
+@Module({ providers: services, exports: services })
 export class SearchIndexModule {}

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
 import { AppError, Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
 import { BRIEFED, eventId, idPrefix, seqIn, type EventDraft, type StoredEvent } from './event.js';
+import { IndexRequests } from './index-requests.js';
 
 /** Fields by which a result names its call. */
 export const CALL_REFERENCES = ['tool_use_id', 'mcp_tool_use_id', 'custom_tool_use_id'];
@@ -26,6 +27,7 @@ export class EventLog {
   constructor(
     private readonly clock: Clock,
     private readonly notifier: Notifier,
+    private readonly indexing: IndexRequests,
   ) {}
 
   /** Appends to a session whose lock is held. The result has one entry for each draft, in their order. */
@@ -114,6 +116,7 @@ export class EventLog {
       INSERT INTO session_events (session_id, seq, type, key, payload, bytes, processed_at, received_at)
       SELECT ${sessionId}, seq, type, replace(key, ${from}, ${to}), replace(payload, ${from}, ${to}), bytes, processed_at, received_at
         FROM session_events WHERE session_id = ${sourceId} AND seq <= ${through}`;
+    await this.indexing.changed(tx, 'session', sessionId);
   }
 
   /** For a copy that is someone else's. */
@@ -148,12 +151,14 @@ export class EventLog {
 
   private async insert(tx: Tx, sessionId: string, events: StoredEvent[], receivedAt: Date): Promise<void> {
     const column = (name: keyof StoredEvent): unknown[] => events.map((event) => event[name]);
-    await tx.sql`
+    const inserting = tx.sql`
       INSERT INTO session_events (session_id, received_at, seq, type, key, payload, processed_at, bytes)
       SELECT ${sessionId}, ${receivedAt}, e.*, octet_length(e.payload)
         FROM unnest(${column('seq')}::int[], ${column('type')}::text[], ${column('key')}::text[],
                     ${column('payload')}::text[], ${column('processedAt')}::timestamptz[])
           AS e (seq, type, key, payload, processed_at)`;
+    const isTalk = events.some(({ type }) => /^(?:user|agent)\./.test(type));
+    await Promise.all([inserting, isTalk && this.indexing.changed(tx, 'session', sessionId)]);
     this.notifier.changed(tx, sessionId);
   }
 }

@@ -11,6 +11,7 @@ export {
 export { patchFacts, type Facts, type Hosting } from './hosted/hosting.js';
 export { Previews, type Piece } from './hosted/previews.js';
 export { isStepOf, mayBeRunning, NEW_RUN, type Fault, type OpenCall, type Run } from './hosted/run.js';
+export { IndexRequests } from './index-requests.js';
 export { isPrompt, withFactsOf } from './prompts.js';
 export { Resumptions } from './resumptions.js';
 export { SessionAccess } from './session-access.js';

@@ -5,6 +5,7 @@ import { EventLog } from './event-log.js';
 import { EventStreams } from './event-streams.js';
 import { HostedSettings } from './hosted/hosted-settings.js';
 import { Previews } from './hosted/previews.js';
+import { IndexRequests } from './index-requests.js';
 import { Resumptions } from './resumptions.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
@@ -21,6 +22,7 @@ import { SharesService } from './shares.service.js';
     EventLog,
     EventStreams,
     HostedSettings,
+    IndexRequests,
     Previews,
     Resumptions,
     SessionAccess,
@@ -29,6 +31,15 @@ import { SharesService } from './shares.service.js';
     SessionTransitions,
     SharesService,
   ],
-  exports: [EventLog, Previews, Resumptions, SessionAccess, SessionsRepository, SessionsService, SessionTransitions],
+  exports: [
+    EventLog,
+    IndexRequests,
+    Previews,
+    Resumptions,
+    SessionAccess,
+    SessionsRepository,
+    SessionsService,
+    SessionTransitions,
+  ],
 })
 export class SessionsModule {}

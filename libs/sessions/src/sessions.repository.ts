@@ -155,6 +155,20 @@ export class SessionsRepository {
     return mapPage(toPage(rows), ({ owner, ...row }) => ({ ...row, ownerEmail: owner.email }) as Session);
   }
 
+  /** Colleagues' sessions in a workspace that are shared with the member, by owner. */
+  listSharedWith(tx: Tx, { memberId }: Actor, workspaceId: string): Promise<{ ownerId: string; ids: string[] }[]> {
+    return tx.sql`
+      SELECT owner_id, array_agg(id) AS ids FROM (
+        SELECT id, owner_id FROM sessions WHERE workspace_id = ${workspaceId} AND open_to_all
+        UNION SELECT s.id, s.owner_id FROM session_shares h JOIN sessions s ON s.id = h.session_id
+               WHERE h.member_id = ${memberId} AND s.workspace_id = ${workspaceId}) shared
+       WHERE owner_id <> ${memberId} GROUP BY owner_id ORDER BY owner_id`;
+  }
+
+  findTitles(tx: Tx, ids: string[]): Promise<{ id: string; title: string | null }[]> {
+    return tx.sql`SELECT id, coalesce(title, prompt_title) AS title FROM sessions WHERE id = ANY(${ids})`;
+  }
+
   /** The member's latest session in exactly this folder, which knows the project that the folder belongs to. */
   async findLatestIn(tx: Tx, actor: Actor, cwd: string): Promise<Session | undefined> {
     const row = await tx.prisma.session.findFirst({

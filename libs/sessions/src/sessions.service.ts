@@ -14,6 +14,7 @@ import { scrub } from '#libs/redaction';
 import { EventLog } from './event-log.js';
 import { shownTo } from './event.js';
 import { HostedSettings } from './hosted/hosted-settings.js';
+import { IndexRequests } from './index-requests.js';
 import { SessionAccess } from './session-access.js';
 import { SessionTransitions } from './session-transitions.js';
 import { toSessionResource, type Session } from './session.js';
@@ -28,6 +29,7 @@ export class SessionsService {
     private readonly sessions: SessionsRepository,
     private readonly transitions: SessionTransitions,
     private readonly log: EventLog,
+    private readonly indexing: IndexRequests,
     private readonly access: SessionAccess,
     private readonly settings: HostedSettings,
     private readonly callers: AccessWatch,
@@ -78,6 +80,7 @@ export class SessionsService {
         groupName: group === undefined ? session.groupName : group,
         metadata: patchMetadata(session.metadata, metadata),
       });
+      if (title !== undefined) await this.indexing.changed(tx, 'session', id);
       return this.describe(updated);
     });
   }

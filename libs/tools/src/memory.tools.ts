@@ -33,7 +33,16 @@ export class MemoryTools {
     const everywhere = input.all_projects || (!store && !call.context);
     const searched = everywhere ? [] : [store, sharedStore].filter((found) => found !== undefined);
     const storeIds = searched.map(({ id }) => id);
-    const hits = await this.searcher.searchMemories(call.actor, { text: input.query, storeIds, limit: input.limit });
+    const hits = await this.searcher.searchMemories(call.actor, {
+      q: input.query,
+      memory_store_id: storeIds,
+      tag: input.tag === undefined ? undefined : [input.tag],
+      tier: input.tier,
+      include_expired: input.include_outdated,
+      include_superseded: input.include_outdated,
+      max_tokens: input.max_tokens,
+      limit: input.limit,
+    });
 
     const extent = everywhere ? 'every project' : searched.map(nameOfStore).join(' and ');
     if (hits.length === 0) return `No match in ${extent}.`;
@@ -42,7 +51,8 @@ export class MemoryTools {
     const lines = hits.map(
       (hit) =>
         `- ${inertLine(hit.path)} (${hit.id}) in ${names.get(hit.memory_store_id)}, ` +
-        `updated ${hit.updated_at.slice(0, 10)}\n  ${inertLine(hit.snippet, 600)}`,
+        `updated ${hit.updated_at.slice(0, 10)}${hit.expired ? ', expired' : ''}` +
+        `${hit.superseded_by ? `, superseded by ${hit.superseded_by}` : ''}\n  ${inertLine(hit.snippet, 2100)}`,
     );
     return [`Best matches in ${extent}:`, ...lines].join('\n');
   }

@@ -6,6 +6,7 @@ import { notFound, parse } from '#libs/platform';
 import { placeOf, workspaceAt } from '#libs/workspaces';
 import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
+import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
 import type { Answer, ToolCall } from './tool.js';
 
@@ -16,9 +17,11 @@ type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Inpu
 export class Toolbox {
   private readonly handlers: { [Name in ToolName]: Handler<ToolInput<Name>> };
 
-  constructor(memory: MemoryTools, conflicts: ConflictTools, handoffs: HandoffTools) {
+  constructor(memory: MemoryTools, conflicts: ConflictTools, handoffs: HandoffTools, history: HistoryTools) {
     this.handlers = {
       search_memory: ['memory.read', (call, input) => memory.search(call, input)],
+      search_history: ['session.read', (call, input) => history.search(call, input)],
+      read_session: ['session.read', (call, input) => history.read(call, input)],
       read_memory: ['memory.read', (call, input) => memory.read(call, input)],
       write_memory: ['memory.write', (call, input) => memory.write(call, input)],
       list_memories: ['memory.read', (call, input) => memory.list(call, input)],

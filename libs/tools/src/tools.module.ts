@@ -1,18 +1,19 @@
 import { Module } from '@nestjs/common';
 import { HandoffsModule } from '#libs/handoffs';
 import { MemoryModule } from '#libs/memory';
-import { SearchModule } from '#libs/recall';
+import { HistoriesModule, SearchModule } from '#libs/recall';
 import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
 import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
+import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
 import { Scopes } from './scopes.js';
 import { Toolbox } from './toolbox.js';
 
 @Module({
-  imports: [HandoffsModule, MemoryModule, SearchModule, SessionsModule, WorkspacesModule],
-  providers: [ConflictTools, HandoffTools, MemoryTools, Scopes, Toolbox],
+  imports: [HandoffsModule, HistoriesModule, MemoryModule, SearchModule, SessionsModule, WorkspacesModule],
+  providers: [ConflictTools, HandoffTools, HistoryTools, MemoryTools, Scopes, Toolbox],
   exports: [Toolbox],
 })
 export class ToolsModule {}

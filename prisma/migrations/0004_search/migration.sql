@@ -1,12 +1,15 @@
--- Documents that are searched together, such as one store's. The counts are what BM25 needs of them.
+-- Documents that are indexed together: one store's memories, or one member's sessions or handoffs in a workspace.
 CREATE TABLE search_collections (
   tenant_id      uuid NOT NULL DEFAULT current_tenant(),
-  -- Postings name collections and documents by these short keys, which never leave the database.
+  -- Documents and postings name their collection by this short key, which never leaves the server.
   key            bigint GENERATED ALWAYS AS IDENTITY,
   id             text NOT NULL,
   workspace_id   text NOT NULL,
+  next_number    integer NOT NULL DEFAULT 0,
   document_count integer NOT NULL DEFAULT 0,
   total_length   bigint NOT NULL DEFAULT 0,
+  -- None of its documents was read by an older one.
+  tokenizer      smallint NOT NULL,
   PRIMARY KEY (tenant_id, key),
   UNIQUE (tenant_id, id),
   FOREIGN KEY (tenant_id, workspace_id) REFERENCES workspaces ON DELETE CASCADE
@@ -15,11 +18,19 @@ CALL isolate_tenant_table('search_collections');
 
 CREATE TABLE search_documents (
   tenant_id      uuid NOT NULL DEFAULT current_tenant(),
-  key            bigint GENERATED ALWAYS AS IDENTITY,
   collection_key bigint NOT NULL,
-  id             text NOT NULL,
-  -- With an owner, nobody else finds it.
-  owner_id       text,
+  -- Counted within the collection, and never used again.
+  number         integer NOT NULL,
+  -- A memory, a handoff, or a session, which has a part for each stretch of its log.
+  subject_id     text NOT NULL,
+  part           integer NOT NULL,
+  turn           integer,
+  project_id     text,
+  member_id      text NOT NULL,
+  harness        text,
+  branch         text,
+  tier           text,
+  tags           text[] NOT NULL,
   expires_at     timestamptz(3),
   updated_at     timestamptz(3) NOT NULL,
   length         integer NOT NULL,
@@ -27,23 +38,23 @@ CREATE TABLE search_documents (
   path           text,
   title          text,
   text           text NOT NULL,
-  -- What was posted for it, so that a change finds its old postings with no second index, whichever tokenizer made them.
-  terms          text[] NOT NULL,
-  frequencies    integer[] NOT NULL,
-  PRIMARY KEY (tenant_id, key),
-  UNIQUE (tenant_id, collection_key, id),
+  -- What was posted for it, one term a line, so that a change finds its old postings whichever tokenizer made them.
+  terms          text NOT NULL,
+  PRIMARY KEY (tenant_id, collection_key, number),
+  UNIQUE (tenant_id, collection_key, subject_id, part),
   FOREIGN KEY (tenant_id, collection_key) REFERENCES search_collections ON DELETE CASCADE
 );
 CALL isolate_tenant_table('search_documents');
 
--- A B-tree of our own, because Postgres never uses a full-text index under row-level security.
+-- An index of our own, because Postgres never uses a full-text index under row-level security. A row lists, in three
+-- bytes each, which of 512 neighbouring documents have a term. Free space lets it grow without leaving its page.
 CREATE TABLE search_postings (
   tenant_id      uuid NOT NULL DEFAULT current_tenant(),
   collection_key bigint NOT NULL,
-  document_key   bigint NOT NULL,
-  frequency      integer NOT NULL,
+  block          integer NOT NULL,
   term           text COLLATE "C" NOT NULL,
-  PRIMARY KEY (tenant_id, collection_key, term, document_key) INCLUDE (frequency),
+  entries        bytea NOT NULL,
+  PRIMARY KEY (tenant_id, collection_key, term, block),
   FOREIGN KEY (tenant_id, collection_key) REFERENCES search_collections ON DELETE CASCADE
-);
+) WITH (fillfactor = 70);
 CALL isolate_tenant_table('search_postings');

@@ -44,6 +44,8 @@ CREATE TABLE memories (
   pinned         boolean NOT NULL,
   tags           text[] NOT NULL,
   links          text[] NOT NULL,
+  -- Paths and ids, in the same store.
+  supersedes     text[] NOT NULL,
   branch         text,
   expires_at     timestamptz(3),
   created_at     timestamptz(3) NOT NULL,
@@ -57,6 +59,7 @@ CREATE INDEX memories_of_no_branch ON memories (tenant_id, store_id, pinned, tie
 CREATE INDEX memories_of_any_branch ON memories (tenant_id, store_id, pinned, tier, updated_at) WHERE branch IS NOT NULL;
 CREATE INDEX memories_of_one_branch ON memories (tenant_id, store_id, branch, pinned, tier, updated_at)
   WHERE branch IS NOT NULL;
+CREATE INDEX memories_superseding ON memories (tenant_id, store_id) WHERE supersedes <> '{}';
 CREATE INDEX memories_expiry ON memories (tenant_id, store_id, expires_at) WHERE expires_at IS NOT NULL;
 CALL isolate_tenant_table('memories');
 

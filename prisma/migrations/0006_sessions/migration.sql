@@ -45,6 +45,7 @@ CREATE INDEX sessions_of_owner ON sessions (tenant_id, owner_id, created_at, id)
 CREATE INDEX sessions_of_workspace ON sessions (tenant_id, workspace_id, created_at, id);
 CREATE INDEX sessions_pinning ON sessions (tenant_id, workspace_id, revision_id)
   WHERE state <> 'finalized' AND archived_at IS NULL;
+CREATE INDEX sessions_open_to_all ON sessions (tenant_id, workspace_id) WHERE open_to_all;
 CREATE INDEX sessions_running ON sessions (tenant_id, owner_id) WHERE kind = 'hosted' AND state = 'open';
 CALL isolate_tenant_table('sessions');
 
@@ -99,3 +100,14 @@ CREATE TABLE deleted_sessions (
   PRIMARY KEY (tenant_id, id)
 );
 CALL isolate_tenant_table('deleted_sessions');
+
+-- How far a session's log has been indexed: the start of its last stretch, and that one's turn.
+CREATE TABLE search_marks (
+  tenant_id  uuid NOT NULL DEFAULT current_tenant(),
+  session_id text NOT NULL,
+  seq        integer NOT NULL,
+  turn       integer NOT NULL,
+  PRIMARY KEY (tenant_id, session_id),
+  FOREIGN KEY (tenant_id, session_id) REFERENCES sessions ON DELETE CASCADE
+);
+CALL isolate_tenant_table('search_marks');

@@ -1,55 +1,46 @@
 import { Option, type Command } from 'commander';
-import { ApiClient, route } from '#libs/client';
-import type { MemoryStore, Page, SearchHit } from '#libs/contract';
+import { MemoryTier } from '#libs/contract';
 import { examples } from '../help.js';
-import { describeHits } from '../memory/describe.js';
-import { addScopeOptions, findStoreIfAllowed, sharedStore, type ScopeOptions } from '../memory/scope.js';
-import { limitOption } from '../options.js';
-import { print, printJson, type JsonOption } from '../output.js';
+import { addScopeOptions } from '../memory/scope.js';
+import { collect, limitOption } from '../options.js';
+import { search } from '../search/actions.js';
+import { parseSince, parseUntil } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
-interface SearchOptions extends ScopeOptions, JsonOption {
-  all?: boolean;
-  limit: number;
-}
-
-/** A project is searched with the shared store, as its sessions see them. No store named means all. */
-async function storesToSearch(api: ApiClient, options: SearchOptions): Promise<string[]> {
-  const store = options.all ? undefined : await findStoreIfAllowed(api, options);
-  if (!store) return [];
-  return options.shared || options.store ? [store] : [store, await sharedStore(api)];
-}
-
-async function storeNames(api: ApiClient, hits: SearchHit[]): Promise<Map<string, string>> {
-  const ids = [...new Set(hits.map((hit) => hit.memory_store_id))];
-  const stores = await Promise.all(ids.map((id) => api.get<MemoryStore>(route`/v1/memory_stores/${id}`)));
-  return new Map(stores.map(({ id, name }) => [id, name]));
-}
-
-async function search(words: string[], options: SearchOptions): Promise<void> {
-  const api = ApiClient.signedIn();
-  const query = { q: words.join(' '), memory_store_id: await storesToSearch(api, options), limit: options.limit };
-  const { data } = await api.get<Page<SearchHit>>('/v1/search', query);
-  if (options.json) printJson({ data });
-  else print(describeHits(data, await storeNames(api, data)));
-}
+const SCOPES = ['project', 'shared', 'store'];
 
 export function registerSearch(program: Command): void {
   const command = program
     .command('search')
-    .summary("Search the team's memory.")
-    .description("Search the memory of this folder's project and the shared store or, outside a project, every store.")
-    .argument('<words...>', 'plain text; no character is an operator');
+    .summary("Search the team's memory, sessions and handoffs.")
+    .description(
+      "Search this folder's project (its memory, sessions and handoffs) and the shared store or, outside a project, " +
+        'the whole workspace.',
+    )
+    .argument('<words...>', 'plain text; what is in double quotes must occur as typed');
   addScopeOptions(addWorkspaceOption(command))
-    .addOption(new Option('--all', 'every store of the workspace').conflicts(['project', 'shared', 'store']))
+    .addOption(new Option('--all', 'the whole workspace').conflicts(SCOPES))
+    .addOption(new Option('--session <session>', 'each place in one session').conflicts([...SCOPES, 'all', 'type']))
+    .option('--type <type>', 'only memory, session or handoff; may be repeated', collect)
+    .option('--person <member>', 'written by this member, or "me"')
+    .option('--harness <harness>', 'sessions and handoffs of this coding agent')
+    .option('--branch <branch>', 'of this git branch')
+    .option('--since <time>', 'such as 7d or 2030-01-31', parseSince)
+    .option('--until <time>', 'the same, for the end', parseUntil)
+    .addOption(new Option('--tier <tier>', 'memories of this tier').choices(MemoryTier.options))
+    .option('--tag <tag>', 'memories with this tag; may be repeated', collect)
+    .option('--expired', 'also memories and handoffs that have expired')
+    .option('--superseded', 'also memories that another replaces')
+    .option('--max-tokens <count>', 'fit the snippets and hits to this budget')
+    .option('--explain', 'show how each score came about')
     .addOption(limitOption('how many hits', 10))
     .option('--json', 'print JSON')
     .addHelpText(
       'after',
       examples(
         'carryover search how do we deploy',
-        "carryover search 'ECONNRESET db-01' --all --json",
-        'carryover search -- --frozen-lockfile',
+        `carryover search '"connection reset" db-01' --type session --since 7d`,
+        'carryover search --all --json -- --frozen-lockfile',
       ),
     )
     .action(search);

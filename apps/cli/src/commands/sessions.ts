@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { examples } from '../help.js';
 import { limitOption } from '../options.js';
+import { showTurn } from '../search/actions.js';
 import * as actions from '../sessions/actions.js';
 import { changeShares, showShares } from '../sessions/sharing.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -55,6 +56,11 @@ export function registerSessions(program: Command): void {
     .option('-f, --follow', 'go on printing as it happens; with --json, one event a line')
     .option('--all', "look among every member's (for admins, and audited)")
     .action(actions.show);
+  command('turn <session> <turn>', 'Print the turn that a search has found, with its neighbours.')
+    .option('--around <count>', 'how many turns on each side (default: 1)')
+    .option('--seq <event>', 'where to start in a turn that is too long to print whole')
+    .option('--max-tokens <count>', 'about the most to print (default: 8000)')
+    .action(showTurn);
   command('documents <session>', "Print a session's question, plan, outputs and handoff.").action(actions.documents);
   command('fork <session>', 'Start a hosted session in this folder, from the conversation of any that you can read.')
     .option('--turn <count>', 'keep only this many turns (default: all)', turnNumber)

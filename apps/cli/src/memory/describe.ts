@@ -6,7 +6,6 @@ import type {
   MemoryConflict,
   MemoryStore,
   MemoryVersion,
-  SearchHit,
   WrittenMemory,
 } from '#libs/contract';
 import { age, size } from '../format.js';
@@ -127,11 +126,4 @@ export function describeResolution({ id, memory }: ResolvedConflict, { current }
   if (!memory) return `${resolved} Its text is thrown away.`;
   const outcome = memory.memory_version_id === current?.memory_version_id ? 'stays as it was' : 'is saved';
   return `${resolved} ${memory.path} ${outcome} (${memory.memory_version_id}).`;
-}
-
-export function describeHits(hits: SearchHit[], storeNames: Map<string, string>): string {
-  if (hits.length === 0) return 'Nothing found.';
-  const describe = ({ id, path, memory_store_id: store, updated_at, snippet }: SearchHit): string =>
-    `${path}  (${storeNames.get(store)}, ${age(updated_at)}, ${id})\n  ${snippet}`;
-  return hits.map(describe).join('\n\n');
 }

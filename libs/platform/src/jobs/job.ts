@@ -4,8 +4,11 @@ import { DiscoveryService } from '@nestjs/core';
 export const JOB_KINDS = [
   'session.check_quiet',
   'session.step',
+  'session.index',
   'work.check_lease',
   'handoff.expire',
+  'handoff.index',
+  'search.rebuild',
   'member.free_handoffs',
   'workspace.prewarm',
   'workspace.purge',

@@ -4,11 +4,12 @@ import { SessionsModule } from '#libs/sessions';
 import { HistoriesController } from './histories.controller.js';
 import { HistoriesService } from './histories.service.js';
 import { Lineages } from './lineages.js';
+import { TurnsService } from './turns.service.js';
 
 @Module({
   imports: [HandoffsModule, SessionsModule],
   controllers: [HistoriesController],
-  providers: [HistoriesService, Lineages],
-  exports: [HistoriesService],
+  providers: [HistoriesService, Lineages, TurnsService],
+  exports: [HistoriesService, TurnsService],
 })
 export class HistoriesModule {}

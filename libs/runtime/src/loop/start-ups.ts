@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
-import { LIMITS, textOf, type Content, type SearchHit } from '#libs/contract';
+import { LIMITS, textOf, type Content, type MemoryHit } from '#libs/contract';
 import { Deliveries } from '#libs/handoffs';
 import { draftOf } from '#libs/lifecycle';
 import { MemoryStores, toProjectResource } from '#libs/memory';
@@ -54,7 +54,7 @@ export class StartUps {
   }
 
   /** What the workspace's memory has on the question that this runtime opens with. */
-  private async recall({ tenantId, id }: HostedSession, actor: Actor): Promise<SearchHit[]> {
+  private async recall({ tenantId, id }: HostedSession, actor: Actor): Promise<MemoryHit[]> {
     const latest = {
       'types[]': ['user.message'],
       include_extensions: false,
@@ -64,7 +64,7 @@ export class StartUps {
     };
     const { events } = await this.db.inTenant(tenantId, (tx) => this.events.read(tx, id, latest));
     const text = events.map((event) => textOf(toEventResource(event).content as Content)).join('');
-    return this.search.searchMemories(actor, { text: text.slice(0, LIMITS.searchQuery).toWellFormed(), limit: HITS });
+    return this.search.searchMemories(actor, { q: text.slice(0, LIMITS.searchQuery).toWellFormed(), limit: HITS });
   }
 
   private describeSetting({ hosting }: HostedSession): string {
@@ -73,7 +73,7 @@ export class StartUps {
   }
 }
 
-function describeHits(hits: SearchHit[]): string {
+function describeHits(hits: MemoryHit[]): string {
   if (hits.length === 0) return '';
   const found = hits.map(({ id, path, updated_at, snippet }) =>
     fence('memory', { id, path, updated: updated_at.slice(0, 10) }, snippet),

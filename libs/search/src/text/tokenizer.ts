@@ -1,5 +1,4 @@
-import { stem } from 'porter2';
-import { STOP_WORDS } from './stop-words.js';
+import { stemOf, STOP_WORDS } from './english.js';
 
 /** Stored with each document. Raise it whenever the same text would give other terms, a new stemmer included. */
 export const TOKENIZER_VERSION = 1;
@@ -70,7 +69,7 @@ function token(kind: Token['kind'], text: string, start: number): Token {
 function wordToken(kind: Token['kind'], text: string, start: number): Token {
   const word = token(kind, text, start);
   if (STOP_WORDS.has(word.term)) word.kind = 'minor';
-  else if (/^[a-z]+$/.test(word.term)) word.term = stem(word.term);
+  else if (/^[a-z]+$/.test(word.term)) word.term = stemOf(word.term);
   return word;
 }
 

@@ -1,0 +1,77 @@
+import type { Tx } from '#libs/platform';
+
+/** A collection, or some of it, that the caller has checked may be searched. */
+export interface Scope {
+  collectionId: string;
+  /** The rest of the collection then counts for nothing, in hits and in statistics alike. */
+  subjectIds?: string[];
+  /** Only this project's documents are hits. */
+  projectId?: string;
+  /** By which its scores are multiplied. */
+  weight: number;
+}
+
+export interface Section extends Scope {
+  key: string;
+  /** The slot of its document number 0. */
+  first: number;
+  size: number;
+  /** By number, where it has `subjectIds`. */
+  visible?: Uint8Array;
+}
+
+interface Measured {
+  key: string;
+  collectionId: string;
+  size: number;
+  documents: number;
+  length: number;
+  numbers: number[] | null;
+}
+
+/** The documents of one search, as one body of text. Each has a slot, so that its score is an element of one array. */
+export class Corpus {
+  readonly sections: Section[] = [];
+  slots = 0;
+  documents = 0;
+  private length = 0;
+
+  static async of(tx: Tx, scopes: Scope[]): Promise<Corpus> {
+    const named = scopes.map(({ collectionId, subjectIds }) => ({ id: collectionId, subjects: subjectIds }));
+    const rows = await tx.sql<Measured>`
+      SELECT c.key, c.id AS collection_id, c.next_number AS size, v.numbers,
+             coalesce(cardinality(v.numbers), c.document_count) AS documents, coalesce(v.length, c.total_length)::float8 AS length
+        FROM json_to_recordset(${JSON.stringify(named)}) s(id text, subjects text[]),
+             LATERAL (SELECT * FROM search_collections WHERE id = s.id LIMIT 1) c,
+             LATERAL (SELECT array_agg(number) AS numbers, sum(length) AS length FROM unnest(s.subjects) subject,
+                             LATERAL (SELECT number, length FROM search_documents
+                                       WHERE collection_key = c.key AND subject_id = subject OFFSET 0) d) v
+       WHERE s.subjects IS NULL OR v.numbers IS NOT NULL`;
+    const measured = new Map(rows.map((row) => [row.collectionId, row]));
+    const corpus = new Corpus();
+    for (const scope of scopes) {
+      const row = measured.get(scope.collectionId);
+      if (row) corpus.add(scope, row);
+    }
+    return corpus;
+  }
+
+  get averageLength(): number {
+    return Math.max(this.length / this.documents, 1);
+  }
+
+  sectionAt(slot: number): Section {
+    const section = this.sections.findLast(({ first }) => first <= slot);
+    if (!section) throw new RangeError(`There is no slot ${slot}.`);
+    return section;
+  }
+
+  private add(scope: Scope, { key, size, documents, length, numbers }: Measured): void {
+    const visible = numbers ? new Uint8Array(size) : undefined;
+    for (const number of numbers ?? []) visible?.fill(1, number, number + 1);
+    this.sections.push({ ...scope, key, first: this.slots, size, visible });
+    this.slots += size;
+    this.documents += documents;
+    this.length += length;
+  }
+}

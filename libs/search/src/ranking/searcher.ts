@@ -1,0 +1,159 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { Tx } from '#libs/platform';
+import { readLists } from '../store/postings.js';
+import { Matcher } from '../text/matcher.js';
+import { readQuery, type Query } from '../text/query.js';
+import { snippetOf, type Snippet } from '../text/snippet.js';
+import { Bm25 } from './bm25.js';
+import { findCandidates, type Candidate, type Filters, type Wanted } from './candidates.js';
+import { Corpus, type Scope } from './corpus.js';
+import { Passages, SECOND_WEIGHT } from './passages.js';
+
+export interface SearchRequest {
+  text: string;
+  scopes: Scope[];
+  filters: Filters;
+  limit: number;
+  /** Given how many hits there are. */
+  snippetLength: (hits: number) => number;
+  /** Each part is a hit of its own, where by default a subject's best part stands for it. */
+  byPart?: boolean;
+}
+
+/** They add up to the score. */
+export interface Reasons {
+  bm25: number;
+  passage: number;
+  /** For holding the whole query as it was typed. */
+  exact: number;
+  /** For a second part that matches too. */
+  elsewhere: number;
+}
+
+interface Scored extends Candidate {
+  collectionId: string;
+  score: number;
+  reasons: Reasons;
+}
+
+export interface Hit extends Scored {
+  snippet: Snippet;
+}
+
+export interface Found {
+  /** Best first. */
+  hits: Hit[];
+  documents: number;
+  terms: { term: string; documents: number; weight: number; isPrefix: boolean }[];
+  /** Nothing holds the quoted phrases, so they were taken as plain words. */
+  ignoredQuotes: boolean;
+}
+
+const RERANKED = 20;
+const PARTS_RERANKED = 3;
+/** Of the documents that have all of a query's words, this many are read to see whether they hold it as typed. */
+const EXACT_DEPTH = 500;
+const SHORTEST_PREFIX = 4;
+/** A page of long texts must not keep every other request waiting. */
+const LONG_TEXT = 10_000;
+
+const bestFirst = (a: Scored, b: Scored): number => b.score - a.score || +b.updatedAt - +a.updatedAt || a.slot - b.slot;
+
+/** The reading side of the index. */
+@Injectable()
+export class Searcher {
+  async search(tx: Tx, request: SearchRequest): Promise<Found> {
+    const query = readQuery(request.text);
+    const { corpus, bm25 } = await scoreAll(tx, request.scopes, query);
+    const terms = bm25.terms.map(({ slots, ...term }) => ({ ...term, documents: slots.length }));
+    const found: Found = { hits: [], documents: corpus.documents, terms, ignoredQuotes: false };
+    if (terms.length === 0) return found;
+
+    let shortlist = await findShortlist(tx, corpus, bm25, query, request);
+    if (shortlist.length === 0 && query.quoted.length > 0 && query.hasLooseWords) {
+      shortlist = await findShortlist(tx, corpus, bm25, { ...query, quoted: [] }, request);
+      found.ignoredQuotes = shortlist.length > 0;
+    }
+
+    const matcher = new Matcher(terms, [query.whole ?? [], query.quoted].flat());
+    const passages = new Passages(matcher, query.words);
+    const scored: Scored[] = [];
+    for (const { isExact, ...candidate } of shortlist) {
+      if (candidate.text.length > LONG_TEXT) await setImmediate();
+      const { collectionId, weight } = corpus.sectionAt(candidate.slot);
+      const reasons = {
+        bm25: bm25.scores[candidate.slot] ?? 0,
+        passage: weight * passages.score(candidate),
+        // More than the rest can add up to.
+        exact: isExact ? 3 * passages.ceiling : 0,
+        elsewhere: 0,
+      };
+      scored.push({ ...candidate, collectionId, reasons, score: reasons.bm25 + reasons.passage + reasons.exact });
+    }
+    scored.sort(bestFirst);
+    const best = (request.byPart ? scored : bySubject(scored)).slice(0, request.limit);
+    for (const hit of best) {
+      if (hit.text.length > LONG_TEXT) await setImmediate();
+      found.hits.push({ ...hit, snippet: snippetOf(hit.text, matcher, request.snippetLength(best.length)) });
+    }
+    return found;
+  }
+}
+
+async function scoreAll(tx: Tx, scopes: Scope[], { terms, words }: Query): Promise<{ corpus: Corpus; bm25: Bm25 }> {
+  const ids = scopes.map(({ collectionId }) => collectionId);
+  const [corpus, lists] = await Promise.all([Corpus.of(tx, scopes), readLists(tx, ids, terms, 'exact')]);
+  const bm25 = new Bm25(corpus);
+  for (const term of terms) bm25.add(term, lists);
+
+  // A word that no document has may be the start of one that some do.
+  const starts = terms.filter((term) => words.includes(term) && term.length >= SHORTEST_PREFIX && !bm25.has(term));
+  const longer = starts.length > 0 ? await readLists(tx, ids, starts, 'prefix') : [];
+  for (const start of starts) bm25.add(start, longer, true);
+  return { corpus, bm25 };
+}
+
+/** The best by BM25, and the best of those that hold the query as typed. */
+async function findShortlist(
+  tx: Tx,
+  corpus: Corpus,
+  bm25: Bm25,
+  { whole, quoted, needsAll, terms }: Query,
+  { filters, limit, byPart }: SearchRequest,
+): Promise<(Candidate & { isExact: boolean })[]> {
+  const needed = needsAll ? terms : quoted.flatMap((phrase) => phrase.terms);
+  const size = Math.max(limit, RERANKED);
+  const wanted: Wanted = {
+    filters,
+    phrases: quoted,
+    subjects: byPart ? 1 : size,
+    partsEach: byPart ? size : PARTS_RERANKED,
+  };
+  const [best, exact] = await Promise.all([
+    findCandidates(tx, corpus, bm25.withAll(needed), byPart ? { ...wanted, depth: corpus.slots } : wanted),
+    whole
+      ? findCandidates(tx, corpus, bm25.withAll([...needed, ...whole.terms]), {
+          ...wanted,
+          phrases: [whole],
+          depth: EXACT_DEPTH,
+        })
+      : [],
+  ]);
+  const exactSlots = new Set(exact.map(({ slot }) => slot));
+  const others = best.filter(({ slot }) => !exactSlots.has(slot));
+  return [...exact, ...others].map((candidate) => ({ ...candidate, isExact: exactSlots.has(candidate.slot) }));
+}
+
+function bySubject(sorted: Scored[]): Scored[] {
+  const subjects = new Map<string, Scored>();
+  for (const part of sorted) {
+    const best = subjects.get(part.subjectId);
+    if (!best) subjects.set(part.subjectId, part);
+    else if (best.reasons.elsewhere === 0) {
+      best.reasons.elsewhere = SECOND_WEIGHT * (part.reasons.bm25 + part.reasons.passage);
+      best.score += best.reasons.elsewhere;
+    }
+  }
+  return [...subjects.values()].sort(bestFirst);
+}

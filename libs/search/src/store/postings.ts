@@ -1,0 +1,113 @@
+import type { Tx } from '#libs/platform';
+import { blockOf, entryOf, numberOf, pack, unpack } from './blocks.js';
+
+export interface Counts {
+  frequencies: Map<string, number>;
+  length: number;
+}
+
+export interface Reposting {
+  number: number;
+  /** The terms that it has been posted under. */
+  from: string[];
+  to: Counts;
+}
+
+interface RowKey {
+  term: string;
+  block: number;
+}
+
+type Row = RowKey & { entries: Buffer };
+type RowChange = RowKey & { leaving: Set<number>; coming: number[] };
+
+/** All of one term's rows in one collection, as `forEachEntry` reads them. */
+export interface PostingList {
+  collectionKey: string;
+  term: string;
+  list: Buffer;
+}
+
+const nameOf = ({ term, block }: RowKey): string => `${block} ${term}`;
+const column = <Item, Key extends keyof Item>(items: Item[], key: Key): Item[Key][] => items.map((item) => item[key]);
+
+function byRow(repostings: Reposting[]): RowChange[] {
+  const changes = new Map<string, RowChange>();
+  const changeOf = (key: RowKey): RowChange => {
+    const change = changes.get(nameOf(key)) ?? { ...key, leaving: new Set(), coming: [] };
+    changes.set(nameOf(key), change);
+    return change;
+  };
+  for (const { number, from, to } of repostings) {
+    const block = blockOf(number);
+    for (const term of from) changeOf({ term, block }).leaving.add(number);
+    for (const [term, frequency] of to.frequencies)
+      changeOf({ term, block }).coming.push(entryOf(number, frequency, to.length));
+  }
+  return [...changes.values()];
+}
+
+// Here and below, each lateral subquery has a LIMIT or an aggregate, so the planner cannot trade its lookups for a scan.
+async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<Map<string, Buffer>> {
+  if (keys.length === 0) return new Map();
+  const rows = await tx.sql<Row>`
+    SELECT k.*, p.entries FROM unnest(${column(keys, 'term')}::text[], ${column(keys, 'block')}::int[]) k(term, block),
+           LATERAL (SELECT entries FROM search_postings
+                     WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block LIMIT 1) p`;
+  return new Map(rows.map((row) => [nameOf(row), row.entries]));
+}
+
+async function writeRows(tx: Tx, collectionKey: string, rows: Row[], mode: 'append' | 'replace'): Promise<void> {
+  if (rows.length === 0) return;
+  await tx.sql`
+    INSERT INTO search_postings AS p (collection_key, term, block, entries)
+    SELECT ${collectionKey}, * FROM unnest(${column(rows, 'term')}::text[], ${column(rows, 'block')}::int[], ${column(rows, 'entries')}::bytea[])
+    ON CONFLICT (tenant_id, collection_key, term, block) DO UPDATE
+       SET entries = CASE WHEN ${mode === 'append'} THEN p.entries || excluded.entries ELSE excluded.entries END`;
+}
+
+async function deleteRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<void> {
+  if (keys.length === 0) return;
+  await tx.sql`
+    DELETE FROM search_postings WHERE ctid = ANY(ARRAY(
+      SELECT (SELECT ctid FROM search_postings WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block)
+        FROM unnest(${column(keys, 'term')}::text[], ${column(keys, 'block')}::int[]) k(term, block)))`;
+}
+
+/** Writes only the rows that differ. The collection's lock is held. */
+export async function repost(tx: Tx, collectionKey: string, repostings: Reposting[]): Promise<void> {
+  const changes = byRow(repostings);
+  const stored = await readRows(
+    tx,
+    collectionKey,
+    changes.filter(({ leaving }) => leaving.size > 0),
+  );
+  const [appended, replaced, emptied]: [Row[], Row[], RowKey[]] = [[], [], []];
+  for (const { leaving, coming, ...key } of changes) {
+    const before = unpack(stored.get(nameOf(key)) ?? Buffer.of());
+    const entries = pack([...before.filter((entry) => !leaving.has(numberOf(key.block, entry))), ...coming]);
+    if (entries.length === 0) emptied.push(key);
+    else if (!entries.equals(pack(before))) (leaving.size > 0 ? replaced : appended).push({ ...key, entries });
+  }
+  await Promise.all([
+    writeRows(tx, collectionKey, appended, 'append'),
+    writeRows(tx, collectionKey, replaced, 'replace'),
+    deleteRows(tx, collectionKey, emptied),
+  ]);
+}
+
+/** With `prefix`, a term's list is that of every term that starts so, and may name a document more than once. */
+export function readLists(
+  tx: Tx,
+  collectionIds: string[],
+  terms: string[],
+  match: 'exact' | 'prefix',
+): Promise<PostingList[]> {
+  const lasts = terms.map((term) => (match === 'prefix' ? `${term}\u{10ffff}` : term));
+  return tx.sql<PostingList>`
+    SELECT c.key AS collection_key, t.term, p.list
+      FROM search_collections c, unnest(${terms}::text[], ${lasts}::text[]) t(term, last),
+           LATERAL (SELECT string_agg(int4send(block) || int4send(octet_length(entries)) || entries, '') AS list
+                      FROM search_postings WHERE collection_key = c.key AND term BETWEEN t.term AND t.last) p
+     WHERE c.id = ANY(${collectionIds}) AND p.list IS NOT NULL`;
+}

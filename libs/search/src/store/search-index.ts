@@ -1,0 +1,140 @@
+import { Injectable } from '@nestjs/common';
+import type { Tx } from '#libs/platform';
+import { TOKENIZER_VERSION } from '../text/tokenizer.js';
+import { countTerms, type SearchDocument } from './document.js';
+import { repost, type Counts } from './postings.js';
+
+interface Collection {
+  key: string;
+  nextNumber: number;
+}
+
+interface Posted extends Pick<SearchDocument, 'subjectId' | 'part'> {
+  number: number;
+  length: number;
+  terms: string;
+}
+
+interface Change {
+  number: number;
+  from?: Posted;
+  to?: Counts;
+}
+
+const NOTHING: Counts = { frequencies: new Map(), length: 0 };
+/** Removed at a time, which bounds the memory that a very long session takes. */
+const REMOVAL_BATCH = 500;
+
+/**
+ * The writing side of the index. Each change locks its collection's row until commit, so callers make it late, and
+ * change several collections only in the order of their ids.
+ */
+@Injectable()
+export class SearchIndex {
+  /** Unless it is there. */
+  async createCollection(tx: Tx, id: string, workspaceId: string): Promise<void> {
+    await tx.sql`
+      INSERT INTO search_collections (id, workspace_id, tokenizer) VALUES (${id}, ${workspaceId}, ${TOKENIZER_VERSION})
+      ON CONFLICT DO NOTHING`;
+  }
+
+  async deleteCollection(tx: Tx, id: string): Promise<void> {
+    await tx.sql`DELETE FROM search_collections WHERE id = ${id}`;
+  }
+
+  /** Adds documents, or replaces those of the same subject and part. */
+  async put(tx: Tx, collectionId: string, documents: SearchDocument[]): Promise<void> {
+    if (documents.length === 0) return;
+    const counted = documents.map((document) => ({ document, to: countTerms(document) }));
+    const [collection, earlier] = await Promise.all([
+      lockCollection(tx, collectionId),
+      tx.sql<Posted>`
+        SELECT k.*, d.* FROM unnest(${documents.map(({ subjectId }) => subjectId)}::text[], ${documents.map(({ part }) => part)}::int[]) k(subject_id, part),
+               LATERAL (SELECT number, length, terms FROM search_documents
+                         WHERE collection_key = (SELECT key FROM search_collections WHERE id = ${collectionId})
+                           AND subject_id = k.subject_id AND part = k.part LIMIT 1) d`,
+    ]);
+    if (!collection) throw new Error('Cannot index into a collection that does not exist.');
+    let { nextNumber } = collection;
+    const changes = counted.map(({ document, to }) => {
+      const from = earlier.find(({ subjectId, part }) => subjectId === document.subjectId && part === document.part);
+      return { document, to, from, number: from?.number ?? nextNumber++ };
+    });
+    await Promise.all([saveDocuments(tx, collection, changes), apply(tx, { ...collection, nextNumber }, changes)]);
+  }
+
+  /** Removes every part of the subjects, or only the one named. */
+  async remove(tx: Tx, collectionId: string, subjectIds: string[], part?: number): Promise<void> {
+    const collection = subjectIds.length > 0 && (await lockCollection(tx, collectionId));
+    for (let more = true; collection && more;) {
+      const removed = await tx.sql<Posted>`
+        DELETE FROM search_documents WHERE ctid = ANY(ARRAY(
+          SELECT d.ctid FROM unnest(${subjectIds}::text[]) s(id),
+                 LATERAL (SELECT ctid FROM search_documents
+                           WHERE collection_key = ${collection.key} AND subject_id = s.id AND part = coalesce(${part}, part)
+                           LIMIT ${REMOVAL_BATCH}) d
+           LIMIT ${REMOVAL_BATCH}))
+        RETURNING subject_id, part, number, length, terms`;
+      if (removed.length > 0)
+        await apply(
+          tx,
+          collection,
+          removed.map((from) => ({ number: from.number, from })),
+        );
+      more = removed.length === REMOVAL_BATCH;
+    }
+  }
+}
+
+/** In a statement of its own, so that the next sees what the last holder wrote. */
+export async function lockCollection(tx: Tx, id: string): Promise<Collection | undefined> {
+  return (
+    await tx.sql<Collection>`SELECT key, next_number FROM search_collections WHERE id = ${id} FOR NO KEY UPDATE`
+  )[0];
+}
+
+async function saveDocuments(
+  tx: Tx,
+  { key }: Collection,
+  changes: { number: number; document: SearchDocument; to: Counts }[],
+): Promise<void> {
+  const rows = changes.map(({ number, document, to }) => ({
+    ...document,
+    tags: document.tags?.map((tag) => tag.toLowerCase()),
+    number,
+    length: to.length,
+    terms: [...to.frequencies.keys()].join('\n'),
+  }));
+  await tx.sql`
+    INSERT INTO search_documents (collection_key, tokenizer, number, subject_id, part, turn, project_id, member_id, harness,
+                                  branch, tier, tags, expires_at, updated_at, length, path, title, text, terms)
+    SELECT ${key}, ${TOKENIZER_VERSION}, number, "subjectId", part, turn, "projectId", "memberId", harness,
+           branch, tier, coalesce(tags, '{}'), "expiresAt", "updatedAt", length, path, title, text, terms
+      FROM json_to_recordset(${JSON.stringify(rows)}) AS d(
+             number int, "subjectId" text, part int, turn int, "projectId" text, "memberId" text, harness text, branch text,
+             tier text, tags text[], "expiresAt" timestamptz, "updatedAt" timestamptz, length int, path text, title text,
+             text text, terms text)
+    ON CONFLICT (tenant_id, collection_key, number) DO UPDATE
+       SET (tokenizer, turn, project_id, member_id, harness, branch, tier, tags, expires_at, updated_at, length, path, title, text, terms)
+         = (excluded.tokenizer, excluded.turn, excluded.project_id, excluded.member_id, excluded.harness, excluded.branch,
+            excluded.tier, excluded.tags, excluded.expires_at, excluded.updated_at, excluded.length, excluded.path,
+            excluded.title, excluded.text, excluded.terms)`;
+}
+
+async function apply(tx: Tx, { key, nextNumber }: Collection, changes: Change[]): Promise<void> {
+  const sum = (of: (change: Change) => number): number => changes.reduce((total, change) => total + of(change), 0);
+  const repostings = changes.map(({ number, from, to = NOTHING }) => ({
+    number,
+    from: from?.terms.split('\n') ?? [],
+    to,
+  }));
+  await Promise.all([
+    repost(tx, key, repostings),
+    tx.sql`
+      UPDATE search_collections
+         SET next_number = ${nextNumber}, tokenizer = least(tokenizer, ${TOKENIZER_VERSION}),
+             document_count = document_count + ${sum(({ from, to }) => Number(!from) - Number(!to))},
+             total_length = total_length + ${sum(({ from, to }) => (to?.length ?? 0) - (from?.length ?? 0))}
+       WHERE key = ${key}`,
+  ]);
+}
