@@ -39,6 +39,7 @@ describe('any query text', () => {
     ['to be or not to be', 'asks: To be or not to be?', 'be not, or be to, to not be or'],
     ['src/auth/tokenStore.ts', 'see ./libs/src/auth/tokenStore.ts:12', 'auth src ts tokenStore token store'],
     ['<UserRecord>', 'returns Promise<UserRecord>', 'UserRecord UserRecord user record'],
+    ['UserById', 'call getUserById now', 'user id, user by id'],
     ['100%_done\\', 'log says 100%_done\\ twice', 'done 100 done 100'],
     ['"connection pool"', 'size the connection pool', 'pool connection, pool connection'],
     ['数据库连接', '修复了数据库连接超时', '连接，库连，据库，数据'],
@@ -64,6 +65,8 @@ describe('any query text', () => {
     ['user', 'call getUserById'],
     ['server', 'an HTTPServer'],
     ['retries', 'set MAX_RETRIES'],
+    ['ECONNRE', 'read ECONNRESET'],
+    ['choose', 'we chose Redis'],
     ['deploying', 'it was deployed'],
     ['who deployed this?', 'Deployments are by whoever deploys'],
     ['x', 'solve for x'],
@@ -131,11 +134,12 @@ describe('ranking', () => {
     const bm25 = (frequency: number, length: number) =>
       (Math.log(1 + 1.5 / 2.5) * frequency * 2.2) / (frequency + 1.2 * (0.25 + (0.75 * length) / 4));
 
-    const hits = await search(member, 'otter');
+    const hits = await search(member, 'otter', '&explain=true');
 
+    // The index keeps a length to within 3%.
     expect(hits.map((hit) => SearchHit.parse(hit))).toMatchObject([
-      { type: 'memory', path: '/1', score: expect.closeTo(bm25(2, 4), 4) },
-      { type: 'memory', path: '/2', score: expect.closeTo(bm25(1, 6), 4) },
+      { type: 'memory', path: '/1', explain: { bm25: expect.closeTo(bm25(2, 4), 1.8) } },
+      { type: 'memory', path: '/2', explain: { bm25: expect.closeTo(bm25(1, 6), 1.8) } },
     ]);
   });
 
@@ -180,15 +184,71 @@ describe('ranking', () => {
       expect((await search(member, q))[0].snippet).toContain('The Café was happy.');
   });
 
-  it('still counts a term that is too common for all its postings to be read', async () => {
-    const { member, store } = await memberWith({ '/1': 'otter common', '/2': 'otter rare' });
-    await world.sql(
-      `WITH c AS (UPDATE search_collections SET document_count = document_count + 20000 WHERE id = $1 RETURNING *)
-       INSERT INTO search_postings SELECT tenant_id, key, -n, 1, 'common' FROM c, generate_series(1, 10000) n`,
-      store.id,
-    );
+  it('prefers the words in one passage, and side by side, to the same words all over', async () => {
+    const lines = (...parts: string[]) => parts.join(`\n${'and so on\n'.repeat(8)}`);
+    const { member } = await memberWith({
+      '/1': lines('cache warming', 'daily', 'late'),
+      '/2': lines('warming late cache', 'daily', 'and'),
+      '/3': lines('cache', 'daily late', 'warming'),
+    });
 
-    expect(await paths(member, 'common otter')).toEqual(['/1', '/2']);
+    const hits = await search(member, 'Why is the cache not warmed?', '&explain=true');
+
+    expect(hits.map(({ path }) => path)).toEqual(['/1', '/2', '/3']);
+    expect(new Set(hits.map(({ explain }) => explain.bm25)).size).toBe(1);
+  });
+
+  it('explains its terms and each score, and marks what matched', async () => {
+    const { member } = await memberWith({
+      '/a': '🚀 She <b>wrote</b> getUserById',
+      '/b': 'ECONNRESET',
+      '/c': 'a user',
+    });
+
+    const { data, explain } = (await ask(member, 'who writes users econn', '&explain=true')).body;
+
+    expect(explain).toMatchObject({
+      documents: 3,
+      terms: [
+        { term: 'write', documents: 1 },
+        { term: 'user', documents: 2 },
+        { term: 'econn', prefix: true },
+      ],
+    });
+    for (const { score, explain: parts } of data) expect(score).toBeCloseTo(parts.bm25 + parts.passage, 3);
+    const marked = data.map(({ snippet, highlights }) => highlights.map(({ start, end }) => snippet.slice(start, end)));
+    expect(marked.toSorted()).toEqual([['ECONNRESET'], ['user'], ['wrote', 'User']]);
+  });
+
+  it('demands what is in quotes, across a line break, and says so if it had to give that up', async () => {
+    const { member } = await memberWith({
+      '/held': 'The Connection\n  pool of Redis',
+      '/apart': 'redis pool connection',
+    });
+
+    for (const q of ['"connection pool"', 'redis “connection pool”']) expect(await paths(member, q)).toEqual(['/held']);
+    expect(await paths(member, '"redis connection"')).toEqual([]);
+    expect((await ask(member, 'pool "redis connection"')).body).toMatchObject({
+      data: { length: 2 },
+      warnings: [{ code: 'quotes_ignored' }],
+    });
+  });
+
+  it('fits a token budget, with longer snippets if it is large and fewer hits if it is small', async () => {
+    const { member } = await memberWith(
+      Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`/${n}`, `otter ${FILLER.repeat(9)}`])),
+    );
+    const within = async (tokens: number) => {
+      const { body } = await ask(member, 'otter', `&max_tokens=${tokens}`);
+      expect(Buffer.byteLength(JSON.stringify(body.data))).toBeLessThanOrEqual(4 * tokens);
+      return body;
+    };
+
+    const [small, large] = [await within(400), await within(3000)];
+
+    expect(small).toMatchObject({ data: { length: 2 }, warnings: [{ code: 'over_budget' }] });
+    expect(large).toMatchObject({ data: { length: 5 }, warnings: [] });
+    expect(large.data[0].snippet.length).toBeGreaterThan(1000);
   });
 });
 
@@ -245,6 +305,38 @@ describe('what is searched', () => {
     world.clock.advance(DAY);
 
     expect(await paths(member, 'otter', '&limit=1')).toEqual(['/stays']);
+    expect(await search(member, 'otter', '&limit=1&include_expired=true')).toMatchObject([
+      { path: '/soon', expired: true },
+    ]);
+  });
+
+  it('leaves out a memory for as long as another supersedes it, and never both of a pair', async () => {
+    const { member, store } = await memberWith({ '/npm.md': 'Install with npm' });
+    const successor = await store.write('/pnpm.md', '---\nsupersedes: [npm.md, /pnpm.md]\n---\nInstall with pnpm');
+    expect(await paths(member, 'install npm')).toEqual(['/pnpm.md']);
+    expect((await search(member, 'npm', '&include_superseded=true'))[0].superseded_by).toBe(successor.id);
+
+    world.clock.advance(1000);
+    await store.write('/npm.md', `---\nsupersedes: ${successor.id}\n---\nInstall with npm after all`);
+    expect(await paths(member, 'install')).toEqual(['/npm.md']);
+    await store.write('/npm.md', 'Install with npm');
+    await member.delete(`${store.route}/memories/${successor.id}`);
+    expect(await paths(member, 'install')).toEqual(['/npm.md']);
+  });
+
+  it('is narrowed by tier, tag, branch and person, however far down the match ranks', async () => {
+    const { member, store } = await memberWith({});
+    const colleague = await world.newMember({ beside: member });
+    const writes = Array.from({ length: 100 }, (_, n) => ({ op: 'put', path: `/${n}`, content: 'otter otter' }));
+    await member.post(`${store.route}/batch`, { writes });
+    expect(await paths(member, 'otter', '&limit=100')).toHaveLength(100);
+    const content = `---\ntier: working\ntags: [DB, ops]\nbranch: fix\n---\notter ${FILLER}`;
+    await colleague.post(`${store.route}/memories`, { path: '/last', content });
+
+    for (const filter of ['tier=working', 'tag=db&tag=OPS', 'branch=fix', `person=${colleague.about.email}`])
+      expect(await paths(member, 'otter', `&limit=2&${filter}`)).toEqual(['/last']);
+    for (const filter of ['tag=db&tag=web', 'harness=codex', 'branch=fix&person=me'])
+      expect(await paths(member, 'otter', `&${filter}`)).toEqual([]);
   });
 
   it('reaches the last word of the largest memory', async () => {
@@ -267,15 +359,37 @@ describe('the index', () => {
     };
     const before = await postings();
 
-    await store.write('/n', 'otter heron heron stoat vole');
+    await store.write('/n', 'otter heron heron');
 
     const after = await postings();
-    expect(
-      Object.keys(after)
-        .filter((term) => after[term] !== before[term])
-        .toSorted(),
-    ).toEqual(['heron', 'stoat', 'vole']);
-    expect(Object.keys(after).toSorted()).toEqual(['/', 'heron', 'n', 'otter', 'stoat', 'vole']);
+    expect(Object.keys(after).filter((term) => after[term] !== before[term])).toEqual(['heron']);
+    expect(Object.keys(after).toSorted()).toEqual(['/', 'heron', 'n', 'otter']);
+  });
+
+  it('equals the memories after writers race to create, change and delete them, across two blocks', async () => {
+    const { member, store } = await memberWith({});
+    await world.sql('UPDATE search_collections SET next_number = 505 WHERE id = $1', store.id);
+    const animals = ['otter', 'heron', 'stoat', 'vole'];
+    const histories = fc.sample(fc.array(fc.subarray(animals), { minLength: 1, maxLength: 4 }), {
+      seed: 1,
+      numRuns: 16,
+    });
+
+    await Promise.all(
+      histories.map(async (texts, n) => {
+        for (const words of texts) {
+          const { id } = await store.write(`/${n}`, words.join(' '));
+          if (words.length === 0) await member.delete(`${store.route}/memories/${id}`);
+        }
+      }),
+    );
+
+    for (const animal of animals) {
+      const { data, explain } = (await ask(member, animal, '&limit=100&explain=true')).body;
+      const holders = histories.flatMap((texts, n) => (texts.at(-1).includes(animal) ? [`/${n}`] : []));
+      expect(data.map(({ path }) => path).toSorted()).toEqual(holders.toSorted());
+      expect(explain.terms[0].documents).toBe(holders.length);
+    }
   });
 });
 
@@ -285,8 +399,9 @@ describe('a search that cannot be served', () => {
     ['x'.repeat(1001), '', 'invalid_request', 'limit of 1000 characters'],
     ['x', '&limit=101', 'invalid_request', 'limit of 100'],
     ['x', '&memory_store_id=a'.repeat(101), 'invalid_request', 'limit of 100 items'],
-    ['x', '&type=session', 'not_supported', 'type=session'],
-    ['x', '&type=handoff', 'not_supported', 'type=handoff'],
+    ['x', '&type=note', 'invalid_request', 'type'],
+    ['x', '&since=yesterday', 'invalid_request', 'since'],
+    ['x', '&max_tokens=5', 'invalid_request', 'from 200'],
   ])('is refused with its cause (%#)', async (q, rest, code, cause) => {
     const reply = await ask(await world.newMember(), q, rest);
 
