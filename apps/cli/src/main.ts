@@ -12,6 +12,7 @@ import { registerFlush } from './commands/flush.js';
 import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
 import { registerHook } from './commands/hook.js';
+import { registerImport } from './commands/import.js';
 import { registerInvitation } from './commands/invitation.js';
 import { registerKey } from './commands/key.js';
 import { registerLink } from './commands/link.js';
@@ -56,6 +57,7 @@ const COMMANDS = {
     registerDemo,
     registerDoctor,
     registerFlush,
+    registerImport,
     registerHook,
     registerMcp,
     registerRunner,

@@ -10,6 +10,7 @@ import {
   isPrompt,
   isReadOnly,
   lifecycleOf,
+  seqIn,
   SessionsRepository,
   SessionTransitions,
   toEventResource,
@@ -59,7 +60,8 @@ export class RecordService {
       }
 
       const [revision] = await Promise.all([this.revisions.inForce(tx, session), this.tenants.demandRoom(tx)]);
-      const accepted = captureRulesOf(revision.descriptor).tool_output ? whole : whole.map(lessToolOutput);
+      const unknown = imported ? whole.filter(({ key }) => !isEventOf(session, key)) : whole;
+      const accepted = captureRulesOf(revision.descriptor).tool_output ? unknown : unknown.map(lessToolOutput);
       const drafts = accepted.map((event) => ({ ...event, processedAt: this.clock.reported(event.processedAt) }));
       const appended = await this.log.append(
         tx,
@@ -90,7 +92,9 @@ export class RecordService {
     const last = latest(fresh, ({ processedAt }) => processedAt !== null)?.at;
     const endsLater = last && session.closedAt && last > session.lastActiveAt;
     await this.sessions.save(tx, endsLater ? { ...session, lastActiveAt: last, closedAt: last } : session);
-    await this.checkpoints.takeNotes(tx, session, logged);
+    // What fills a gap in the middle of a live capture is not the latest word, though it comes last in the log.
+    const isNews = ({ at }: Fresh): boolean => !current.reportedAt || at >= current.reportedAt;
+    await this.checkpoints.takeNotes(tx, session, loggedOf(fresh.filter(isNews)));
   }
 
   private async follow(tx: Tx, current: Session, fresh: Fresh[]): Promise<void> {
@@ -116,6 +120,12 @@ export class RecordService {
     const at = latest([prompt, work, turnEnd])?.at;
     await this.checkpoints.advance(tx, session, logged, at && { at, hasWork: work !== undefined });
   }
+}
+
+/** An export gives an event that had no key its id as one. */
+function isEventOf({ id, eventCount }: Session, key: string | null): boolean {
+  const seq = seqIn(id, key ?? '');
+  return seq !== undefined && seq <= eventCount && key === eventId(id, seq);
 }
 
 const loggedOf = (fresh: Fresh[]): LoggedEvent[] =>

@@ -13,6 +13,9 @@ export { hasCode, makePrivateFolder, parseObject, readJson, writePrivate } from 
 export { followEvents, type FollowOptions } from './follow.js';
 export { readGitState } from './git-state.js';
 export { git, locate } from './git.js';
+export { type Destination, Destinations, type Whereabouts } from './history/destinations.js';
+export { type History, HistorySender, type Tally } from './history/sender.js';
+export { type SkippedLine, TranscriptReader } from './history/transcript-reader.js';
 export * from './home.js';
 export * from './mcp-context.js';
 export * from './retry.js';

@@ -5,6 +5,8 @@ import type { Fields } from './values.js';
 /** What a transcript says of its session. */
 export interface Identity {
   externalId: string;
+  /** Of an export, whose session another harness ran. */
+  harness?: Harness;
   cwd?: string;
   /** As RFC 3339. By default, the time of the first record. */
   createdAt?: string;
@@ -34,6 +36,8 @@ export interface Archive {
    * read with another file, as a subagent's is. Files that give the same id are one session's shards, in the order of their names.
    */
   identify(head: Fields[], path: string): Identity | 'part' | undefined;
+  /** The title that a record gives its session, wherever it stands. The last counts, and an empty one takes it away. */
+  titleIn?(record: Fields): string | undefined;
   /** A recorder reads the file just as capture does, so that both give the same keys. Events are not yet redacted. */
   readonly read: Recorder | ((paths: string[], records: Records) => Iterable<NewEventInput>);
 }

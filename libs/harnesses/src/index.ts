@@ -4,3 +4,5 @@ export type * from './connector.js';
 export { findRecorder } from './recorders.js';
 export type * from './resumer.js';
 export { quote } from './shell.js';
+export { fieldsOf, stringOf, timeOf } from './values.js';
+export { plainTextOf, SessionLines } from './opensre/export.js';

@@ -1,5 +1,13 @@
 export { CALL_REFERENCES, EventLog } from './event-log.js';
-export { eventId, previewId, toEventResource, type EventDraft, type PreviewType, type StoredEvent } from './event.js';
+export {
+  eventId,
+  previewId,
+  seqIn,
+  toEventResource,
+  type EventDraft,
+  type PreviewType,
+  type StoredEvent,
+} from './event.js';
 export {
   decideHosted,
   type Closure,

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { examples } from '../help.js';
-import { limitOption } from '../options.js';
+import { limitOption, named } from '../options.js';
 import * as actions from '../sessions/actions.js';
+import { exportSession } from '../sessions/export.js';
 import { changeShares, showShares } from '../sessions/sharing.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
@@ -22,6 +23,7 @@ export function registerSessions(program: Command): void {
       examples(
         'carryover sessions',
         'carryover sessions show 7k2m9x4a --follow',
+        'carryover sessions export 7k2m9x4a --output rounding.md',
         'carryover sessions fork 7k2m9x4a --turn 3',
         'carryover sessions rename 7k2m9x4a "Discount rounding"',
         'carryover sessions share 7k2m9x4a --with ada@example.com',
@@ -56,6 +58,13 @@ export function registerSessions(program: Command): void {
     .option('--all', "look among every member's (for admins, and audited)")
     .action(actions.show);
   command('documents <session>', "Print a session's question, plan, outputs and handoff.").action(actions.documents);
+  command('export <session>', 'Write a session as JSONL version 2, which `carryover import` reads, or as Markdown.')
+    .addOption(
+      new Option('--format <format>', 'by default jsonl, but markdown for a .md file').choices(['jsonl', 'markdown']),
+    )
+    .option('-o, --output <file>', 'save it there, whole or not at all', named)
+    .option('--all', "look among every member's (for admins, and audited)")
+    .action(exportSession);
   command('fork <session>', 'Start a hosted session in this folder, from the conversation of any that you can read.')
     .option('--turn <count>', 'keep only this many turns (default: all)', turnNumber)
     .option('--title <title>', "the fork's title")

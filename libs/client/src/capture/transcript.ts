@@ -4,7 +4,7 @@ import type { NewEventInput, Recorder } from '#libs/contract';
 import { parseObject, sizeOf } from '../files.js';
 
 const CHUNK_BYTES = 256 * 1024;
-const MAX_LINE_BYTES = 64 * 1024 * 1024;
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const TAIL_BYTES = 128 * 1024;
 const NEWLINE = 0x0a;
 
@@ -21,7 +21,7 @@ interface Line {
   finished: boolean;
 }
 
-function readChunk(path: string, offset: number): Buffer {
+export function readChunk(path: string, offset: number): Buffer {
   const file = openSync(path, 'r');
   try {
     const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
@@ -38,7 +38,7 @@ export function endsWithText(path: string, text: string): boolean {
 }
 
 /** Holds one line at a time, however long the file is. */
-function* linesOf(path: string, from: number): Generator<Line> {
+export function* linesOf(path: string, from: number): Generator<Line> {
   let parts: Buffer[] = [];
   let start = from;
   let end = from;
@@ -71,7 +71,7 @@ export interface Reading {
   recorder: Recorder;
   /** By path. Changed as records are consumed. */
   positions: Record<string, Position>;
-  onSkipped(cause: string): void;
+  onSkipped(cause: string, where: { path: string; line: number; fault: string }): void;
 }
 
 /** The records that start before byte `limit` and have not been read yet. */
@@ -96,7 +96,7 @@ function* entriesOf(reading: Reading, path: string, limit: number): Generator<En
       reading.positions[path] = next;
       if (record || text?.trim() === '') return;
       const fault = text === undefined ? `is over the limit of ${MAX_LINE_BYTES} bytes` : 'is not a JSON object';
-      reading.onSkipped(`line ${start.lines + 1} of ${path} ${fault}`);
+      reading.onSkipped(`line ${start.lines + 1} of ${path} ${fault}`, { path, line: start.lines + 1, fault });
     };
     yield { events, time: Date.parse(events[0]?.processed_at ?? ''), consume };
     position = next;

@@ -1,4 +1,5 @@
 import type { Adapter } from '../adapter.js';
+import { claudeCodeArchive } from './archive.js';
 import { claudeCodeConnector } from './connector.js';
 
-export const claudeCode: Adapter = { connector: claudeCodeConnector };
+export const claudeCode: Adapter = { connector: claudeCodeConnector, archive: claudeCodeArchive };

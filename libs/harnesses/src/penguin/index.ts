@@ -1,3 +1,4 @@
 import type { Adapter } from '../adapter.js';
+import { penguinArchive } from './archive.js';
 
-export const penguin: Adapter = {};
+export const penguin: Adapter = { archive: penguinArchive };
