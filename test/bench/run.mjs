@@ -1,5 +1,5 @@
 // `npm run bench` runs every part, and `npm run bench -- sync` that one.
-const PARTS = ['hooks', 'sync', 'loop'];
+const PARTS = ['hooks', 'sync', 'loop', 'import'];
 
 const chosen = process.argv.slice(2);
 if (chosen.some((part) => !PARTS.includes(part))) {

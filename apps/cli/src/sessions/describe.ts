@@ -47,13 +47,15 @@ export function describeSessions(sessions: Session[], projects: Map<string, stri
 
 export function describeSession(session: Session): string {
   const { model, forked_from: source } = session;
-  const runBy = model ? `Hosted, with ${model.provider}/${model.id},` : `${session.harness} ${session.external_id}`;
+  const isHosted = session.kind === 'hosted';
+  const withModel = model ? `, with ${model.provider}/${model.id},` : '';
+  const runBy = (isHosted ? 'Hosted' : `${session.harness} ${session.external_id}`) + withModel;
   const branch = session.branch ? `, on branch ${session.branch}` : '';
   return [
     session.title ?? '(no prompt)',
     `${session.id}, ${stateOf(session)}, ${plural(session.prompt_count, 'prompt')}, started ${age(session.created_at)}`,
     `${runBy} in ${session.cwd}${branch}`,
-    ...(model
+    ...(isHosted
       ? [`Approval ${session.approval_mode}, thinking ${session.thinking}. Tokens: ${describeUsage(session.usage)}`]
       : []),
     ...(source ? [`A fork of ${source.session_id}`] : []),
