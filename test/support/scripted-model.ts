@@ -18,8 +18,12 @@ export interface Reply extends Partial<Call> {
   inputTokens?: number;
   cachedTokens?: number;
   refuse?: true;
+  /** It has run into the limit on output. */
+  atLimit?: true;
   /** The connection ends before the reply does. */
   cut?: true;
+  /** The connection ends with no answer at all. */
+  hangUp?: true;
 }
 
 /** It is given again and again, unless it says how many `times`. */
@@ -36,6 +40,7 @@ export type Script = (Step | ((body) => Step | Promise<Step>))[];
 const newId = (prefix: string) => `${prefix}_${randomBytes(12).toString('hex')}`;
 const jsonOf = ({ input }: Call) => (typeof input === 'string' ? input : JSON.stringify(input));
 const callsOf = (reply: Reply) => (reply.use ? [reply as Call] : (reply.calls ?? []));
+const endingOf = (reply: Reply) => [reply.refuse, reply.atLimit, callsOf(reply).length > 0, true].findIndex(Boolean);
 
 async function* piecesOf({ say = [] }: Reply) {
   for (const piece of [say].flat()) {
@@ -77,7 +82,7 @@ async function* asMessages(reply: Reply, model: string) {
     yield* [add({ type: 'input_json_delta', partial_json: jsonOf(call) }), stop()];
   }
   if (reply.cut) return;
-  const stop_reason = reply.refuse ? 'refusal' : callsOf(reply).length > 0 ? 'tool_use' : 'end_turn';
+  const stop_reason = ['refusal', 'max_tokens', 'tool_use', 'end_turn'][endingOf(reply)];
   yield* [{ type: 'message_delta', delta: { stop_reason }, usage }, { type: 'message_stop' }];
 }
 
@@ -94,7 +99,7 @@ async function* asChatCompletions(reply: Reply, model: string) {
     });
   }
   if (reply.cut) return;
-  yield chunk({}, reply.refuse ? 'content_filter' : callsOf(reply).length > 0 ? 'tool_calls' : 'stop');
+  yield chunk({}, ['content_filter', 'length', 'tool_calls', 'stop'][endingOf(reply)]);
   const cached = reply.cachedTokens ?? 0;
   const usage = {
     prompt_tokens: (reply.inputTokens ?? 100) + cached,
@@ -135,6 +140,7 @@ export async function startScriptedModel(steps: Script = []) {
         .writeHead(status, { 'content-type': 'application/json', ...headers })
         .end(JSON.stringify(error));
     }
+    if (step.hangUp) return void request.socket.destroy();
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for await (const event of protocol(step, body.model)) {
       response.write(`${'type' in event ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);

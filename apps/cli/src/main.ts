@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { VERSION } from '#libs/client';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
 import { registerCapture } from './commands/capture.js';
@@ -23,6 +24,7 @@ import { registerMember } from './commands/member.js';
 import { registerMemory } from './commands/memory.js';
 import { registerProject } from './commands/project.js';
 import { registerProvider } from './commands/provider.js';
+import { registerResume } from './commands/resume.js';
 import { registerRun } from './commands/run.js';
 import { registerRunner } from './commands/runner.js';
 import { registerSearch } from './commands/search.js';
@@ -38,7 +40,6 @@ import { registerWorkspace } from './commands/workspace.js';
 import { codeOfFailure, describeFailure } from './failures.js';
 import { InterruptedError } from './interrupt.js';
 import { printJsonError, warn, type JsonOption } from './output.js';
-import { VERSION } from './package.js';
 import { refuseUnknownSubcommands } from './subcommands.js';
 
 const EXIT_FAILED = 1;
@@ -65,6 +66,7 @@ const COMMANDS = {
   'Your work:': [
     registerChat,
     registerRun,
+    registerResume,
     registerSessions,
     registerHandoff,
     registerMemory,

@@ -6,6 +6,7 @@ import picomatch from 'picomatch';
 import { hasCode } from '#libs/client';
 import { liesWithin } from '../paths.js';
 import type { Reach } from '../reach.js';
+import { withNewlines } from './line-ends.js';
 import { Lines } from './result.js';
 import { readText } from './text-file.js';
 
@@ -66,7 +67,9 @@ export class Search {
   }
 
   private grepText(file: string, text: string, expression: RegExp): void {
-    const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
+    const lines = withNewlines(text)
+      .replace(/^\ufeff/, '')
+      .split('\n');
     if (lines.at(-1) === '') lines.pop();
     const name = this.nameOf(file);
     briefly(() => {
@@ -81,9 +84,9 @@ export class Search {
 
   /** The ordinary files of each folder in turn. Links are not followed, so every path is a real one. */
   private async *filesBelow(folder: string, depth: number): AsyncGenerator<string[]> {
-    if (depth === 0 || this.mustEnd()) return;
+    if (depth === 0 || this.mustEnd() || this.reach.accessTo(folder) === 'none') return;
     const entries = (await readdir(folder, { withFileTypes: true }).catch(() => []))
-      .filter(({ name }) => !SKIPPED.has(name) && this.reach.accessTo(join(folder, name)) !== 'none')
+      .filter(({ name }) => !SKIPPED.has(name))
       .sort((one, other) => (one.name < other.name ? -1 : 1));
     yield entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name));
     for (const entry of entries) if (entry.isDirectory()) yield* this.filesBelow(join(folder, entry.name), depth - 1);
