@@ -15,7 +15,7 @@ export interface Transcript extends Identity {
 }
 
 const NO_TRANSCRIPT = `It is no transcript of ${ARCHIVES.map(({ harness }) => harness).join(', ')}.`;
-const NO_RECORDS = 'It is empty, or is neither JSON Lines nor one whole JSON object.';
+const NO_RECORDS = 'It has neither a JSON object on each line, nor one whole JSON object.';
 const PART = "It is read with its session's own transcript. Name that one.";
 
 export const keyOf = (harness: string, externalId: string): string => `${harness} ${externalId}`;
@@ -96,7 +96,7 @@ export class Transcripts {
   /** Or why it has no session of its own. */
   private identify(path: string): Transcript | string {
     const head = new TranscriptReader(this.scratch).head(path);
-    if (head.length === 0) return NO_RECORDS;
+    if (head.length === 0) return statSync(path).size === 0 ? 'It is empty.' : NO_RECORDS;
     for (const archive of ARCHIVES) {
       const identity = archive.identify(head, path);
       if (identity === 'part') return PART;

@@ -88,7 +88,7 @@ class Conversation {
 
   /** A stub and its message come in either order, and either may be missing. Both give one key, so the first counts. */
   private typed(form: 'stub' | 'message', kind: unknown, content: string): NewEventInput[] {
-    const mark = digest(scrubText(content.trim(), LIMITS.eventText));
+    const mark = digest(scrubText(content, LIMITS.eventText).replace(/\s+/g, ''));
     const seen = this.prompts.get(mark) ?? { stub: 0, message: 0 };
     const before = Math.max(seen.stub, seen.message);
     this.prompts.set(mark, seen);

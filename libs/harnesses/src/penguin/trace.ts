@@ -89,9 +89,8 @@ class Shard {
     switch (payload.type) {
       case 'text':
         if (!text?.trim()) return [];
-        return payload.role === 'user'
-          ? userEvents(text, payload.sender ?? undefined)
-          : [{ type: 'agent.message', content: text }];
+        if (payload.role === 'user') return userEvents(text, payload.sender ?? undefined);
+return [{ type: payload.role === 'assistant' ? 'agent.message' : 'system.message', content: text }];
       case 'thinking':
         return thinking ? [{ type: 'agent.thinking', content: thinking }] : [];
       case 'tool_call':
