@@ -50,13 +50,12 @@ function sshd() {
 }
 
 /** Always the pinned copy, never one that the machine has. */
-function claude() {
-  const name = '@anthropic-ai/claude-code';
+function agent(program, name) {
   const manifest = (folder) => {
     const path = join(folder, 'package.json');
     return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
   };
-  const path = join(PROGRAMS, 'node_modules/.bin/claude');
+  const path = join(PROGRAMS, 'node_modules/.bin', program);
   const pinned = manifest(PROGRAMS).dependencies[name];
   const ready = () => existsSync(path) && manifest(join(PROGRAMS, 'node_modules', name))?.version === pinned;
   if (!ready()) attempt('npm', 'ci', '--prefix', PROGRAMS, '--ignore-scripts=false', '--loglevel=error');
@@ -71,7 +70,8 @@ async function postgres(major) {
 
 const FINDERS = {
   chromium,
-  claude,
+  claude: () => agent('claude', '@anthropic-ai/claude-code'),
+  codex: () => agent('codex', '@openai/codex'),
   'redis-server': redisServer,
   sshd,
   'postgres-15': () => postgres(15),
@@ -82,7 +82,9 @@ const name = process.argv[2];
 try {
   if (!Object.hasOwn(FINDERS, name)) throw new Error(`Choose one of: ${Object.keys(FINDERS).join(', ')}.`);
   mkdirSync(INSTALLED, { recursive: true });
-  const path = await withLock(join(INSTALLED, 'locks', name), async () => FINDERS[name]());
+  // One `npm ci` installs both agents.
+  const lock = name === 'codex' ? 'claude' : name;
+  const path = await withLock(join(INSTALLED, 'locks', lock), async () => FINDERS[name]());
   if (!path) throw new Error(`No package manager on this machine could install ${name}.`);
   console.log(path);
 } catch (error) {

@@ -8,6 +8,10 @@ interface Call {
   use: string;
   /** A string is sent as it is, so that it can be broken JSON. */
   input: object | string;
+  /** In the Responses protocol: the group that the tool is in. */
+  namespace?: string;
+  /** In the Responses protocol: the tool takes text, not JSON. */
+  freeform?: true;
 }
 
 export interface Reply extends Partial<Call> {
@@ -104,9 +108,44 @@ async function* asChatCompletions(reply: Reply, model: string) {
   yield { id: 'chat', model, choices: [], usage };
 }
 
+async function* asResponses(reply: Reply, model: string) {
+  const response = { id: newId('resp'), object: 'response', model };
+  const output = [];
+  const done = (item) => ({ type: 'response.output_item.done', output_index: output.push(item) - 1, item });
+
+  yield { type: 'response.created', response };
+  if (reply.think)
+    yield done({ type: 'reasoning', id: newId('rs'), summary: [{ type: 'summary_text', text: reply.think }] });
+  if (reply.say) {
+    const message = { type: 'message', id: newId('msg'), role: 'assistant', content: [] };
+    let text = '';
+    yield { type: 'response.output_item.added', output_index: output.length, item: message };
+    for await (const delta of piecesOf(reply)) {
+      text += delta;
+      yield { type: 'response.output_text.delta', item_id: message.id, output_index: output.length, delta };
+    }
+    yield done({ ...message, content: [{ type: 'output_text', text, annotations: [] }] });
+  }
+  for (const call of callsOf(reply)) {
+    const named = { call_id: newId('call'), name: call.use, namespace: call.namespace };
+    yield call.freeform
+      ? done({ type: 'custom_tool_call', id: newId('ctc'), ...named, input: call.input })
+      : done({ type: 'function_call', id: newId('fc'), ...named, arguments: jsonOf(call) });
+  }
+  if (reply.cut) return;
+  const input_tokens = reply.inputTokens ?? 100;
+  const usage = { input_tokens, output_tokens: 10, total_tokens: input_tokens + 10 };
+  yield { type: 'response.completed', response: { ...response, status: 'completed', output, usage } };
+}
+
+const PROTOCOLS = { '/messages': asMessages, '/chat/completions': asChatCompletions, '/responses': asResponses };
+
+/** A Responses request may list its tools among its input. */
+const offersTools = (body) => [body, ...[body.input ?? []].flat()].some(({ tools }) => tools?.length > 0);
+
 /**
- * A language model that speaks Anthropic Messages and Chat Completions, and answers with `steps`, in order. A step that
- * is a function runs when its turn comes. Side calls, which offer no tools, and calls past the script are told "ok".
+ * A language model that speaks Anthropic Messages, Chat Completions and Responses, and answers with `steps`, in order. A
+ * step that is a function runs when its turn comes. Side calls, which offer no tools, and calls past the script are told "ok".
  */
 export async function startScriptedModel(steps: Script = []) {
   const script = [...steps];
@@ -117,15 +156,15 @@ export async function startScriptedModel(steps: Script = []) {
   const server = createServer(async (request, response) => {
     const raw = await readText(request);
     const path = request.url!.split('?')[0];
-    const protocol = path.endsWith('/messages') ? asMessages : path.endsWith('/chat/completions') && asChatCompletions;
+    const protocol = Object.entries(PROTOCOLS).find(([ending]) => path.endsWith(ending))?.[1];
     if (!protocol) return void response.writeHead(404).end('{}');
     const body = JSON.parse(raw);
     const call = { path, headers: request.headers, body, raw, left: false };
     calls.push(call);
     response.once('close', () => (call.left = true));
-    if (body.tools?.length > 0) requests.push(raw);
+    if (offersTools(body)) requests.push(raw);
 
-    const next = (body.tools?.length > 0 && script.shift()) || { say: 'ok' };
+    const next = (offersTools(body) && script.shift()) || { say: 'ok' };
     const step = typeof next === 'function' ? await next(body) : next;
     if ('status' in step) {
       const { status, message = 'Refused by the script.', headers, times = Infinity } = step;

@@ -32,10 +32,10 @@ export async function serveStdio(): Promise<void> {
 
 /** The sign-in is read for each call, so that `carryover login` takes effect in a session that is under way. */
 async function forward(
-  { name, arguments: input }: CallToolRequest['params'],
+  { name, arguments: input, _meta: meta }: CallToolRequest['params'],
   signal: AbortSignal,
 ): Promise<CallToolResult> {
-  const { api, context, leftOut } = await mcpCaller();
+  const { api, context, leftOut } = await mcpCaller(meta);
   const where = context && { [MCP_CONTEXT_HEADER]: Buffer.from(JSON.stringify(context)).toString('base64url') };
   const { result, error } = await api.post<{ result?: CallToolResult; error?: { message: string } }>(
     '/mcp',

@@ -1,11 +1,11 @@
 import { sep } from 'node:path';
-import type { McpContext } from '#libs/contract';
+import type { Location, McpContext } from '#libs/contract';
 import { ApiClient } from './api.js';
 import { continuing } from './capture/account.js';
-import { listLive } from './capture/live.js';
+import { findLive, listLive, type LiveSession } from './capture/live.js';
 import { findCaller, isSameProcess } from './capture/processes.js';
 import { fetchRules, landingOf, remoteOf, whyLeftOut } from './capture/rules.js';
-import { nameOf, Spool } from './capture/spool.js';
+import { nameOf, type SessionRef, Spool } from './capture/spool.js';
 import { isPinned, readVerdict } from './capture/verdict.js';
 import { locate, realPath } from './git.js';
 import type { Env } from './home.js';
@@ -19,21 +19,31 @@ export interface McpCaller {
   api: ApiClient;
 }
 
-/** Where, and in which session, the harness that started this process works. Ask for each call: both can change. */
-export async function mcpCaller(env: Env = process.env, cwd: string = process.cwd()): Promise<McpCaller> {
-  const signedIn = ApiClient.signedIn(env);
-  const location = await locate(cwd);
+/** The session that the process which started this one runs in the checkout. */
+function callersSession(spool: Spool, location: Location, startedIn: string | undefined): LiveSession | undefined {
   const top = location.git?.root ?? location.cwd;
   const caller = findCaller();
-  // The variable is set once, when the harness starts its MCP servers, so it is stale after `/clear`.
-  const startedIn = env.CLAUDE_CODE_SESSION_ID;
-  const spool = new Spool(env);
   const running = listLive(spool)
     .filter((live) => isSameProcess(live.process, caller) && (realPath(live.cwd) + sep).startsWith(top + sep))
     .sort((a, b) => b.notedAt - a.notedAt);
-  const session = running.find(({ externalId }) => externalId === startedIn) ?? running[0];
-  const externalId = session?.externalId ?? startedIn;
-  const harness = session?.harness ?? 'claude-code';
+  return running.find(({ externalId }) => externalId === startedIn) ?? running[0];
+}
+
+/**
+ * Where, and in which session, the harness that started this process works. Ask for each call: both can change.
+ * `meta` is the call's `_meta`, in which Codex names the session. One Codex process may run many, in many folders.
+ */
+export async function mcpCaller(meta: Record<string, unknown> = {}, env: Env = process.env): Promise<McpCaller> {
+  const signedIn = ApiClient.signedIn(env);
+  const spool = new Spool(env);
+  const isCodex = 'x-codex-turn-metadata' in meta && typeof meta.sessionId === 'string';
+  const named: SessionRef | undefined = isCodex ? { harness: 'codex', externalId: String(meta.sessionId) } : undefined;
+  const namedSession = named && findLive(spool, named);
+  const location = await locate(namedSession?.cwd ?? process.cwd());
+  // The variable is set once, when the harness starts its MCP servers, so it is stale after `/clear`.
+  const startedIn = env.CLAUDE_CODE_SESSION_ID;
+  const session = named ? namedSession : callersSession(spool, location, startedIn);
+  const { harness, externalId } = session ?? named ?? { harness: 'claude-code', externalId: startedIn };
   const context: McpContext = externalId ? { ...location, harness, external_id: externalId } : location;
 
   const account = continuing(signedIn.signIn, session?.account);

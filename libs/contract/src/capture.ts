@@ -32,6 +32,8 @@ export interface Recorder {
   readonly harness: Harness;
   /** Set if what a start prints does not reach the model, so that the first prompt must fetch the briefing. */
   readonly briefsAtPrompt?: true;
+  /** Set if what a prompt's hook prints does not reach the model, so that it must claim no handoff. */
+  readonly briefsOnlyAtStart?: true;
   /** Undefined for a call that is of no interest. Throws if the payload is not this harness's. */
   readHook(payload: Record<string, unknown>, env: Record<string, string | undefined>): HookCall | undefined;
   /** What the hook prints. */

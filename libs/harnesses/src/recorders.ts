@@ -1,8 +1,10 @@
 import type { Recorder } from '#libs/contract';
 import { claudeCodeRecorder } from './claude-code/recorder.js';
+import { codexRecorder } from './codex/recorder.js';
+import { cursorRecorder } from './cursor/recorder.js';
 
 // Listed apart from the connectors, whose dependencies a hook must not load.
-const RECORDERS: Recorder[] = [claudeCodeRecorder];
+const RECORDERS: Recorder[] = [claudeCodeRecorder, codexRecorder, cursorRecorder];
 
 export function findRecorder(harness: string): Recorder | undefined {
   return RECORDERS.find((recorder) => recorder.harness === harness);

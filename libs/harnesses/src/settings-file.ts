@@ -1,7 +1,6 @@
-import * as fs from 'node:fs';
-import { dirname, resolve } from 'node:path';
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { type JSONPath, JsonText } from './json-text.js';
+import { UserFile } from './user-file.js';
 
 /** What cannot be told afterwards from a file that Carryover has added to. */
 export interface Receipt {
@@ -13,42 +12,22 @@ export interface Receipt {
   theirs?: string[];
 }
 
-const BOM = '\ufeff';
-
-/** Where a write must go so that a dotfile's link stays a link, even one whose target does not exist yet. */
-function targetOf(path: string): string {
-  if (fs.existsSync(path)) return fs.realpathSync(path);
-  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;
-}
-
 function repeatedKey(node: Node | undefined): string | undefined {
   const keys = node?.type === 'object' ? (node.children ?? []).map((field) => String(field.children?.[0]?.value)) : [];
   return keys.find((key, index) => keys.indexOf(key) !== index);
 }
 
-/** A user's JSON settings, changed in memory until `save`. */
-export class SettingsFile {
+/** A user's JSON settings. */
+export class SettingsFile extends UserFile {
   readonly json: JsonText;
-  private readonly target: string;
-  private readonly encoding: BufferEncoding;
-  private readonly bom: string;
-  private readonly original: string | null;
   /** Set when the file is to go back to being blank or missing. */
   private blank?: string | null;
 
   constructor(
-    readonly path: string,
+    path: string,
     readonly receipt: Receipt = {},
   ) {
-    this.target = targetOf(path);
-    const bytes = fs.existsSync(this.target) ? fs.readFileSync(this.target) : null;
-    this.encoding = bytes?.[0] === 0xff ? 'utf16le' : 'utf8';
-    const text = bytes?.toString(this.encoding) ?? '';
-    if (bytes && (text.includes('\0') || !Buffer.from(text, this.encoding).equals(bytes)))
-      throw this.refusal('is not UTF-8 text');
-    this.bom = text.startsWith(BOM) ? BOM : '';
-    this.original = bytes && text.slice(this.bom.length);
+    super(path);
     this.json = new JsonText(this.original?.trim() ? this.original : '{}\n');
     this.check();
   }
@@ -104,32 +83,8 @@ export class SettingsFile {
     return this.json.text !== (this.original?.trim() ? this.original : '{}\n');
   }
 
-  /** Throws if `save` could not write. */
-  checkWritable(): void {
-    if (!this.changed) return;
-    try {
-      fs.mkdirSync(dirname(this.target), { recursive: true });
-      fs.accessSync(dirname(this.target), fs.constants.W_OK);
-      if (this.original !== null) fs.accessSync(this.target, fs.constants.W_OK);
-    } catch {
-      throw this.refusal('cannot be written');
-    }
-  }
-
-  /** The harness may be running, so it must find the old file or the new one, whole. */
-  save(): void {
-    if (!this.changed) return;
-    if (this.blank === null) return fs.rmSync(this.target);
-    const before = fs.statSync(this.target, { throwIfNoEntry: false });
-    const draft = `${this.target}.carryover-${process.pid}`;
-    fs.writeFileSync(draft, this.bom + (this.blank ?? this.json.text), {
-      encoding: this.encoding,
-      mode: 0o600,
-      flush: true,
-    });
-    if (before) fs.chmodSync(draft, before.mode);
-    if (before && process.getuid?.() === 0) fs.chownSync(draft, before.uid, before.gid);
-    fs.renameSync(draft, this.target);
+  protected get content(): string | null {
+    return this.blank === undefined ? this.json.text : this.blank;
   }
 
   private noteIfEmpty(path: string[]): void {
@@ -155,14 +110,10 @@ export class SettingsFile {
       .find(Boolean);
     if (repeated) throw this.refusal(`has the key "${repeated}" twice`);
   }
-
-  private refusal(fault: string): Error {
-    return new Error(`${this.path} ${fault}. Nothing was changed.`);
-  }
 }
 
 /** Saves all of the files, or none if one cannot be written. */
-export function saveAll(...files: SettingsFile[]): { path: string; changed: boolean }[] {
+export function saveAll(...files: UserFile[]): { path: string; changed: boolean }[] {
   for (const file of files) file.checkWritable();
   for (const file of files) file.save();
   return files.map(({ path, changed }) => ({ path, changed }));

@@ -19,3 +19,12 @@ export function timeOf(value: unknown): string | undefined {
   const time = Date.parse(stringOf(value) ?? '');
   return time >= 0 && time < Date.UTC(10_000, 0) ? new Date(time).toISOString() : undefined;
 }
+
+/** Of an object, or of one that is spelled as JSON. */
+export function parsedFields(value: unknown): Fields {
+  try {
+    return fieldsOf(typeof value === 'string' ? JSON.parse(value) : value);
+  } catch {
+    return {};
+  }
+}

@@ -85,7 +85,10 @@ class SessionCollector {
     if (note.missedBriefing) this.mark(note, { type: 'carryover.briefing_missed', briefing_id: note.missedBriefing });
 
     const moment = this.turn.isDouble(note) ? 'progress' : note.moment;
-    if (moment !== 'prompt') this.admit(note, note.events ?? []);
+    if (moment !== 'prompt' && note.events?.length) {
+      this.read(note, boundAt(note));
+      this.admit(note, note.events);
+    }
     switch (moment) {
       case 'start':
         return this.read(note, boundAt(note));

@@ -80,7 +80,8 @@ async function answer(
   const { spool } = context;
   if (call.moment === 'start' && recorder.briefsAtPrompt) return {};
   if (call.moment === 'compacted') return tryBriefing(spool, session, repeatBriefing(context, session));
-  if (call.moment === 'start' || (call.moment === 'prompt' && needsBriefing(session))) {
+  const catchesUp = call.moment === 'prompt' && !recorder.briefsOnlyAtStart && needsBriefing(session);
+  if (call.moment === 'start' || catchesUp) {
     // Saved first: if this process is killed while it waits, the next hook knows that the agent saw nothing.
     saveLive(spool, session);
     return tryBriefing(spool, session, fetchBriefing(context, session, call.moment === 'prompt'));

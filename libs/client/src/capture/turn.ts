@@ -18,6 +18,8 @@ export interface TurnState {
   read: string[];
   /** The latest prompt or turn's end that a hook reported. */
   edge?: { moment: Moment; at: number; offset: number; text?: string };
+  /** It has not started or spoken since its end. */
+  ended?: boolean;
 }
 
 const END_LENGTH = 200;
@@ -67,6 +69,10 @@ export class Turn {
   /** Takes note of a hook's run. True if it only repeats the one before. */
   isDouble({ moment, at, offset, text }: Note): boolean {
     if (moment === 'progress' || moment === 'compacted') return false;
+    // An end may come again at any time, and the checkout then holds another session's work.
+    const hadEnded = this.state.ended;
+    this.state.ended = moment === 'end';
+    if (hadEnded && moment === 'end') return true;
     const before = this.state.edge;
     const edge = { moment, at: Date.parse(at), offset, text: text && fingerprint(text) };
     this.state.edge = moment === 'prompt' || moment === 'turn_end' ? edge : undefined;

@@ -23,6 +23,7 @@ export function actionOf(tool: string, input: Input): Action | undefined {
     case 'bash':
     case 'powershell':
     case 'shell':
+    case 'shellcommand':
     case 'execcommand':
     case 'runshellcommand': {
       const command = field(input, 'command', 'cmd');
@@ -33,6 +34,8 @@ export function actionOf(tool: string, input: Input): Action | undefined {
     case 'multiedit':
     case 'notebookedit':
     case 'writefile':
+    case 'applypatch':
+    case 'strreplace':
     case 'replace': {
       const path = field(input, 'file_path', 'filePath', 'notebook_path', 'path');
       return path ? { kind: 'edit', path } : undefined;
@@ -52,6 +55,7 @@ export function actionOf(tool: string, input: Input): Action | undefined {
     case 'askuser':
       return { kind: 'ask', questions: [field(input, 'question') ?? []].flat() };
     case 'askuserquestion':
+    case 'requestuserinput':
       return { kind: 'ask', questions: items(input.questions).flatMap((item) => field(item, 'question') ?? []) };
     default:
       return undefined;

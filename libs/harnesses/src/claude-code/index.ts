@@ -1,4 +1,5 @@
 import type { Adapter } from '../adapter.js';
 import { claudeCodeConnector } from './connector.js';
+import { claudeCodeResumer } from './resumer.js';
 
-export const claudeCode: Adapter = { connector: claudeCodeConnector };
+export const claudeCode: Adapter = { connector: claudeCodeConnector, resumer: claudeCodeResumer };

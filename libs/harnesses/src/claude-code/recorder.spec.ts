@@ -11,7 +11,7 @@ const record = (type: string, content: unknown, fields = {}) => ({
   message: { content },
   ...fields,
 });
-const gist = (line) => recorder.eventsOf(line).map((event) => `${event.type} ${textOf(event.content)}`.trim());
+const gist = (line) => recorder.eventsOf(line, '').map((event) => `${event.type} ${textOf(event.content)}`.trim());
 
 describe("Claude Code's transcript", () => {
   it.each([
@@ -60,7 +60,7 @@ describe("Claude Code's transcript", () => {
     ["a subagent's task", record('user', 'List the files', { isSidechain: true })],
     ["the API's error", record('assistant', 'API Error: 529', { isApiErrorMessage: true })],
   ])("marks %s as the harness's own text", (_, line) => {
-    expect(recorder.eventsOf(line).map(({ type }) => type)).toEqual(['system.message']);
+    expect(recorder.eventsOf(line, '').map(({ type }) => type)).toEqual(['system.message']);
   });
 
   it('leaves out meta records, briefings and copies of requests', () => {
@@ -88,7 +88,7 @@ describe("Claude Code's transcript", () => {
         inSubagent,
       ),
     ];
-    expect(lines.flatMap((line) => recorder.eventsOf(line))).toMatchObject([
+    expect(lines.flatMap((line) => recorder.eventsOf(line, ''))).toMatchObject([
       {
         type: 'agent.tool_use',
         key: 'toolu_1',
@@ -112,7 +112,7 @@ describe("Claude Code's transcript", () => {
       message: fc.oneof(any, fc.record({ content: fc.oneof(any, fc.array(fc.oneof(block, any))) })),
     });
     fc.assert(
-      fc.property(lines, (line) => recorder.eventsOf(line).every((event) => NewEvent.safeParse(event).success)),
+      fc.property(lines, (line) => recorder.eventsOf(line, '').every((event) => NewEvent.safeParse(event).success)),
       { seed: 7420, numRuns: 500 },
     );
   });

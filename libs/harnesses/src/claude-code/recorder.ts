@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Recorder } from '#libs/contract';
 import { claudeStyleReply } from '../hook-reply.js';
 import { type Fields, stringOf } from '../values.js';
+import { eventsOfCopy } from './copies.js';
 import { MOMENTS } from './hooks.js';
 import { eventsOf, typedText } from './transcript.js';
 
@@ -43,5 +44,5 @@ export const claudeCodeRecorder: Recorder = {
     return names.filter((name) => /(?:^|[\\/])agent-[^\\/]*\.jsonl$/.test(name)).map((name) => join(folder, name));
   },
 
-  eventsOf,
+  eventsOf: (record, transcript) => eventsOfCopy(record, transcript) ?? eventsOf(record),
 };

@@ -1,0 +1,40 @@
+import type { NewEventInput, Recorder } from '#libs/contract';
+import { toolUse } from '../event-shapes.js';
+import { claudeStyleReply } from '../hook-reply.js';
+import { type Fields, stringOf } from '../values.js';
+import { MOMENTS } from './hooks.js';
+import { subagentRollouts } from './rollouts.js';
+import { eventsOf } from './transcript.js';
+
+/** A plan that the model updates from inside a script leaves no trace in the rollout. */
+function planIn({ tool_name: tool, tool_use_id: id, tool_input: input }: Fields): NewEventInput[] | undefined {
+  return tool === 'update_plan' ? [toolUse(stringOf(id), tool, input)] : undefined;
+}
+
+export const codexRecorder: Recorder = {
+  harness: 'codex',
+
+  readHook(payload) {
+    const externalId = stringOf(payload.session_id);
+    const event = stringOf(payload.hook_event_name);
+    if (!externalId || !event) throw new Error('The payload needs a session_id and a hook_event_name.');
+    const moment = MOMENTS.get(event);
+    if (!moment) return undefined;
+    const cwd = stringOf(payload.cwd);
+    // A subagent's hooks name its own rollout, and its turns are not the person's.
+    if (stringOf(payload.agent_id)) return { moment: 'progress', externalId, cwd };
+    return {
+      moment: moment === 'start' && payload.source === 'compact' ? 'compacted' : moment,
+      externalId,
+      cwd,
+      transcript: stringOf(payload.transcript_path),
+      text: stringOf(moment === 'prompt' ? payload.prompt : payload.last_assistant_message),
+      replaces: payload.source === 'clear',
+      events: planIn(payload),
+    };
+  },
+
+  formatReply: (moment, reply) => claudeStyleReply(moment === 'prompt' ? 'UserPromptSubmit' : 'SessionStart', reply),
+  subagentTranscripts: subagentRollouts,
+  eventsOf,
+};
