@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { root } from './lib.mjs';
 
 const CHECKS = ['build', 'format:check', 'lint', 'typecheck', 'depcruise'];
+const SUITES = ['test', 'test:slow'];
 
 function succeeds(script, ...args) {
   console.log(`\n== ${script}`);
@@ -15,10 +16,10 @@ function succeeds(script, ...args) {
 }
 
 /** A file that did not load counts as one failure, as does a run that failed with no test to blame. */
-function runTests() {
+function runTests(script) {
   const folder = mkdtempSync(join(tmpdir(), 'carryover-ci-'));
   const file = join(folder, 'results.json');
-  const ok = succeeds('test', '--json', `--outputFile=${file}`);
+  const ok = succeeds(script, '--json', `--outputFile=${file}`);
   const results = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
   rmSync(folder, { recursive: true });
   const { numPassedTests = 0, numFailedTests = 0, numRuntimeErrorTestSuites = 0 } = results;
@@ -26,9 +27,10 @@ function runTests() {
 }
 
 const failedChecks = CHECKS.filter((script) => !succeeds(script));
-const tests = runTests();
-const failed = tests.failed + failedChecks.length;
+const suites = SUITES.map(runTests);
+const total = (count) => suites.reduce((sum, suite) => sum + suite[count], 0);
+const failed = total('failed') + failedChecks.length;
 
 if (failedChecks.length > 0) console.log(`\nFailed checks: ${failedChecks.join(', ')}`);
-console.log(`${tests.passed} passed, ${failed} failed`);
+console.log(`${total('passed')} passed, ${failed} failed`);
 process.exitCode = failed === 0 ? 0 : 1;

@@ -1,0 +1,8 @@
+import config from './jest.config.js';
+
+export default {
+  ...config,
+  testMatch: ['<rootDir>/test/slow/*.spec.ts'],
+  testPathIgnorePatterns: [],
+  testTimeout: 240_000,
+};
