@@ -90,12 +90,20 @@ describe.each(['anthropic', 'openai'])('with the protocol %s', (protocol) => {
     expect(await session.events('types[]=agent.message&types[]=session.error')).toMatchObject([
       { content: text('Whole.') },
     ]);
+    expect(await session.events('types[]=session.status_rescheduled')).toMatchObject([
+      { cause: { code: 'model_overloaded', message: "The model's provider is overloaded." } },
+      { cause: { code: 'model_unreachable' } },
+    ]);
   });
 
-  it('a refusal ends the turn as one', async () => {
-    const { member } = await hostedTeam(world, [{ refuse: true }], { model: { protocol } });
+  it('a refusal, or a reply that runs into its limit, ends the turn as such', async () => {
+    const { member } = await hostedTeam(world, [{ refuse: true }, { say: 'Hal', atLimit: true }], {
+      model: { protocol },
+    });
+    const session = await Hosted.start(member);
 
-    expect(await (await Hosted.start(member)).idle()).toEqual({ type: 'refusal' });
+    expect(await session.idle()).toEqual({ type: 'refusal' });
+    expect(await session.turn('Again.')).toEqual({ type: 'end_turn', cut_short: 'output_limit' });
   });
 
   it('a call with broken JSON, or of a tool that there is not, is answered by the server', async () => {
@@ -230,6 +238,20 @@ describe('a provider that refuses', () => {
 
     expect(await session.idle()).toEqual({ type: 'end_turn' });
   });
+});
+
+it('asks again at once, and only once, when the provider hangs up before it answers', async () => {
+  const hangUp = { hangUp: true as const };
+  const { member, model } = await hostedTeam(world, [hangUp, { say: 'One.' }, hangUp, hangUp, heldStep().step]);
+  const session = await Hosted.start(member);
+  await session.idle();
+  await session.say('Again.');
+
+  const { seq } = await session.event('session.status_rescheduled');
+
+  expect(seq).toBeGreaterThan((await session.event('user.message', 2)).seq);
+  expect(model.calls.length).toBeGreaterThanOrEqual(4);
+  await session.post('close');
 });
 
 describe('during a model call', () => {
@@ -461,6 +483,25 @@ describe('the first step', () => {
 
     expect(model.requests[1]).toContain('Feed the walrus.');
   });
+});
+
+it('leaves a baton in which no call that the server has closed counts as having failed', async () => {
+  const write = (file_path) => ({ use: 'write', input: { file_path, content: '' } });
+  const ask = { use: 'ask_user', input: { question: 'Which colour?' } };
+  const calls = [bash('npm test'), write('begun.ts'), bash('make lint'), bash('make docs'), write('unasked.ts'), ask];
+  const { member } = await hostedTeam(world, [{ calls }], { approval_mode: 'always-ask' });
+  const session = await Hosted.start(member, 'Fix the cart.', checkout());
+  const [test, begun, lint] = (await session.idle()).event_ids;
+  const confirm = (tool_use_id, result) => ({ type: 'user.tool_confirmation', tool_use_id, result });
+  await session.send(confirm(test, 'allow'), confirm(begun, 'allow'), confirm(lint, 'deny'));
+
+  await session.post('close');
+
+  const [baton] = await member.list('/v1/handoffs');
+  expect(await session.idle()).toEqual({ type: 'end_turn', cut_short: 'closed' });
+  expect(baton).toMatchObject({ files_touched: ['begun.ts'], open_questions: ['Which colour?'] });
+  expect(baton.summary).toContain('`npm test` was started, and its outcome is unknown');
+  expect(baton.summary).not.toMatch(/Failing|make/);
 });
 
 describe('a long conversation', () => {

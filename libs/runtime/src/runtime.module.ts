@@ -3,7 +3,7 @@ import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
-import { BriefingsModule, SearchModule } from '#libs/recall';
+import { BriefingsModule, HistoriesModule, SearchModule } from '#libs/recall';
 import { RunnersModule } from '#libs/runners';
 import { SessionsModule } from '#libs/sessions';
 import { ToolsModule } from '#libs/tools';
@@ -19,6 +19,7 @@ import { ModelSteps } from './loop/model-steps.js';
 import { StartUps } from './loop/start-ups.js';
 import { StepJob } from './loop/step.job.js';
 import { Steps } from './loop/steps.js';
+import { CatalogController } from './models/catalog.controller.js';
 import { ModelClient } from './models/model-client.js';
 import { CreateService } from './starts/create.service.js';
 import { Histories } from './starts/histories.js';
@@ -32,8 +33,8 @@ const imports = [AuthModule, HandoffsModule, LifecycleModule, MemoryModule, Sess
 
 /** The routes of agents and hosted sessions. */
 @Module({
-  imports: [...imports, RunnersModule],
-  controllers: [AgentsController, HostedController, UsageController],
+  imports: [...imports, HistoriesModule, RunnersModule],
+  controllers: [AgentsController, CatalogController, HostedController, UsageController],
   providers: [
     AgentsService,
     Budgets,

@@ -97,6 +97,8 @@ export class HeldSession {
       const session = await this.read();
       // Another chat has resumed it, and it is that one's to close.
       if (session.runner_id !== this.session.runner_id || session.status === 'terminated') return session;
+      // It has ended already, and lists should go on saying how.
+      if (session.state === 'failed') return session;
       // Before the runner stops, so that no further step begins, and a tool that runs is told to end.
       if (session.prompt_count > 0) return await this.api.post<Session>(`${this.path}/close`);
       await this.api.delete(this.path);
