@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
+import { markFolder } from '../apps/cli/src/runner/memory/store-folder.js';
 import { Reach } from '../apps/cli/src/runner/reach.js';
 import { toolEnvironment } from '../apps/cli/src/runner/tools/environment.js';
 import { Toolbox } from '../apps/cli/src/runner/tools/toolbox.js';
@@ -45,7 +46,7 @@ const JOBS = `
   (setsid sh -c "$job" &)
   until [ "$(cat pids 2>/dev/null | wc -l)" = 3 ]; do sleep 0.01; done`;
 
-const untilJobsEnd = () => until('the jobs end', () => !pidsIn(join(workdir, 'pids')).some(isRunning), 5000);
+const untilJobsEnd = () => until('the jobs end', () => !pidsIn(join(workdir, 'pids')).some(isRunning));
 
 describe('bash', () => {
   it('keeps its directory and variables until a restart', async () => {
@@ -56,7 +57,7 @@ describe('bash', () => {
 
   it('gives both outputs in order, and the status', async () => {
     expect(await bash("echo one; echo two > /dev/stderr; printf 'thré\\37'; (exit 3)")).toEqual({
-      text: 'one\ntwo\nthré\u001f\n[Exit status 3.]',
+      text: 'Exit code 3\none\ntwo\nthré\u001f',
       isError: true,
     });
   });
@@ -74,6 +75,7 @@ describe('bash', () => {
     'wait',
     'exit 7',
     'kill -9 $$',
+    'kill -9 $PPID',
   ])('goes on after %j', async (command) => {
     await bash(command);
     expect(await bash('echo well')).toEqual(ok(expect.stringMatching(/(^|\n)well\n$/)));
@@ -124,6 +126,7 @@ describe('read, write and edit', () => {
   it.each([
     ['LF', (text) => Buffer.from(text)],
     ['CRLF', (text) => Buffer.from(crlf(text))],
+    ['CR', (text) => Buffer.from(text.replaceAll('\n', '\r'))],
     ['a BOM', (text) => Buffer.from(`\ufeff${crlf(text)}`)],
     ['UTF-16LE', (text) => utf16(crlf(text))],
     ['UTF-16BE', (text) => utf16(text).swap16()],
@@ -136,9 +139,9 @@ describe('read, write and edit', () => {
   });
 
   it('change no line end outside an edit, nor the mode', async () => {
-    fs.chmodSync(put('a.sh', 'a\nb\r\nc\r\nb\nd\r\n'), 0o750);
+    fs.chmodSync(put('a.sh', 'a\nb\r\nc\r\nb\nd\re\r\n'), 0o750);
     await use('edit', { file_path: 'a.sh', old_string: 'b', new_string: 'x', replace_all: true });
-    expect(String(bytesOf('a.sh'))).toBe('a\nx\r\nc\r\nx\nd\r\n');
+    expect(String(bytesOf('a.sh'))).toBe('a\nx\r\nc\r\nx\nd\re\r\n');
     expect(fs.statSync(join(workdir, 'a.sh')).mode & 0o777).toBe(0o750);
   });
 
@@ -210,11 +213,14 @@ describe('the file tools', () => {
   });
 
   it.each([
-    ['a folder beside an allowed one', 'inn'],
-    ["another session's directory", 'in/root/sesn_ours2'],
-    ["the runner's data folder", 'in/home'],
-  ])('do not reach %s, by any path', async (_, name) => {
+    ['a folder beside an allowed one', 'inn', () => undefined],
+    ["another session's directory", 'in/root/sesn_ours2', () => undefined],
+    ["the runner's data folder", 'in/home', () => undefined],
+    ["another session's store", 'in/shop/memory/notes', (folder) => markFolder(folder, 'sesn_theirs')],
+    ["a folder in another session's store", 'in/notes/deep', (folder) => markFolder(dirname(folder), 'sesn_theirs')],
+  ])('do not reach %s, by any path', async (_, name, mark) => {
     const folder = dirname(put(`${name}/private.txt`, 'private', top));
+    mark(folder);
     fs.symlinkSync(folder, join(workdir, 'folder'));
     fs.symlinkSync(`${folder}/private.txt`, join(workdir, 'file'));
     fs.symlinkSync('folder/new.txt', join(workdir, 'dangling'));
@@ -229,7 +235,7 @@ describe('the file tools', () => {
     expect(await use('glob', { pattern: 'folder/*' })).toEqual(OUTSIDE);
     expect(await use('glob', { pattern: '**', path: `${top}/in` })).toEqual(ok('No files match.'));
     expect(await use('grep', { pattern: 'private', path: `${top}/in` })).toEqual(ok('No lines match.'));
-    expect(fs.readdirSync(folder)).toEqual(['private.txt']);
+    expect(fs.readdirSync(folder).filter((entry) => entry !== '.carryover')).toEqual(['private.txt']);
   });
 
   it('give up on links that go round', async () => {
