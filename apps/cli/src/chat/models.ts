@@ -15,7 +15,7 @@ export async function listModels(api: ApiClient, workspace: string, revisionId?:
 }
 
 /** Nothing for a member, since only an admin may read a descriptor. */
-async function findDescriptor(api: ApiClient, workspace: string): Promise<Descriptor | undefined> {
+async function findDescriptor(api: ApiClient, workspace: string): Promise<Partial<Descriptor> | undefined> {
   try {
     return (await api.get<Revision>(route`/v1/workspaces/${workspace}/revisions/active`)).descriptor;
   } catch (error) {
