@@ -6,6 +6,7 @@ import { textOf } from '#libs/contract';
 import { Laptop } from './support/laptop.js';
 import { Machine, type Running } from './support/machine.js';
 import { describeWith } from './support/programs.js';
+import { claudeEnv } from './support/real-agents.js';
 import { startScriptedModel } from './support/scripted-model.js';
 import { useWorld } from './support/world.js';
 
@@ -30,12 +31,7 @@ describeWith('claude', 'Claude Code', (claude) => {
     const formats = ['--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'];
     const session = [resume ? '--resume' : '--session-id', id];
     running = laptop.launch([claude, '-p', ...formats, ...session, '--allowedTools', 'Write,Edit,Bash', ...args], {
-      CARRYOVER_HOME: undefined,
-      ANTHROPIC_BASE_URL: model.url,
-      ANTHROPIC_API_KEY: 'made-up',
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      CLAUDE_CODE_TMPDIR: join(laptop.folder, 'tmp'),
-      DISABLE_AUTOUPDATER: '1',
+      ...claudeEnv(laptop, model.url),
       ...env,
     });
     try {
