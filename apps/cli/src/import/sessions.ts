@@ -11,9 +11,9 @@ import {
   type Spool,
   type Tally,
   TranscriptReader,
+  VERSION,
 } from '#libs/client';
 import { plural } from '#libs/contract';
-import { VERSION } from '../package.js';
 import { concernsAll } from './failures.js';
 import { Progress } from './progress.js';
 import { eventsOf, filesOf, keyOf, titleOf, type Transcript } from './transcripts.js';

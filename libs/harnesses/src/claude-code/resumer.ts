@@ -16,6 +16,7 @@ const argvOf = (id: string): Argv => ['claude', '--resume', id];
 
 export const claudeCodeResumer: Resumer = {
   harness: 'claude-code',
+  program: 'claude',
 
   write(machine, { cwd, title, source, messages }) {
     const [sessionId, timestamp] = [randomUUID(), new Date().toISOString()];

@@ -36,6 +36,7 @@ function pathOf(home: string, id: string, now: Date): string {
 
 export const codexResumer: Resumer = {
   harness: 'codex',
+  program: 'codex',
 
   write(machine, { cwd, source, messages }) {
     const [id, now] = [randomUUID(), new Date()];
