@@ -56,7 +56,7 @@ describeWith('codex', 'Codex', (program) => {
     for (const fact of [goal, reply, 'discount.js', cmd, 'Round half up']) expect(briefing).toContain(fact);
     await laptop.settled();
     expect(await handoffsFrom(first)).toMatchObject([
-      { state: 'accepted', accepted_by_session_id: (await laptop.session(second)).id, files: ['discount.js'] },
+      { state: 'accepted', accepted_by_session_id: (await laptop.session(second)).id, files_touched: ['discount.js'] },
     ]);
     expect(await laptop.session(first)).toMatchObject({ harness: 'codex', state: 'closed', branch: 'main' });
 

@@ -39,7 +39,8 @@ export const cursorConnector: Connector = {
     const { hooks, servers } = openFiles(machine, receipts);
     HOOKS.remove(hooks);
     // Any hook that is left needs the version.
-    const isSpare = Object.keys(fieldsOf(hooks.json.get([]))).join() === VERSION;
+    const isSpare =
+      VERSION in fieldsOf(hooks.json.get([])) && Object.values(fieldsOf(hooks.json.get(['hooks']))).flat().length === 0;
     if (hooks.changed && isSpare && !hooks.receipt.theirs?.includes(VERSION)) hooks.remove([VERSION]);
     removeServer(servers);
     const files = saveAll(hooks, servers);
