@@ -66,6 +66,24 @@ function claude() {
   return ready() ? path : undefined;
 }
 
+/** Those of the slow suite. opencode's package for one platform saves fetching the three others that npm would pick. */
+function slowAgent(name, program) {
+  const folder = join(PROGRAMS, 'slow');
+  const read = (path) => (existsSync(join(folder, path)) ? JSON.parse(readFileSync(join(folder, path), 'utf8')) : {});
+  const pinned = read('package-lock.json').packages[`node_modules/${name}`]?.version;
+  // npm writes this file last, so an install that was cut short is done again.
+  const ready = () => read('node_modules/.package-lock.json').packages?.[`node_modules/${name}`]?.version === pinned;
+  if (pinned && !ready()) attempt('npm', 'ci', '--prefix', folder, '--ignore-scripts', '--loglevel=error');
+  return pinned && ready() ? join(folder, 'node_modules', program) : undefined;
+}
+
+const OPENCODE = `opencode-${process.platform}-${process.arch}`;
+const SLOW_AGENTS = {
+  gemini: () => slowAgent('@google/gemini-cli', '.bin/gemini'),
+  opencode: () => slowAgent(OPENCODE, `${OPENCODE}/bin/opencode`),
+  pi: () => slowAgent('@mariozechner/pi-coding-agent', '.bin/pi'),
+};
+
 /** The path is that of the bin folder, as CARRYOVER_PG_BIN takes it. */
 async function postgres(major) {
   const search = { env: { ...process.env, CARRYOVER_PG_BIN: '' }, installFolder: INSTALLED, major };
@@ -77,6 +95,7 @@ const FINDERS = {
   claude,
   'redis-server': redisServer,
   sshd,
+  ...SLOW_AGENTS,
   'postgres-15': () => postgres(15),
   'postgres-18': () => postgres(18),
 };
@@ -85,7 +104,7 @@ const name = process.argv[2];
 try {
   if (!Object.hasOwn(FINDERS, name)) throw new Error(`Choose one of: ${Object.keys(FINDERS).join(', ')}.`);
   mkdirSync(INSTALLED, { recursive: true });
-  const path = await withLock(join(INSTALLED, 'locks', name), async () => FINDERS[name]());
+  const path = await withLock(join(INSTALLED, 'locks', name in SLOW_AGENTS ? 'slow' : name), async () => FINDERS[name]());
   if (!path) throw new Error(`No package manager on this machine could install ${name}.`);
   console.log(path);
 } catch (error) {

@@ -1,8 +1,9 @@
 import type { Recorder } from '#libs/contract';
 import { claudeCodeRecorder } from './claude-code/recorder.js';
+import { piRecorder } from './pi/recorder.js';
 
 // Listed apart from the connectors, whose dependencies a hook must not load.
-const RECORDERS: Recorder[] = [claudeCodeRecorder];
+const RECORDERS: Recorder[] = [claudeCodeRecorder, piRecorder];
 
 export function findRecorder(harness: string): Recorder | undefined {
   return RECORDERS.find((recorder) => recorder.harness === harness);

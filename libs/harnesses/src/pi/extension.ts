@@ -1,12 +1,17 @@
 /** The briefing joins the system prompt, so it is not in the transcript and no compaction takes it away. */
-export const EXTENSION = `
+export const EXTENSION = String.raw`
 export default function (pi) {
   let briefing;
+  let over = false;
 
-  async function tell({ type, reason, prompt }, context) {
+  async function tell({ type, prompt }, context) {
+    if (over) return;
+    over = type === 'session_shutdown';
     try {
       const { sessionManager: session, cwd } = context;
-      const reply = await send({ type, reason, prompt, cwd, id: session.getSessionId(), file: session.getSessionFile() });
+      const file = session.getSessionFile();
+      if (!file) return;
+      const reply = await send({ type, prompt, cwd, id: session.getSessionId(), file });
       briefing = reply.briefing ?? briefing;
       if (reply.notice) context.ui.notify(reply.notice, 'warning');
     } catch {
@@ -14,12 +19,16 @@ export default function (pi) {
     }
   }
 
-  for (const type of ['session_start', 'tool_result', 'session_compact', 'agent_end'])
+  for (const type of ['tool_result', 'session_compact', 'agent_end'])
     pi.on(type, (event, context) => void tell(event, context));
+  pi.on('session_start', (event, context) => {
+    over = false;
+    void tell(event, context);
+  });
   pi.on('session_shutdown', tell);
   pi.on('before_agent_start', async (event, context) => {
     await tell(event, context);
-    return briefing ? { systemPrompt: event.systemPrompt + '\\n\\n' + briefing } : undefined;
+    return briefing ? { systemPrompt: event.systemPrompt + '\n\n' + briefing } : undefined;
   });
 }
 `;

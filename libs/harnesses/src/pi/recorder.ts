@@ -20,13 +20,13 @@ export const piRecorder: Recorder = {
     if (!externalId || !payload.type) throw new Error('The payload needs an id and a type.');
     const moment = MOMENTS.get(payload.type);
     if (!moment) return undefined;
-    const text = stringOf(payload.text);
+    const prompt = stringOf(payload.prompt);
     return {
       moment,
       externalId,
       cwd: stringOf(payload.cwd),
       transcript: stringOf(payload.file),
-      text: moment === 'prompt' && text ? typedText(text) : text,
+      text: prompt && typedText(prompt),
       pid: pidOf(payload),
     };
   },

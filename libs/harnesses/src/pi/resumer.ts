@@ -18,6 +18,7 @@ function messageOf({ role, text }: CopiedMessage, timestamp: number): Fields {
 
 export const piResumer: Resumer = {
   harness: 'pi',
+  program: 'pi',
 
   write(machine, { cwd, title, source, messages }) {
     const [externalId, now] = [randomUUID(), new Date()];
