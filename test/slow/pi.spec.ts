@@ -35,7 +35,7 @@ describeWith('pi', 'pi', (path) => {
     const briefing = /<carryover-briefing.*<\/carryover-briefing>/.exec(told)?.[0];
     for (const fact of [goal, reply, 'discount.js', command]) expect(briefing).toContain(fact);
     const [, second] = await pi.sessions();
-    expect(await pi.handoffFrom(first)).toMatchObject({ state: 'accepted', accepted_by_session_id: second.id });
+    await pi.expectHandoff({ from_session_id: first.id, accepted_by_session_id: second.id });
     expect(await pi.story(first)).toEqual([goal, 'write', 'bash', reply]);
     expect(await pi.story(second)).toEqual(['Carry on', 'Carried on.']);
     await pi.expectImportToAddNothing();

@@ -16,7 +16,7 @@ function responseOf({ say, think, use, input, inputTokens = 100 }: Reply) {
   });
 }
 
-/** A scripted model that speaks Google's generateContent. Side calls and calls past the script are told "ok". */
+/** A scripted model that speaks Google's generateContent. Side calls and calls past the script get `sideReply`. */
 export async function startGeminiModel(steps: Script = []) {
   const script = [...steps];
   /** The bodies of the calls that offered tools. */
@@ -29,7 +29,7 @@ export async function startGeminiModel(steps: Script = []) {
     const offersTools = body.tools?.some((tool) => tool.functionDeclarations?.length > 0);
     if (offersTools) requests.push(raw);
 
-    const next = (offersTools && script.shift()) || { say: 'ok' };
+    const next = (offersTools && script.shift()) || { say: model.sideReply };
     const step = typeof next === 'function' ? await next(body) : next;
     const json = { 'content-type': 'application/json' };
     if ('status' in step) {
@@ -39,12 +39,14 @@ export async function startGeminiModel(steps: Script = []) {
     else response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`data: ${responseOf(step)}\n\n`);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
+  const model = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     script,
     requests,
+    sideReply: 'ok',
     close() {
       server.close().closeAllConnections();
     },
   };
+  return model;
 }

@@ -114,8 +114,8 @@ export class RealAgent {
     return told.map((event) => (event.subagent_id ? '  ' : '') + wordsOf(event));
   }
 
-  async handoffFrom({ id }: { id: string }) {
-    return (await this.laptop.member.list(`/v1/handoffs?from_session_id=${id}`))[0];
+  async expectHandoff(fields: Record<string, unknown>) {
+    expect(await this.laptop.member.list('/v1/handoffs')).toContainEqual(expect.objectContaining(fields));
   }
 
   /** Importing what was captured must find all of it there already. */

@@ -79,6 +79,12 @@ export class SettingsFile extends UserFile {
     return errors.length === 0;
   }
 
+  get hasTrailingCommas(): boolean {
+    const errors: ParseError[] = [];
+    parseTree(this.json.text, errors);
+    return errors.length > 0;
+  }
+
   get changed(): boolean {
     return this.json.text !== (this.original?.trim() ? this.original : '{}\n');
   }

@@ -53,10 +53,10 @@ export function actionOf(tool: string, input: Input): Action | undefined {
       return id ? { kind: 'change_todo', id, text: field(input, 'subject'), status: statusOf(input) } : undefined;
     }
     case 'askuser':
-      return { kind: 'ask', questions: [field(input, 'question') ?? []].flat() };
     case 'askuserquestion':
     case 'requestuserinput':
-      return { kind: 'ask', questions: items(input.questions).flatMap((item) => field(item, 'question') ?? []) };
+    case 'question':
+      return { kind: 'ask', questions: [input, ...items(input.questions)].flatMap((q) => field(q, 'question') ?? []) };
     default:
       return undefined;
   }

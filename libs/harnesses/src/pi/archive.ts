@@ -19,9 +19,10 @@ export const piArchive: Archive = {
       cwd: stringOf(header.cwd),
       createdAt: timeOf(header.timestamp),
       model: model ? { provider: stringOf(change.provider), id: model } : undefined,
-      title: stringOf(entries.findLast(({ type }) => type === 'session_info')?.name),
     };
   },
+
+  titleIn: ({ type, name }) => (type === 'session_info' ? (stringOf(name) ?? '') : undefined),
 
   read: piRecorder,
 };

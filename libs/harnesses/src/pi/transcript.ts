@@ -1,8 +1,7 @@
-import { basename } from 'node:path';
 import type { NewEventInput } from '#libs/contract';
 import { continuedFrom, forkedFrom, said, toolResult, toolUse } from '../event-shapes.js';
-import { headerOf, recordsIn } from '../look-up.js';
 import { type Fields, fieldsOf, itemsOf, stringOf, timeOf } from '../values.js';
+import { millisOf, surveyOf } from './survey.js';
 
 /** The type of the entry by which a resumed session names its source, and the start of the ids of its copies. */
 export const MARK = 'carryover';
@@ -13,7 +12,9 @@ const SKILL = /^<skill name="([^"]+)"[^>]*>\n.*?\n<\/skill>(?=\n\n|$)\s*/s;
 
 export const typedText = (text: string): string => text.replace(SKILL, '/skill:$1 ').trimEnd();
 
-const millisOf = ({ timestamp }: Fields): number => Date.parse(stringOf(timestamp) ?? '');
+/** Some model servers number the calls of each reply from nought, so a call's own id is not enough. */
+const callKey = (reply: string | undefined, call: unknown): string | undefined =>
+  reply && `${reply}:${String(call).slice(0, 100)}`;
 
 /** Pictures are named, not sent: they cannot be redacted. */
 function textOf(content: unknown): string {
@@ -22,11 +23,11 @@ function textOf(content: unknown): string {
   return blocks.map(({ type, text }) => (type === 'text' ? (stringOf(text) ?? '') : `[${String(type)}]`)).join('\n');
 }
 
-function assistantEvents({ content, stopReason, errorMessage }: Fields): NewEventInput[] {
+function assistantEvents({ content, stopReason, errorMessage }: Fields, reply?: string): NewEventInput[] {
   const events = itemsOf(content)
     .map(fieldsOf)
     .flatMap((block) => {
-      if (block.type === 'toolCall') return [toolUse(stringOf(block.id), block.name, block.arguments)];
+      if (block.type === 'toolCall') return [toolUse(callKey(reply, block.id), block.name, block.arguments)];
       if (block.type === 'thinking') return said('agent.thinking', stringOf(block.thinking));
       return said('agent.message', stringOf(block.text));
     });
@@ -34,21 +35,21 @@ function assistantEvents({ content, stopReason, errorMessage }: Fields): NewEven
   return [...events, ...said('system.message', stringOf(errorMessage))];
 }
 
-function resultOf({ toolCallId, content, isError }: Fields): NewEventInput {
+function resultOf({ toolCallId, content, isError }: Fields, reply?: string): NewEventInput {
   const text = textOf(content);
   const exit = isError === true ? EXIT_LINE.exec(text) : null;
   const outcome = { text: text.slice(0, exit?.index), failed: isError === true, exitCode: Number(exit?.[1]) };
-  return toolResult(stringOf(toolCallId), outcome);
+  return toolResult(callKey(reply, toolCallId), outcome);
 }
 
-function messageEvents(message: Fields): NewEventInput[] {
+function messageEvents(message: Fields, reply?: string): NewEventInput[] {
   switch (message.role) {
     case 'user':
       return said('user.message', typedText(textOf(message.content)));
     case 'assistant':
-      return assistantEvents(message);
+      return assistantEvents(message, reply);
     case 'toolResult':
-      return [resultOf(message)];
+      return [resultOf(message, reply)];
     case 'bashExecution':
       // With `!!`, the person has kept the command from the model.
       if (message.excludeFromContext) return [];
@@ -58,10 +59,11 @@ function messageEvents(message: Fields): NewEventInput[] {
   }
 }
 
-function entryEvents(entry: Fields): NewEventInput[] {
+/** `reply` is the id of the entry that made the calls which this one holds or answers. */
+function entryEvents(entry: Fields, reply?: string): NewEventInput[] {
   switch (entry.type) {
     case 'message':
-      return messageEvents(fieldsOf(entry.message));
+      return messageEvents(fieldsOf(entry.message), reply);
     case 'compaction':
       return [{ type: 'agent.thread_context_compacted' }, ...said('system.message', stringOf(entry.summary))];
     case 'branch_summary':
@@ -75,34 +77,12 @@ function entryEvents(entry: Fields): NewEventInput[] {
   }
 }
 
-/** A fork starts with copies of its parent's entries, which keep their times. */
-const forkTimeOf = (header: Fields): number => (header.parentSession ? millisOf(header) : -Infinity);
-
-let latest: { transcript: string; forkTime: number } | undefined;
-
-function isCopy(entry: Fields, transcript: string): boolean {
-  if (latest?.transcript !== transcript) latest = { transcript, forkTime: forkTimeOf(headerOf(transcript)) };
-  return millisOf(entry) < latest.forkTime || String(entry.id).startsWith(`${MARK}-`);
-}
-
-function forkEvents(header: Fields, transcript: string): NewEventInput[] {
-  const path = stringOf(header.parentSession);
-  const parent = path && (stringOf(headerOf(path).id) ?? /_([^_]+)\.jsonl$/.exec(basename(path))?.[1]);
-  if (!parent) return [];
-  let lastCopyAt: number | undefined;
-  for (const entry of recordsIn(transcript)) {
-    if (entry.type === 'session') continue;
-    if (!(millisOf(entry) < forkTimeOf(header))) break;
-    lastCopyAt = millisOf(entry);
-  }
-  return lastCopyAt === undefined ? [] : [forkedFrom(parent, lastCopyAt)];
-}
-
 export function eventsOf(entry: Fields, transcript: string): NewEventInput[] {
-  if (entry.type === 'session') return forkEvents(entry, transcript);
-  if (isCopy(entry, transcript)) return [];
+  const { fork, callers } = surveyOf(transcript);
+  if (entry.type === 'session') return fork ? [forkedFrom(fork.parent, fork.lastCopyAt)] : [];
   const id = stringOf(entry.id);
-  return entryEvents(entry).map((event, index) => ({
+  if ((fork && millisOf(entry) <= fork.lastCopyAt) || id?.startsWith(`${MARK}-`)) return [];
+  return entryEvents(entry, callers.get(id) ?? id).map((event, index) => ({
     ...event,
     key: event.key ?? (id && `${id}:${index}`),
     processed_at: timeOf(entry.timestamp),
