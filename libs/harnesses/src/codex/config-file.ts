@@ -34,7 +34,7 @@ export class ConfigFile extends UserFile {
 
   /** At the end, after a blank line. A file that has no last line end gets none. */
   addTable(path: string[], table: Fields): void {
-    const eol = /\r?\n/.exec(this.text)?.[0] ?? '\n';
+    const eol = this.text.match(/\r?\n/g)?.at(-1) ?? '\n';
     const name = path.map(keyOf).join('.');
     const lines = [`[${name}]`, ...pairsOf(table)].join(eol);
     if (this.original === null) this.receipt.blank = null;

@@ -43,6 +43,7 @@ describe('connecting Codex', () => {
   it.each([
     ['plain', THEIRS],
     ['with CRLF', THEIRS.replaceAll('\n', '\r\n')],
+    ['with mixed line ends', THEIRS.replace('\n', '\r\n')],
     ['with a byte-order mark', `\ufeff${THEIRS}`],
     ['with no last line end', THEIRS.trim()],
     ['with blank lines at the end', `${THEIRS}\n\n`],

@@ -70,6 +70,7 @@ describe("Codex's rollout", () => {
         error: { message: 'Down' },
       }),
       event('turn_aborted', { reason: 'interrupted' }),
+      event('task_complete', { error: { message: 'Overloaded' } }),
     ]);
     expect(gist(path)).toEqual([
       'user.message [image]\nWhy?',
@@ -81,6 +82,7 @@ describe("Codex's rollout", () => {
       'mcp__docs__find {}',
       'agent.tool_result failed Down',
       'user.interrupt',
+      'system.message Overloaded',
     ]);
   });
 
