@@ -76,6 +76,9 @@ describe('importing Markdown', () => {
     });
     expect(await textsIn(store)).toEqual({ '/mine.md': 'Two', '/theirs.md': 'Edited', '/both.md': 'Edited' });
     expect(await member.list(`${base}/conflicts?view=full`)).toMatchObject([{ path: '/both.md', content: 'Two' }]);
+
+    write({ 'elsewhere/mine.md': 'Another file of the same name' });
+    expect(statuses(await laptop.json('import', 'elsewhere', '--shared'))).toEqual({ '/mine.md': 'conflict' });
   });
 
   it("puts a checkout's instructions in its project, if the capture rules allow, and no notes that lie beside transcripts", async () => {

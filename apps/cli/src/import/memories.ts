@@ -7,6 +7,7 @@ import { ensureStore, type ScopeOptions } from '../memory/scope.js';
 import { concernsAll } from './failures.js';
 import { NoteWriter, type Written } from './note-writer.js';
 import type { Note, Owner } from './notes.js';
+import { Progress } from './progress.js';
 
 /** As `--json` prints it. */
 export interface MemoryOutcome {
@@ -42,27 +43,39 @@ export class MemoryImport {
   }
 
   async run(notes: Note[], signal: AbortSignal): Promise<MemoryOutcome[]> {
+    const distinct = new Map(notes.map((note) => [note.file, note]));
+    const progress = new Progress('Note', distinct.size);
     const outcomes: MemoryOutcome[] = [];
-    for (const note of new Map(notes.map((each) => [each.file, each])).values()) {
-      signal.throwIfAborted();
-      const path = this.hasScope && note.section ? `/${note.section}${note.path}` : note.path;
-      const outcome: MemoryOutcome = {
-        file: note.file,
-        path,
-        memory_store_id: null,
-        status: 'found',
-        reason: null,
-        redacted: false,
-      };
-      try {
-        const ending = await this.take(note, outcome);
-        outcomes.push({ ...outcome, ...ending });
-      } catch (error) {
-        if (concernsAll(error)) throw error;
-        outcomes.push({ ...outcome, status: 'failed', reason: messageOf(error) });
+    try {
+      for (const note of distinct.values()) {
+        signal.throwIfAborted();
+        progress.show();
+        outcomes.push(await this.outcomeOf(note));
+        progress.passed();
       }
+      return outcomes;
+    } finally {
+      progress.clear();
+      for (const writer of this.writers.values()) writer.saveReceipts();
     }
-    return outcomes;
+  }
+
+  private async outcomeOf(note: Note): Promise<MemoryOutcome> {
+    const path = this.hasScope && note.section ? `/${note.section}${note.path}` : note.path;
+    const outcome: MemoryOutcome = {
+      file: note.file,
+      path,
+      memory_store_id: null,
+      status: 'found',
+      reason: null,
+      redacted: false,
+    };
+    try {
+      return Object.assign(outcome, await this.take(note, outcome));
+    } catch (error) {
+      if (concernsAll(error)) throw error;
+      return { ...outcome, status: 'failed', reason: messageOf(error) };
+    }
   }
 
   private async take(note: Note, outcome: MemoryOutcome): Promise<Partial<MemoryOutcome>> {
@@ -84,7 +97,7 @@ export class MemoryImport {
     this.taken.set(storeId + path, file);
     const writer = this.writers.get(storeId) ?? new NoteWriter(this.api, storeId);
     this.writers.set(storeId, writer);
-    return writer.write(path, content);
+    return writer.write(file, path, content);
   }
 
   /** The rules judge the repository that the file is in, and the one that it is about. */

@@ -8,7 +8,7 @@ export interface Written {
   reason?: string;
 }
 
-/** What this machine has imported at a path. */
+/** What this machine has imported from one file to one path. */
 interface Receipt {
   /** Of the text that was last offered, whatever became of it. */
   offered: string;
@@ -32,15 +32,16 @@ export class NoteWriter {
 
   constructor(
     private readonly api: ApiClient,
-    readonly storeId: string,
+    storeId: string,
   ) {
     this.receiptsPath = join(carryoverHome(), 'imports', `${encodeURIComponent(storeId)}.json`);
     this.receipts = readJson(this.receiptsPath) ?? {};
     this.storeRoute = route`/v1/memory_stores/${storeId}`;
   }
 
-  async write(path: string, content: string): Promise<Written> {
-    const earlier = this.receipts[path];
+  async write(file: string, path: string, content: string): Promise<Written> {
+    const key = JSON.stringify([file, path]);
+    const earlier = this.receipts[key];
     const receipt = { ...earlier, offered: sha256(content) };
     if (earlier?.offered === receipt.offered) return { status: 'unchanged' };
     const written = await this.offer(path, content, receipt).catch((error: unknown): Written => {
@@ -48,9 +49,13 @@ export class NoteWriter {
       if (!id) throw error;
       return { status: 'conflict', reason: `the store has another text. See \`carryover memory compare ${id}\`` };
     });
-    this.receipts[path] = receipt;
-    writePrivate(this.receiptsPath, JSON.stringify(this.receipts));
+    this.receipts[key] = receipt;
     return written;
+  }
+
+  /** If this is missed, the store's history tells what has been imported. */
+  saveReceipts(): void {
+    writePrivate(this.receiptsPath, JSON.stringify(this.receipts));
   }
 
   private async offer(path: string, content: string, receipt: Receipt): Promise<Written> {

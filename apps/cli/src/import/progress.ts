@@ -7,25 +7,27 @@ const CLEAR_LINE = '\r\u001b[K';
 /** On standard error: one line that a terminal redraws, and elsewhere a new one now and then. */
 export class Progress {
   private shownAt = Date.now();
-  private sessionsDone = 0;
+  private done = 0;
   private bytesDone = 0;
 
   constructor(
-    private readonly sessions: number,
-    private readonly bytes: number,
+    private readonly noun: string,
+    private readonly count: number,
+    private readonly bytes = 0,
   ) {}
 
-  /** With the bytes read so far of the session under way. */
-  show(bytes: number): void {
+  /** With the bytes read so far of the one under way. */
+  show(bytes = 0): void {
     if (Date.now() - this.shownAt < EVERY_MS) return;
     this.shownAt = Date.now();
-    const line = `Session ${this.sessionsDone + 1} of ${this.sessions}, ${size(this.bytesDone + bytes)} of ${size(this.bytes)}`;
+    const share = this.bytes > 0 ? `, ${size(this.bytesDone + bytes)} of ${size(this.bytes)}` : '';
+    const line = `${this.noun} ${this.done + 1} of ${this.count}${share}`;
     if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE + line);
     else warn(line);
   }
 
-  passed(bytes: number): void {
-    this.sessionsDone += 1;
+  passed(bytes = 0): void {
+    this.done += 1;
     this.bytesDone += bytes;
   }
 

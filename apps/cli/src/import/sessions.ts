@@ -96,6 +96,7 @@ export class SessionImport {
     this.waiting = new Set(sessions);
     this.byId = new Map(sessions.map((session) => [keyOf(session.harness, session.externalId), session]));
     this.progress = new Progress(
+      'Session',
       sessions.length,
       sessions.reduce((sum, { bytes }) => sum + bytes, 0),
     );
