@@ -32,7 +32,11 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     const [goal, reply, command] = ['Add a discount helper', 'The rounding is still wrong.', 'sh check-rounding.sh'];
     gemini.laptop.network.down();
     const work = [
-      { say: 'Writing it.', use: 'write_file', input: { file_path: 'discount.js', content: 'export const rate = 1;\n' } },
+      {
+        say: 'Writing it.',
+        use: 'write_file',
+        input: { file_path: 'discount.js', content: 'export const rate = 1;\n' },
+      },
       { use: 'run_shell_command', input: { command } },
       { use: 'invoke_agent', input: { agent_name: 'generalist', prompt: 'List the files' } },
       { use: 'run_shell_command', input: { command: 'ls' } },
@@ -67,7 +71,11 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     expect(gemini.model.requests.at(-1)).toContain('Painting.');
 
     const chats = join(gemini.laptop.folder, '.gemini/tmp/shop/chats');
-    await gemini.run('Make it blue', [{ say: 'Blue it is.' }], ['--session-file', join(chats, readdirSync(chats).sort()[0])]);
+    await gemini.run(
+      'Make it blue',
+      [{ say: 'Blue it is.' }],
+      ['--session-file', join(chats, readdirSync(chats).sort()[0])],
+    );
 
     const [, fork, ...others] = await gemini.sessions();
     expect(others).toEqual([]);

@@ -4,7 +4,17 @@ import { fileURLToPath } from 'node:url';
 import { describe, it } from '@jest/globals';
 
 /** A `postgres-N` resolves to its bin folder, as CARRYOVER_PG_BIN takes it; the others to the program itself. */
-export type Program = 'chromium' | 'claude' | 'codex' | 'gemini' | 'opencode' | 'pi' | 'redis-server' | 'sshd' | 'postgres-15' | 'postgres-18';
+export type Program =
+  | 'chromium'
+  | 'claude'
+  | 'codex'
+  | 'gemini'
+  | 'opencode'
+  | 'pi'
+  | 'redis-server'
+  | 'sshd'
+  | 'postgres-15'
+  | 'postgres-18';
 
 const FINDER = fileURLToPath(new URL('../../scripts/test-program.mjs', import.meta.url));
 

@@ -71,7 +71,10 @@ export class RealAgent {
     const bin = join(laptop.folder, 'bin');
     mkdirSync(bin);
     symlinkSync(path, join(bin, name));
-    Object.assign(laptop.env, proxy, driver.env(model.url), { PATH: `${bin}:${laptop.env.PATH}`, TMPDIR: bin });
+    Object.assign(laptop.env, proxy, driver.env(model.url), {
+      PATH: `${bin}:${laptop.env.PATH}`,
+      TMPDIR: laptop.folder,
+    });
     for (const [file, settings] of Object.entries(driver.settings(model.url))) {
       mkdirSync(dirname(join(laptop.folder, file)), { recursive: true });
       writeFileSync(join(laptop.folder, file), JSON.stringify(settings, null, 2));
@@ -146,7 +149,14 @@ export class RealAgent {
       const told = await this.run('Finish it', [{ say: 'Finished.' }], plan.argv.slice(1));
 
       expect(plan.argv[0]).toBe(driver.program[0]);
-      const words = ['Paint the shed', 'green.tin', 'One wall is left.', 'where the brush is', 'Found the', 'Finish it'];
+      const words = [
+        'Paint the shed',
+        'green.tin',
+        'One wall is left.',
+        'where the brush is',
+        'Found the',
+        'Finish it',
+      ];
       expect(JSON.stringify(this.conversationIn(told))).toMatch(new RegExp(words.join('.*')));
       const [, continued, ...others] = await this.sessions();
       expect(others).toEqual([]);

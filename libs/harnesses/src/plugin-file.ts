@@ -1,7 +1,8 @@
 // For harnesses that load a script where others run a hook's command. The script only passes things on to that command.
-import * as fs from 'node:fs';
-import { dirname } from 'node:path';
-import type { Inspection, Outcome } from './connector.js';
+import type { Connector, Inspection, Launcher, Machine, Outcome } from './connector.js';
+import { hookCommandOf } from './hook-list.js';
+import { saveAll } from './settings-file.js';
+import { UserFile } from './user-file.js';
 
 const HEADING = '// Written by `carryover connect`, which replaces any edits. `carryover disconnect` removes it.';
 const COMMAND = /^const COMMAND = ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*");\r?$/m;
@@ -12,10 +13,13 @@ import { exec } from 'node:child_process';
 
 const COMMAND = ${JSON.stringify(command)};
 
-const run = (payload) =>
+/** The hook does not wait long for its input, and this process may be too busy to write it in time. */
+const run = (payload, tries = 3) =>
   new Promise((resolve) => {
     const input = JSON.stringify({ ...payload, pid: process.pid });
-    const child = exec(COMMAND, { timeout: 10_000, killSignal: 'SIGKILL' }, (_, output) => resolve(output));
+    const child = exec(COMMAND, { timeout: 10_000, killSignal: 'SIGKILL' }, (_, output, complaint) =>
+      resolve(tries > 1 && /payload/.test(complaint) ? run(payload, tries - 1) : output),
+    );
     child.stdin.on('error', () => {}).end(input);
   });
 
@@ -25,48 +29,53 @@ let queue = Promise.resolve();
 const send = (payload) => (queue = queue.then(() => run(payload)).then(JSON.parse).catch(() => ({})));
 `;
 
-export class PluginFile {
-  private readonly text?: string;
+class PluginFile extends UserFile {
+  protected content = this.original;
 
-  constructor(
-    readonly path: string,
-    private readonly body: string,
-  ) {
-    this.text = fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : undefined;
+  get changed(): boolean {
+    return this.content !== this.original;
   }
 
-  /** The harness may be starting, so it must find the old script or the new one, whole. */
-  install(command: string): Outcome['files'][number] {
-    const { path } = this;
-    if (this.text !== undefined && !this.isOurs) throw new Error(`${path} is a file of your own. Nothing was changed.`);
-    const text = opening(command) + this.body;
-    if (text === this.text) return { path, changed: false };
-    const draft = `${path}.carryover-${process.pid}`;
-    try {
-      fs.mkdirSync(dirname(path), { recursive: true });
-      fs.writeFileSync(draft, text);
-    } catch (cause) {
-      throw new Error(`${path} cannot be written. Nothing was changed.`, { cause });
-    }
-    fs.renameSync(draft, path);
-    return { path, changed: true };
+  install(script: string): void {
+    if (this.original !== null && !this.isOurs) throw this.refusal('is a file of your own');
+    this.content = script;
   }
 
-  remove(): Outcome['files'][number] {
-    if (this.isOurs) fs.rmSync(this.path);
-    return { path: this.path, changed: this.isOurs };
+  remove(): void {
+    if (this.isOurs) this.content = null;
   }
 
-  inspect(): Inspection {
-    const spelled = this.isOurs ? COMMAND.exec(this.text ?? '')?.[1] : undefined;
+  inspect(body: string): Inspection {
+    const spelled = this.isOurs ? COMMAND.exec(this.original ?? '')?.[1] : undefined;
     if (spelled === undefined) return { problems: [] };
     const hookCommand = JSON.parse(spelled) as string;
-    const isCurrent = this.text === opening(hookCommand) + this.body;
+    const isCurrent = this.original === opening(hookCommand) + body;
     return { hookCommand, problems: isCurrent ? [] : [`${this.path} has been edited, or is from another version.`] };
   }
 
   private get isOurs(): boolean {
-    return this.text?.includes(HEADING) ?? false;
+    return this.original?.includes(HEADING) ?? false;
   }
 }
 
+interface Plugin extends Pick<Connector, 'harness' | 'title' | 'isInstalled'> {
+  pathOn: (machine: Machine) => string;
+  /** It may use `send` and `COMMAND`. */
+  script: string;
+}
+
+export function pluginConnector({ pathOn, script, ...facts }: Plugin): Connector {
+  const change = (machine: Machine, edit: (file: PluginFile) => void): Outcome => {
+    const file = new PluginFile(pathOn(machine));
+    edit(file);
+    return { files: saveAll(file), warnings: [] };
+  };
+  const hookCommand = (launcher: Launcher): string => hookCommandOf(facts.harness, launcher);
+  return {
+    ...facts,
+    hookCommand,
+    connect: (machine, launcher) => change(machine, (file) => file.install(opening(hookCommand(launcher)) + script)),
+    disconnect: (machine) => change(machine, (file) => file.remove()),
+    inspect: (machine) => new PluginFile(pathOn(machine)).inspect(script),
+  };
+}

@@ -12,7 +12,11 @@ const TIMEOUT_MS = 15_000;
 /** Undefined if Codex gives no list. */
 async function listHooks({ env, userHome }: Machine): Promise<Fields[] | undefined> {
   // With plugins on, it would start by fetching their catalogue.
-  const child = spawn('codex', ['app-server', '-c', 'features.plugins=false'], { cwd: userHome, env, stdio: ['pipe', 'pipe', 'ignore'] });
+  const child = spawn('codex', ['app-server', '-c', 'features.plugins=false'], {
+    cwd: userHome,
+    env,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
   const lines = createInterface({ input: child.stdout, signal: AbortSignal.timeout(TIMEOUT_MS) });
   child.on('error', () => lines.close());
   child.stdin.on('error', () => lines.close());

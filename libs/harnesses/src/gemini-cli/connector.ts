@@ -22,10 +22,12 @@ function openSettings(machine: Machine, receipts: Receipts = {}): SettingsFile {
 
 function whyHooksWouldNotRun(settings: SettingsFile): string[] {
   const { path, json } = settings;
-  if (!settings.isPlainUtf8) return [`${path} starts with a byte-order mark, so Gemini CLI refuses it and no hook runs.`];
+  if (!settings.isPlainUtf8)
+    return [`${path} starts with a byte-order mark, so Gemini CLI refuses it and no hook runs.`];
   if (settings.hasTrailingCommas) return [`${path} has trailing commas, so Gemini CLI refuses it and no hook runs.`];
   const isOff =
-    json.get(['hooksConfig', 'enabled']) === false || itemsOf(json.get(['hooksConfig', 'disabled'])).includes(HOOK_NAME);
+    json.get(['hooksConfig', 'enabled']) === false ||
+    itemsOf(json.get(['hooksConfig', 'disabled'])).includes(HOOK_NAME);
   return isOff ? [`"hooksConfig" in ${path} switches Carryover's hooks off, so no hook runs.`] : [];
 }
 

@@ -34,7 +34,11 @@ export const findProject = (machine: Machine, cwd: string): string | undefined =
 
 /** For a folder that Gemini CLI has not run in. It finds the project by its owner's file, whatever its name. */
 export function makeProject(machine: Machine, cwd: string): string {
-  const stem = basename(cwd).toLowerCase().match(/[a-z0-9]+/g)?.join('-') ?? 'project';
+  const stem =
+    basename(cwd)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join('-') ?? 'project';
   const root = geminiFolder(machine);
   const isTaken = (name: string): boolean => ['tmp', 'history'].some((area) => existsSync(join(root, area, name)));
   let name = stem;

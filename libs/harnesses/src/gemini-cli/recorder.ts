@@ -25,7 +25,8 @@ export const geminiRecorder: Recorder = {
     const moment = MOMENTS.get(event);
     if (!moment) return undefined;
     const named = stringOf(payload.transcript_path);
-    const transcript = named && payload.source === 'resume' ? (findTranscript(projectOf(named), externalId) ?? named) : named;
+    const transcript =
+      named && payload.source === 'resume' ? (findTranscript(projectOf(named), externalId) ?? named) : named;
     // A transcript is never late, and is surer than a hook's copy, which joins all the replies of a turn.
     return { moment, externalId, cwd: stringOf(payload.cwd), transcript, text: named ? undefined : textOf(payload) };
   },

@@ -13,7 +13,9 @@ const LEFT_OUT = /^(?=\s*(?:[/?]|<(?:session|hook)_context>))/;
 const argvOf = (id: string): Argv => ['gemini', '--resume', id];
 
 const messageOf = ({ role, text }: CopiedMessage): Fields =>
-  role === 'user' ? { type: 'user', content: [{ text: text.replace(LEFT_OUT, '> ') }] } : { type: 'gemini', content: text };
+  role === 'user'
+    ? { type: 'user', content: [{ text: text.replace(LEFT_OUT, '> ') }] }
+    : { type: 'gemini', content: text };
 
 export const geminiResumer: Resumer = {
   harness: 'gemini-cli',
@@ -28,7 +30,11 @@ export const geminiResumer: Resumer = {
     const note = { type: 'info', content: `This goes on from ${source.sessionId}.`, [MARK]: markOf(source) };
     writeNewTranscript(path, [
       { sessionId, projectHash, startTime: timestamp, lastUpdated: timestamp, kind: 'main', summary: title },
-      ...[note, ...messages.map(messageOf)].map((message, index) => ({ id: `${MARK}-${index}`, timestamp, ...message })),
+      ...[note, ...messages.map(messageOf)].map((message, index) => ({
+        id: `${MARK}-${index}`,
+        timestamp,
+        ...message,
+      })),
     ]);
     return { externalId: sessionId, path, argv: argvOf(sessionId) };
   },

@@ -9,7 +9,8 @@ import { isSessionContext, millisOf, surveyOf } from './survey.js';
 export const MARK = 'carryover';
 
 /** What Gemini CLI says to the model in the person's place. */
-const HARNESS_TEXT = /^(?:Please continue\.$|System: |Here is (?:the user's|a summary of changes in the user's) editor|I ran the following shell command:)/;
+const HARNESS_TEXT =
+  /^(?:Please continue\.$|System: |Here is (?:the user's|a summary of changes in the user's) editor|I ran the following shell command:)/;
 const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>/s;
 const SHELL_REPORT = /(?:\nExit Code: (\d+))?(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*$/;
 
@@ -64,13 +65,19 @@ function messageEvents(message: Fields, id: string, isSubagent: boolean): NewEve
 }
 
 function compactionEvents({ content }: Fields, id: string): NewEventInput[] {
-  return [{ type: 'agent.thread_context_compacted', key: id }, ...said('system.message', textOf(content), `${id}:summary`)];
+  return [
+    { type: 'agent.thread_context_compacted', key: id },
+    ...said('system.message', textOf(content), `${id}:summary`),
+  ];
 }
 
 /** A reply's later copies take the time of its results, which puts a subagent's work before them. */
 function latestTimeIn({ timestamp, toolCalls }: Fields): string | undefined {
   const times = [timestamp, ...itemsOf(toolCalls).map((call) => fieldsOf(call).timestamp)];
-  return times.flatMap((time) => timeOf(time) ?? []).sort().at(-1);
+  return times
+    .flatMap((time) => timeOf(time) ?? [])
+    .sort()
+    .at(-1);
 }
 
 export function eventsOf(record: Fields, transcript: string): NewEventInput[] {
