@@ -201,6 +201,17 @@ describe('importing transcripts', () => {
     expect(await laptop.conversation({ id: 'c1' })).toEqual(['Before', 'Done.', 'After']);
     expect(wire()).not.toContain('canary');
   });
+
+  it('leaves out all of a transcript that has no times, if a pause fell in its life', async () => {
+    const path = inHome('cursor.jsonl', [{ role: 'user', message: { content: [{ type: 'text', text: 'canary' }] } }]);
+    const now = Date.now();
+    fs.utimesSync(path, new Date(now + 60_000), new Date(now + 60_000));
+    save(
+      join(laptop.home, 'pauses.json'),
+      JSON.stringify({ version: 1, pauses: [{ from: now + 10_000, until: now + 20_000 }] }),
+    );
+    expect(statuses(await laptop.json('import', path))).toEqual({ cursor: 'left_out' });
+  });
 });
 
 describeOnTerminal('importing at a terminal', () => {

@@ -1,15 +1,13 @@
-import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-
-/** What is at a path below `root`, one name for each level. A pattern stands for every name that it matches. */
-export function pathsAt(root: string, ...levels: (string | RegExp)[]): string[] {
-  const [level, ...rest] = levels;
-  const stats = statSync(root, { throwIfNoEntry: false });
-  if (level === undefined) return stats?.isFile() ? [root] : [];
-  if (!stats?.isDirectory()) return [];
-  const names = typeof level === 'string' ? [level] : readdirSync(root).filter((name) => level.test(name));
-  return names.sort().flatMap((name) => pathsAt(join(root, name), ...rest));
-}
+import { pathsIn } from './look-up.js';
 
 export const ANY = /./;
 export const JSONL = /\.jsonl$/;
+
+/** What lies below `root`, with a name or a pattern for each level. The last is a pattern. */
+export function pathsAt(root: string, ...levels: (string | RegExp)[]): string[] {
+  const [level, ...rest] = levels;
+  if (level === undefined) return [root];
+  const paths = typeof level === 'string' ? [join(root, level)] : pathsIn(root, level);
+  return paths.flatMap((path) => pathsAt(path, ...rest));
+}

@@ -29,6 +29,8 @@ export type Records = (path: string) => Iterable<NumberedRecord>;
 /** The transcripts that a harness has left on a machine, for `carryover import`. */
 export interface Archive {
   readonly harness: Harness;
+  /** Set if records bear no times, so that nothing tells which of them fell in a pause. */
+  readonly lacksTimes?: true;
   /** Files only. A harness that keeps none may export them into `scratch`, which is removed afterwards. */
   find(machine: Machine, scratch: string): string[] | Promise<string[]>;
   /**

@@ -153,7 +153,12 @@ export class SessionImport {
     if (!dryRun && HistorySender.isSpooled(spool, session))
       throw new Error('some of it still waits in the spool. `carryover flush` says why');
     const onProgress = (): void => this.progress.show(Math.min(reader.bytesRead, session.bytes));
-    const history = { ...session, title: titleOf(session, reader), events: eventsOf(session, reader) };
+    const history = {
+      ...session,
+      lacksTimes: session.archive.lacksTimes,
+      title: titleOf(session, reader),
+      events: eventsOf(session, reader),
+    };
     return new HistorySender(spool, api, history, { signal, dryRun, keepEmpty, onProgress });
   }
 

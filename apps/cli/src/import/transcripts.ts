@@ -16,7 +16,7 @@ export interface Transcript extends Identity {
 
 const NO_TRANSCRIPT = `It is no transcript of ${ARCHIVES.map(({ harness }) => harness).join(', ')}.`;
 const NO_RECORDS = 'It has neither a JSON object on each line, nor one whole JSON object.';
-const PART = "It is read with its session's own transcript. Name that one.";
+const PART = "It is a part of another session, and is read only with that session's own transcript.";
 
 export const keyOf = (harness: string, externalId: string): string => `${harness} ${externalId}`;
 const compare = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
@@ -88,7 +88,7 @@ export class Transcripts {
     }
     const read = new Set(this.parts.length > 0 ? [...sessions.values()].flatMap(filesOf) : []);
     for (const { path, isNamed } of this.parts) {
-      if (isNamed && !read.has(path)) this.ignored.push({ path, reason: PART, failed: sessions.size === 0 });
+      if (!read.has(path)) this.ignored.push({ path, reason: PART, failed: isNamed && sessions.size === 0 });
     }
     return [...sessions.values()].sort((a, b) => compare(a.createdAt, b.createdAt));
   }

@@ -17,6 +17,8 @@ export interface History extends SessionRef, Destination {
   createdAt: string;
   /** When its files were last written. */
   modifiedAt: number;
+  /** Its events' times are guesses, so any pause in its life keeps all of them back. */
+  lacksTimes?: boolean;
   model?: { provider?: string; id: string };
   title?: string;
   /** It changes whenever `events` might. */
@@ -119,7 +121,7 @@ export class HistorySender {
   }
 
   private admits(event: NewEventInput): boolean {
-    if (!this.gaps.admits(event)) return false;
+    if (!this.gaps.admits(event) || (this.history.lacksTimes && this.metPause())) return false;
     // Its summary would retell the pause.
     const isSummary = event.type === 'agent.thread_context_compacted' && event.content !== undefined;
     return !(isSummary && this.tally.paused > 0);

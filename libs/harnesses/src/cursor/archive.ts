@@ -34,6 +34,7 @@ function messageIn({ role, message }: Fields, key: string): NewEventInput[] {
 /** Only what was said: a tool call there has no id by which to tell it from the one that a hook reported. */
 export const cursorArchive: Archive = {
   harness: 'cursor',
+  lacksTimes: true,
 
   find: ({ userHome }) =>
     pathsIn(join(userHome, '.cursor/projects'))
