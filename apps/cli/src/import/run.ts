@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { ApiClient, Destinations, flush, Spool, UnreachableError } from '#libs/client';
 import { plural } from '#libs/contract';
 import { findRecorder } from '#libs/harnesses';
@@ -64,6 +65,8 @@ async function importFrom(
 }
 
 export async function runImport(paths: string[], options: ImportOptions): Promise<void> {
+  // Nearly all that is read is garbage at once, and by default V8 lets its heap grow fourfold before it collects.
+  setFlagsFromString('--heap-growing-percent=30');
   const outcome = await interruptible(GO_ON, async (signal) => {
     const scratch = mkdtempSync(join(tmpdir(), 'carryover-import-'));
     try {
