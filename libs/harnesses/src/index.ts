@@ -5,3 +5,5 @@ export { isOnPath } from './programs.js';
 export { findRecorder } from './recorders.js';
 export type * from './resumer.js';
 export { quote } from './shell.js';
+export { fieldsOf, stringOf, timeOf } from './values.js';
+export { plainTextOf, SessionLines } from './opensre/export.js';
