@@ -1,9 +1,10 @@
 // `npm run bench` runs every part, and `npm run bench -- sync` that one.
-const PARTS = ['hooks', 'sync', 'loop', 'import'];
+import { parts } from './support.mjs';
 
-const chosen = process.argv.slice(2);
-if (chosen.some((part) => !PARTS.includes(part))) {
+const PARTS = ['hooks', 'sync', 'loop', 'import', 'search'];
+
+if (parts.some((part) => !PARTS.includes(part))) {
   console.error(`The parts are: ${PARTS.join(', ')}.`);
   process.exit(2);
 }
-for (const part of chosen.length > 0 ? chosen : PARTS) await import(`./${part}.mjs`);
+for (const part of parts.length > 0 ? parts : PARTS) await import(`./${part}.mjs`);

@@ -5,8 +5,14 @@ import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 
 export const BIN = fileURLToPath(new URL('../../bin/carryover.js', import.meta.url));
+
+export const { positionals: parts, values: options } = parseArgs({
+  allowPositionals: true,
+  options: { locomo: { type: 'string' }, 'recall-only': { type: 'boolean' } },
+});
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 

@@ -7,9 +7,13 @@ const pathOf = (session) => `/sessions/${String(Number(session)).padStart(2, '0'
 
 function toSet({ conversation, qa }) {
   const sessions = Object.keys(conversation).flatMap((key) => /^session_(\d+)$/.exec(key)?.[1] ?? []);
-  const turns = new Set(Object.values(conversation).flatMap((value) => (Array.isArray(value) ? value.map((turn) => turn.dia_id) : [])));
+  const turns = new Set(
+    Object.values(conversation).flatMap((value) => (Array.isArray(value) ? value.map((turn) => turn.dia_id) : [])),
+  );
   const documents = sessions.map((number) => {
-    const lines = conversation[`session_${number}`].map(({ speaker, text }) => `${speaker}: ${text.replace(/\s+/g, ' ').trim()}`);
+    const lines = conversation[`session_${number}`].map(
+      ({ speaker, text }) => `${speaker}: ${text.replace(/\s+/g, ' ').trim()}`,
+    );
     return { path: pathOf(number), content: [conversation[`session_${number}_date_time`], ...lines].join('\n') };
   });
   const questions = qa

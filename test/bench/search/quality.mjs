@@ -20,15 +20,29 @@ export async function measureRecall(title, sets, api, fts5) {
     for (const { text, answers, kind } of questions) {
       const { data } = await api.get('/v1/search', { q: text, memory_store_id: store });
       const placeIn = (paths) => paths.findIndex((path) => answers.includes(path));
-      results.push({ kind, ours: placeIn(data.map(({ path }) => path)), peer: placeIn((await peer.search(text)).paths) });
+      results.push({
+        kind,
+        ours: placeIn(data.map(({ path }) => path)),
+        peer: placeIn((await peer.search(text)).paths),
+      });
     }
   }
-  const figuresOf = (some, who) => [1, 5].map((k) => recall(some.map((result) => result[who]), k));
+  const figuresOf = (some, who) =>
+    [1, 5].map((k) =>
+      recall(
+        some.map((result) => result[who]),
+        k,
+      ),
+    );
   const kinds = [...new Set(results.flatMap(({ kind }) => kind ?? []))];
   console.log(`\n${title}: recall at 1 and at 5, in percent`);
   for (const kind of [...kinds, 'all']) {
     const some = results.filter((result) => [result.kind, 'all'].includes(kind));
-    const [ours, peer] = ['ours', 'peer'].map((who) => figuresOf(some, who).map((figure) => figure.toFixed(1)).join(' / '));
+    const [ours, peer] = ['ours', 'peer'].map((who) =>
+      figuresOf(some, who)
+        .map((figure) => figure.toFixed(1))
+        .join(' / '),
+    );
     console.log(`  ${`${kind} (${some.length})`.padEnd(18)} Carryover ${ours.padEnd(14)} FTS5 ${peer}`);
   }
   return { ours: figuresOf(results, 'ours'), peer: figuresOf(results, 'peer') };

@@ -19,7 +19,10 @@ function makeMemories(lines, count) {
   return Array.from({ length: count }, (_, number) => {
     let content = draw();
     while (content.length < MEMORY_BYTES) content += `\n${draw()}`;
-    return { path: `/${Math.floor(number / 1000)}/${number}.md`, content: content.slice(0, MEMORY_BYTES).toWellFormed() };
+    return {
+      path: `/${Math.floor(number / 1000)}/${number}.md`,
+      content: content.slice(0, MEMORY_BYTES).toWellFormed(),
+    };
   });
 }
 
@@ -67,13 +70,18 @@ export async function measureSpeed(sets, api, fts5, cluster) {
     const memories = makeMemories(lines, size);
     stores.push({ id: await fillStore(api, memories), peer: await fts5.index(memories) });
   }
-  console.log(`\nSpeed: median and 95th percentile of ${questions.length} questions in ms, beside SQLite ${stores[0].peer.version}`);
+  console.log(
+    `\nSpeed: median and 95th percentile of ${questions.length} questions in ms, beside SQLite ${stores[0].peer.version}`,
+  );
   await reportSize(cluster);
 
   const { tenant, member, workspace_id: workspaceId, permissions } = await api.get('/v1/me');
   const actor = { tenantId: tenant.id, memberId: member.id, workspaceId, workspaceIds: [workspaceId], permissions };
   const platform = PlatformModule.forRoot(surroundingsOf(loadConfig({ DATABASE_URL: cluster.url })));
-  const app = await NestFactory.createApplicationContext({ module: SearchModule, imports: [platform] }, { logger: false });
+  const app = await NestFactory.createApplicationContext(
+    { module: SearchModule, imports: [platform] },
+    { logger: false },
+  );
   const service = app.get(SearchService);
   const search = (id, q) => service.searchMemories(actor, { q, memory_store_id: [id], limit: 10 });
   const times = await timeSearches(stores, questions, search).finally(() => app.close());
@@ -82,5 +90,8 @@ export async function measureSpeed(sets, api, fts5, cluster) {
   for (const [index, { ours, peer }] of times.entries())
     console.log(`  ${`${SIZES[index]} memories`.padEnd(18)} Carryover ${told(ours)} FTS5 ${told(peer)}`);
   const [small, large] = times;
-  return { speedUp: median(large.peer) / median(large.ours), growth: percentile95(large.ours) / percentile95(small.ours) };
+  return {
+    speedUp: median(large.peer) / median(large.ours),
+    growth: percentile95(large.ours) / percentile95(small.ours),
+  };
 }

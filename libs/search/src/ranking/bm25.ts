@@ -14,7 +14,13 @@ const PREFIX_WEIGHT = 0.5;
 export interface Term extends WeightedTerm {
   /** The documents that have it. */
   slots: Int32Array;
+  /** Its weight is its rarity times this. */
+  emphasis: number;
 }
+
+/** Of a term that `count` of `total` texts have. */
+export const rarityOf = (count: number, total: number): number =>
+  Math.log(1 + (Math.max(total - count, 0) + 0.5) / (count + 0.5));
 
 /** Every document's exact score: nothing is pruned. */
 export class Bm25 {
@@ -34,14 +40,14 @@ export class Bm25 {
       isPrefix,
     );
     if (slots.length === 0) return;
-    const rarity = Math.log(1 + (Math.max(this.corpus.documents - slots.length, 0) + 0.5) / (slots.length + 0.5));
-    const weight = rarity * (isPrefix ? PREFIX_WEIGHT : FRAMING_TERMS.has(term) ? FRAMING_WEIGHT : 1);
+    const emphasis = isPrefix ? PREFIX_WEIGHT : FRAMING_TERMS.has(term) ? FRAMING_WEIGHT : 1;
+    const weight = emphasis * rarityOf(slots.length, this.corpus.documents);
     const { scores } = this;
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index] ?? 0;
       scores[slot] = (scores[slot] ?? 0) + weight * (impacts[index] ?? 0);
     }
-    this.terms.push({ term, weight, isPrefix, slots });
+    this.terms.push({ term, weight, emphasis, isPrefix, slots });
   }
 
   has(term: string): boolean {

@@ -2,89 +2,106 @@
 import { HEADING_WEIGHT, headingOf, type SearchDocument } from '../store/document.js';
 import type { Matcher } from '../text/matcher.js';
 import { tokenize, type Token } from '../text/tokenizer.js';
+import { rarityOf, type Term } from './bm25.js';
 
-/** A passage is two neighbouring steps, so passages overlap by half. A long line counts as several. */
+/** A passage is two neighbouring steps of two lines each, so passages overlap by half. A long line counts as several. */
 const STEP = /(?:\S[^\n]{0,399}\s*){1,2}/g;
 const USUAL_LENGTH = 500;
 // As in BM25, but in so little text a repeat says less.
 const K1 = 0.7;
 const B = 0.5;
 /** For two words that are neighbours in the query and in the text. */
-const PAIR_WEIGHT = 0.4;
+const PAIR_WEIGHT = 0.6;
 /** Wider than this, two words have another between them, or are too far apart to care. */
 const LONGEST_GAP = 30;
-/** For the best passage that does not overlap the first. */
-export const SECOND_WEIGHT = 0.25;
 
-/** Scores documents by their best passages, for one query. */
-export class Passages {
-  private readonly weights: Map<string, number>;
+interface Step {
+  /** Terms, and pairs of them, once for each match. */
+  matches: string[];
+  length: number;
+}
+
+/** Where one document matches. Its heading says what every passage is about. */
+export interface Reading {
+  heading: string[];
+  steps: Step[];
+}
+
+const pairsOf = (words: string[]): [string, string][] =>
+  words.slice(1).map((word, index) => [words[index] ?? '', word]);
+
+export class PassageReader {
+  private readonly pairs: Set<string>;
 
   constructor(
     private readonly matcher: Matcher,
     words: string[],
   ) {
-    this.weights = new Map(matcher.weights);
-    for (const [index, word] of words.entries()) {
-      const next = words[index + 1] ?? '';
-      const [one, other] = [matcher.weights.get(word), matcher.weights.get(next)];
-      // A pair is rarer than either of its words.
-      if (one && other) this.weights.set(`${word} ${next}`, PAIR_WEIGHT * (Math.max(one, other) + 1));
-    }
+    this.pairs = new Set(pairsOf(words).map((pair) => pair.join(' ')));
   }
 
-  /** No document scores more. */
-  get ceiling(): number {
-    return (1 + SECOND_WEIGHT) * (K1 + 1) * [...this.weights.values()].reduce((sum, weight) => sum + weight, 0);
-  }
-
-  score(document: Pick<SearchDocument, 'path' | 'title' | 'text'>): number {
-    const { text } = document;
-    // The heading says what every passage is about.
-    const heading = this.matchesIn(headingOf(document)).map(({ term }) => term);
-    const steps = this.stepsOf(text);
-    const scores = steps.slice(0, Math.max(steps.length - 1, 1)).map((step, index) => {
-      const next = steps[index + 1];
-      return this.scoreOf(heading, [...step.terms, ...(next?.terms ?? [])], step.length + (next?.length ?? 0));
-    });
-    const best = Math.max(...scores);
-    const place = scores.indexOf(best);
-    const hasOwnTerms = (index: number): boolean =>
-      Boolean(steps[index]?.terms.length || steps[index + 1]?.terms.length);
-    const others = scores.filter((_, index) => Math.abs(index - place) > 1 && hasOwnTerms(index));
-    return best + SECOND_WEIGHT * Math.max(0, ...others);
-  }
-
-  private stepsOf(text: string): { terms: string[]; length: number }[] {
-    const matches = this.matchesIn(text);
+  read(document: Pick<SearchDocument, 'path' | 'title' | 'text'>): Reading {
+    const all = this.matchesIn(document.text);
     let next = 0;
-    const steps = [...text.matchAll(STEP)].map(({ 0: { length }, index }) => {
-      const terms: string[] = [];
-      for (let match = matches[next]; match && match.start < index + length; match = matches[++next])
-        terms.push(match.term);
-      return { terms, length };
+    const steps = [...document.text.matchAll(STEP)].map(({ 0: { length }, index }) => {
+      const matches: string[] = [];
+      for (let match = all[next]; match && match.start < index + length; match = all[++next]) matches.push(match.term);
+      return { matches, length };
     });
-    return steps.length > 0 ? steps : [{ terms: [], length: 0 }];
+    return { heading: this.matchesIn(headingOf(document)).map(({ term }) => term), steps };
   }
 
-  /** Of terms and of pairs. */
   private matchesIn(text: string): Token[] {
     let previous: Token | undefined;
     return this.matcher.termsIn(text).flatMap((match) => {
       if (match.kind !== 'word') return [match];
       const pair = `${previous?.term} ${match.term}`;
-      const gap = previous && this.weights.has(pair) ? text.slice(previous.end, match.start) : undefined;
+      const gap = previous && this.pairs.has(pair) ? text.slice(previous.end, match.start) : undefined;
       previous = match;
       const isPair =
         gap !== undefined && gap.length <= LONGEST_GAP && tokenize(gap).every(({ kind }) => kind !== 'word');
       return isPair ? [match, { ...match, term: pair }] : [match];
     });
   }
+}
 
-  private scoreOf(heading: string[], terms: string[], length: number): number {
-    const frequencies = new Map<string, number>();
-    for (const term of heading) frequencies.set(term, HEADING_WEIGHT);
-    for (const term of terms) frequencies.set(term, (frequencies.get(term) ?? 0) + 1);
+/** Scores the documents of one shortlist by their best passage. */
+export class PassageScorer {
+  private readonly weights = new Map<string, number>();
+
+  constructor(terms: Term[], words: string[], readings: Reading[]) {
+    const steps = readings.flatMap((reading) => reading.steps);
+    const counts = new Map<string, number>();
+    for (const { matches } of steps) for (const term of new Set(matches)) counts.set(term, (counts.get(term) ?? 0) + 1);
+    // A word that every document has may still tell their passages apart.
+    for (const { term, weight, emphasis } of terms)
+      this.weights.set(term, Math.max(weight, emphasis * rarityOf(counts.get(term) ?? 0, steps.length)));
+    for (const pair of pairsOf(words)) {
+      const [one, other] = pair.map((word) => this.weights.get(word));
+      // A pair is rarer than either of its words.
+      if (one && other) this.weights.set(pair.join(' '), PAIR_WEIGHT * (Math.max(one, other) + 1));
+    }
+  }
+
+  /** No document scores more. */
+  get ceiling(): number {
+    return (K1 + 1) * [...this.weights.values()].reduce((sum, weight) => sum + weight, 0);
+  }
+
+  score({ heading, steps }: Reading): number {
+    let best = 0;
+    for (let start = 0; start === 0 || start < steps.length - 1; start++)
+      best = Math.max(best, this.scoreOf(heading, steps.slice(start, start + 2)));
+    return best;
+  }
+
+  private scoreOf(heading: string[], steps: Step[]): number {
+    const frequencies = new Map(heading.map((term) => [term, HEADING_WEIGHT]));
+    let length = 0;
+    for (const step of steps) {
+      length += step.length;
+      for (const term of step.matches) frequencies.set(term, (frequencies.get(term) ?? 0) + 1);
+    }
     const damping = K1 * (1 - B + (B * length) / USUAL_LENGTH);
     let score = 0;
     for (const [term, frequency] of frequencies)

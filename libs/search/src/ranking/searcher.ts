@@ -8,7 +8,7 @@ import { snippetOf, type Snippet } from '../text/snippet.js';
 import { Bm25 } from './bm25.js';
 import { findCandidates, type Candidate, type Filters, type Wanted } from './candidates.js';
 import { Corpus, type Scope } from './corpus.js';
-import { Passages, SECOND_WEIGHT } from './passages.js';
+import { PassageReader, PassageScorer, type Reading } from './passages.js';
 
 export interface SearchRequest {
   text: string;
@@ -30,6 +30,8 @@ export interface Reasons {
   /** For a second part that matches too. */
   elsewhere: number;
 }
+
+type Shortlisted = Candidate & { isExact: boolean };
 
 interface Scored extends Candidate {
   collectionId: string;
@@ -54,6 +56,8 @@ const RERANKED = 20;
 const PARTS_RERANKED = 3;
 /** Of the documents that have all of a query's words, this many are read to see whether they hold it as typed. */
 const EXACT_DEPTH = 500;
+/** For the second best part of a subject. */
+const SECOND_WEIGHT = 0.25;
 const SHORTEST_PREFIX = 4;
 /** A page of long texts must not keep every other request waiting. */
 const LONG_TEXT = 10_000;
@@ -66,7 +70,12 @@ export class Searcher {
   async search(tx: Tx, request: SearchRequest): Promise<Found> {
     const query = readQuery(request.text);
     const { corpus, bm25 } = await scoreAll(tx, request.scopes, query);
-    const terms = bm25.terms.map(({ slots, ...term }) => ({ ...term, documents: slots.length }));
+    const terms = bm25.terms.map(({ term, weight, isPrefix, slots }) => ({
+      term,
+      weight,
+      isPrefix,
+      documents: slots.length,
+    }));
     const found: Found = { hits: [], documents: corpus.documents, terms, ignoredQuotes: false };
     if (terms.length === 0) return found;
 
@@ -77,21 +86,7 @@ export class Searcher {
     }
 
     const matcher = new Matcher(terms, [query.whole ?? [], query.quoted].flat());
-    const passages = new Passages(matcher, query.words);
-    const scored: Scored[] = [];
-    for (const { isExact, ...candidate } of shortlist) {
-      if (candidate.text.length > LONG_TEXT) await setImmediate();
-      const { collectionId, weight } = corpus.sectionAt(candidate.slot);
-      const reasons = {
-        bm25: bm25.scores[candidate.slot] ?? 0,
-        passage: weight * passages.score(candidate),
-        // More than the rest can add up to.
-        exact: isExact ? 3 * passages.ceiling : 0,
-        elsewhere: 0,
-      };
-      scored.push({ ...candidate, collectionId, reasons, score: reasons.bm25 + reasons.passage + reasons.exact });
-    }
-    scored.sort(bestFirst);
+    const scored = await rerank(shortlist, corpus, bm25, matcher, query.words);
     const best = (request.byPart ? scored : bySubject(scored)).slice(0, request.limit);
     for (const hit of best) {
       if (hit.text.length > LONG_TEXT) await setImmediate();
@@ -121,7 +116,7 @@ async function findShortlist(
   bm25: Bm25,
   { whole, quoted, needsAll, terms }: Query,
   { filters, limit, byPart }: SearchRequest,
-): Promise<(Candidate & { isExact: boolean })[]> {
+): Promise<Shortlisted[]> {
   const needed = needsAll ? terms : quoted.flatMap((phrase) => phrase.terms);
   const size = Math.max(limit, RERANKED);
   const wanted: Wanted = {
@@ -143,6 +138,38 @@ async function findShortlist(
   const exactSlots = new Set(exact.map(({ slot }) => slot));
   const others = best.filter(({ slot }) => !exactSlots.has(slot));
   return [...exact, ...others].map((candidate) => ({ ...candidate, isExact: exactSlots.has(candidate.slot) }));
+}
+
+async function rerank(
+  shortlist: Shortlisted[],
+  corpus: Corpus,
+  bm25: Bm25,
+  matcher: Matcher,
+  words: string[],
+): Promise<Scored[]> {
+  const reader = new PassageReader(matcher, words);
+  const read: (Shortlisted & { reading: Reading })[] = [];
+  for (const candidate of shortlist) {
+    if (candidate.text.length > LONG_TEXT) await setImmediate();
+    read.push({ ...candidate, reading: reader.read(candidate) });
+  }
+  const passages = new PassageScorer(
+    bm25.terms,
+    words,
+    read.map(({ reading }) => reading),
+  );
+  const scored = read.map(({ isExact, reading, ...candidate }) => {
+    const { collectionId, weight } = corpus.sectionAt(candidate.slot);
+    const reasons = {
+      bm25: bm25.scores[candidate.slot] ?? 0,
+      passage: weight * passages.score(reading),
+      // More than the rest can add up to.
+      exact: isExact ? 3 * passages.ceiling : 0,
+      elsewhere: 0,
+    };
+    return { ...candidate, collectionId, reasons, score: reasons.bm25 + reasons.passage + reasons.exact };
+  });
+  return scored.sort(bestFirst);
 }
 
 function bySubject(sorted: Scored[]): Scored[] {
