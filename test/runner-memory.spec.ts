@@ -184,7 +184,7 @@ describe("a session's stores on a runner", () => {
 
     await runner.stop('now');
 
-    expect(shop.warnings[0]).toMatch(/The flush left 1 of 1 changed file unsent\.[^]*stuck\.md.* in time/);
+    expect(shop.warnings[0]).toMatch(/The flush left 1 of 1 changed file unsent\.\n.* in time\.\n {2}\/stuck\.md/);
   });
 
   /** A runner has stopped with an edit that the server would not take, and a file that no store can hold. */

@@ -75,7 +75,7 @@ describe('bash', () => {
     'wait',
     'exit 7',
     'kill -9 $$',
-    'kill -9 $PPID',
+    'kill -9 $PPID; sleep 60',
   ])('goes on after %j', async (command) => {
     await bash(command);
     expect(await bash('echo well')).toEqual(ok(expect.stringMatching(/(^|\n)well\n$/)));
