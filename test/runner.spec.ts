@@ -219,8 +219,12 @@ describe('the runner command', () => {
   it('can be killed in a call, which leaves one log, no process, no second run and no lost edit', async () => {
     const shop = await Workshop.open(world);
     const store = await Store.create(shop.member);
-    const killed = shop.laptop.start('runner', '--root', shop.root);
-    const session = await shop.startSession({ resources: [{ type: 'memory_store', memory_store_id: store.id }] });
+    const { id: environmentId } = await shop.member.post('/v1/environments', { name: 'laptop' });
+    const killed = shop.laptop.start('runner', '--root', shop.root, '--environment', 'laptop');
+    const session = await shop.startSession({
+      environment_id: environmentId,
+      resources: [{ type: 'memory_store', memory_store_id: store.id }],
+    });
     const daemon = `(setsid sh -c 'echo $$ >> pids; touch started; exec sleep 60' &)`;
     await shop.reply(bash(`echo ran >> memory/notes/runs.md; sleep 60 & printf '%s\\n' $$ $! > pids; ${daemon}; wait`));
     await shop.untilMade('started');
@@ -228,7 +232,7 @@ describe('the runner command', () => {
     await killed.stop('SIGKILL');
     await until('its tools have ended', () => running(shop).length === 0);
 
-    shop.startRunner();
+    shop.startRunner({ environmentId });
     world.clock.advance(MINUTE);
     expect(await shop.call(bash('cat memory/notes/runs.md'))).toBe('ran\n');
     await shop.endTurn();
@@ -250,7 +254,8 @@ describe('the runner command', () => {
     const { id } = await laptop.json('environment', 'create', 'build-box');
     const key = (await laptop.run('environment', 'key', 'build-box')).stdout.trim();
     const store = await Store.create(shop.member);
-    const runner = laptop.spawn([...laptop.command, 'runner', '--environment', id], { CARRYOVER_API_KEY: key });
+    const start = (...flags) => laptop.spawn([...laptop.command, 'runner', ...flags], { CARRYOVER_API_KEY: key });
+    const [runner, astray] = [start('--environment', id), start()];
     await shop.startSession({ environment_id: id, resources: [{ type: 'memory_store', memory_store_id: store.id }] });
 
     const env = await shop.call(
@@ -258,6 +263,7 @@ describe('the runner command', () => {
     );
     expect(env).toMatch(/^HOME$.*\n0\n$/ms);
     expect(env).not.toContain('CARRYOVER');
+    expect(await astray.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('give --environment') });
     expect(await shop.call({ use: 'read', input: { file_path: '../../sign-in.json' } })).toContain('is outside');
     expect(await runner.stop()).toMatchObject({ code: 0, stderr: '' });
     expect(await store.files()).toEqual({ '/a.md': 'new\n' });

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ApiClient, route } from '#libs/client';
 import type { CreatedKey, DeletedEnvironment, Environment, Work, WorkStats } from '#libs/contract';
-import { NotFoundError } from '../failures.js';
+import { environmentIdOf, listEnvironments } from '../environments.js';
 import { age } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { limitOption, named, take } from '../options.js';
@@ -9,16 +9,8 @@ import { facts, report, reportList, table, warn, type JsonOption } from '../outp
 import { parseExpiry } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
-const listOf = (api: ApiClient, archived = true): Promise<Environment[]> =>
-  take(api.list<Environment>('/v1/environments', { include_archived: archived, limit: 100 }));
-
-/** The path of the environment with this id or name. */
 async function pathOf(api: ApiClient, idOrName: string): Promise<string> {
-  if (/^(default|env_[\da-z]+)$/i.test(idOrName)) return route`/v1/environments/${idOrName}`;
-  const ids = (await listOf(api)).filter(({ name }) => name === idOrName).map(({ id }) => id);
-  if (!ids[0]) throw new NotFoundError(`No environment is named "${idOrName}". See \`carryover environment list\`.`);
-  if (ids.length > 1) throw new Error(`Several environments are named "${idOrName}". Give one of: ${ids.join(', ')}.`);
-  return route`/v1/environments/${ids[0]}`;
+  return route`/v1/environments/${await environmentIdOf(api, idOrName)}`;
 }
 
 function describeEnvironments(environments: Environment[]): string {
@@ -40,7 +32,7 @@ function describeWork({ stats, data }: { stats: WorkStats; data: Work[] }): stri
 }
 
 async function list(options: JsonOption & { archived?: boolean }): Promise<void> {
-  const environments = await listOf(ApiClient.signedIn(), options.archived === true);
+  const environments = await listEnvironments(ApiClient.signedIn(), options.archived === true);
   reportList(
     options,
     environments,

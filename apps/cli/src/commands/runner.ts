@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { ApiClient, carryoverHome } from '#libs/client';
+import { ApiClient, ApiError, carryoverHome } from '#libs/client';
 import { DELETION_MODES, type SyncOptions } from '#libs/sync-engine';
+import { environmentIdOf } from '../environments.js';
 import { leaf } from '../help.js';
 import { interruptible } from '../interrupt.js';
 import { collect, folderName, named } from '../options.js';
@@ -37,14 +38,22 @@ function show({ json }: JsonOption, notice: Notice): void {
   else (notice.level === 'warn' ? warn : print)(notice.text);
 }
 
+/** An environment's key can neither look a name up nor say whose it is. */
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof ApiError && [403, 404].includes(error.status))) throw error;
+  const hint = "With an environment's key, give --environment that environment's id.";
+  throw new ApiError(error.status, error.code, `${error.message} ${hint}`);
+}
+
 async function run(options: Options): Promise<void> {
   const api = ApiClient.signedIn();
   const { environment, root = join(carryoverHome(), 'work') } = options;
+  const environmentId = await environmentIdOf(api, environment).catch(explainRefusal);
   outliveOutput();
   await interruptible('Edits to memory may be unsent.', (signal) => {
     const runner = startRunner({
       api,
-      environmentId: environment,
+      environmentId,
       runnerId: options.runnerId,
       root,
       allowed: options.allow,
@@ -58,7 +67,7 @@ async function run(options: Options): Promise<void> {
     const text = `Waiting for work in the environment ${environment} at ${api.signIn.url}. The root is ${root}.`;
     show(options, { level: 'info', text });
     signal.addEventListener('abort', () => void runner.stop('now'));
-    return runner.done;
+    return runner.done.catch(explainRefusal);
   });
 }
 
@@ -72,7 +81,12 @@ export function registerRunner(program: Command): void {
   );
   addWorkspaceOption(runner)
     .summary("Run hosted sessions' tools on this machine.")
-    .option('--environment <id>', "whose work to take; an environment's key needs its id", named, 'default')
+    .option(
+      '--environment <name>',
+      "whose work to take, by name or id; an environment's key needs its id",
+      named,
+      'default',
+    )
     .option('--runner-id <name>', 'take only the work of sessions that name this runner', named)
     .option('--root <dir>', 'where fresh working directories go (default: ~/.carryover/work)', folderName)
     .option('--allow <dir>', 'let sessions work in this folder too (repeatable)', folders)
