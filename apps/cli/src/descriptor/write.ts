@@ -21,6 +21,11 @@ const STARTER = `schema_version: ${SCHEMA_VERSION}
 #   memory_versions: 365d
 #   expired_memories: 30d
 
+## The models of \`carryover chat\` and other hosted sessions. One that needs a key has api_key: { secret: NAME }.
+# models:
+#   - { provider: ollama, id: qwen3, protocol: openai, base_url: 'http://127.0.0.1:11434/v1', api_key: none, context_window: 32768 }
+# default_model: { provider: ollama, id: qwen3 }
+
 ## What \`carryover workspace readiness\` checks. Never write a secret here: see \`carryover secret\`.
 # requires:
 #   - { name: warehouse, type: postgres, url: { secret: warehouse } }
