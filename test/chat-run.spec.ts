@@ -103,18 +103,22 @@ describe('carryover run', () => {
     expect(await running.stop('SIGINT')).toMatchObject({ code: 130, stdout: '' });
 
     const failed = await desk.machine.run('run', 'Fail');
-    expect(failed).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('provider refused') });
+    expect(failed).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/provider refused.*\n.*chat --resume \w{8}/),
+    });
     expect(await desk.sessions()).toMatchObject([{ state: 'failed' }, { state: 'closed' }]);
   });
 });
 
 describe('carryover chat, with no terminal', () => {
   it('takes each line as a message or command, and none as an approval', async () => {
-    const { desk } = await seat([bash('touch made'), { say: 'Not allowed.' }]);
+    const { desk } = await seat([bash('touch made'), { say: 'Not allowed.' }, {}]);
     const { code, stdout } = await desk.machine.pipe('/approval always-ask\r\n\r\nMake it\r\ny', 'chat');
 
     expect(code).toBe(0);
-    expect(stdout).toMatch(/now always-ask[^]*> Make it\n[^]*Not allowed\.\n\n> y\n\nok\n/);
+    expect(stdout).toMatch(/now always-ask[^]*> Make it\n[^]*Not allowed\.\n\n> y\n.*without a reply/);
     expect(stdout).not.toContain('\x1b');
     expect(existsSync(join(desk.folder, 'made'))).toBe(false);
   });

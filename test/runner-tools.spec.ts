@@ -82,7 +82,7 @@ describe('bash', () => {
   });
 
   it('gives what a shell printed before it exited', async () => {
-    expect(await bash('sleep 60 & echo bye; exit 7')).toEqual(refused('bye\n[The shell has exited with status 7.'));
+    expect(await bash('sleep 60 & echo bye; exit 7')).toEqual(refused('Exit code 7\nbye\n[The shell has exited.'));
   });
 
   it("has none of the runner's credentials in its environment", async () => {

@@ -4,7 +4,7 @@ import { shortId } from '../lookup.js';
 import { nobody, Person } from './attendants.js';
 import { COMMANDS, modelOf } from './commands.js';
 import { getLatestIn, getMeant } from './find.js';
-import { HeldSession, type Surroundings } from './held-session.js';
+import { describeWayBack, HeldSession, type Surroundings } from './held-session.js';
 import { readPast, showRecap } from './recap.js';
 import { resume, type Home } from './resume.js';
 import { changesFor, createSession, sessionPath, type StartOptions } from './start.js';
@@ -80,7 +80,7 @@ export class Conversation implements Controls {
     const kept = await this.held?.release();
     if (!kept) return;
     this.screen.gap();
-    this.screen.line(`To go on with this session: carryover chat --resume ${shortId(kept.id)}`, 'dim');
+    this.screen.line(describeWayBack(kept), 'dim');
   }
 
   private async say(held: HeldSession, text: string, input: Input): Promise<void> {

@@ -1,6 +1,7 @@
 import { ApiError, messageOf, type ApiClient } from '#libs/client';
 import { LIMITS, type Session } from '#libs/contract';
 import { clipText } from '#libs/redaction';
+import { shortId } from '../lookup.js';
 import { startRunner, type Runner } from '../runner/index.js';
 import type { LogEvent } from '../sessions/events.js';
 import { Feed } from './feed.js';
@@ -15,6 +16,9 @@ export function demandFits(message: string): void {
   if (message.length > LIMITS.eventText)
     throw new Error(`The message is over ${LIMITS.eventText} characters. Put the text in a file, and name that.`);
 }
+
+export const describeWayBack = ({ id }: Session): string =>
+  `To go on with this session: carryover chat --resume ${shortId(id)}`;
 
 export interface Surroundings {
   api: ApiClient;
@@ -46,6 +50,8 @@ export class HeldSession {
       runnerId: session.runner_id ?? undefined,
       root: this.folder,
       allowed: [this.folder],
+      // The shell and its jobs outlast a pause for thought, unless a store's folder would be kept from other chats.
+      idleMs: session.resources.length === 0 ? Infinity : undefined,
       report: ({ level, text }) => {
         // A runner names the session and work item, since it may serve many. Ours has one.
         if (level === 'warn') screen.line(text.replace(/^sesn_\w+ \(\w+\): /, ''), 'yellow');

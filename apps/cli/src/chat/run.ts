@@ -5,7 +5,7 @@ import { readInput } from '../input.js';
 import { outliveOutput, print, printJson, type JsonOption } from '../output.js';
 import { nobody } from './attendants.js';
 import type { Turn } from './feed.js';
-import { demandFits, HeldSession } from './held-session.js';
+import { demandFits, describeWayBack, HeldSession } from './held-session.js';
 import { apiFor, getFolder } from './place.js';
 import { onSignals } from './signals.js';
 import { createSession, type StartOptions } from './start.js';
@@ -80,7 +80,9 @@ export async function run(argument: string | undefined, options: RunOptions, com
       await held.release().catch(() => undefined);
       throw error;
     });
-    report(turn, await held.release(), options);
+    const session = await held.release();
+    if (session && outcomeOf(turn) !== 'end_turn') screen.line(describeWayBack(session), 'dim');
+    report(turn, session, options);
   } finally {
     restoreSignals();
   }

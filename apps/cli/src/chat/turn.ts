@@ -70,4 +70,7 @@ export async function attend(held: HeldSession, attendance: Attendance): Promise
     }
   }
   spinner.hide();
+  const { stop, reply } = feed.turn;
+  if (!feed.isInTurn && stop?.type === 'end_turn' && !stop.cut_short && reply === '')
+    screen.line('The model ended the turn without a reply.', 'yellow');
 }

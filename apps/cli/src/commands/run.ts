@@ -8,7 +8,7 @@ export function registerRun(program: Command): void {
     .summary('Have an agent do one task in this folder, for scripts.')
     .description(
       'Have an agent do one task in this folder. The reply goes to standard output, and progress to standard error. ' +
-        'What needs approval is denied. Exits 1 if the task fails, 3 at a budget, and 4 if the model refuses.',
+        'What needs approval is denied. Exits 1 if the task fails, 3 at a budget, 4 if the model refuses, and 5 if its reply is cut off.',
     )
     .argument('[prompt]', 'the task (default: standard input)')
     .option('--json', 'print JSON')

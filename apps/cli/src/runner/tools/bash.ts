@@ -10,8 +10,8 @@ const FRESH_NEXT = 'The next command gets a fresh shell, in the working director
 
 type Input = z.infer<typeof RUNNER_TOOLS.bash.input>;
 
-function failed(output: string, note: string): ToolResult {
-  return { text: `${output}${/(^|\n)$/.test(output) ? '' : '\n'}[${note}]`, isError: true };
+function withNote(output: string, note: string): string {
+  return `${output}${/(^|\n)$/.test(output) ? '' : '\n'}[${note}]`;
 }
 
 /** The bash tool. Its shell starts with the first command, and lasts until a restart, a timeout or the work's end. */
@@ -44,11 +44,14 @@ export class Bash {
     clearTimeout(timer);
 
     const output = shell.takeOutput();
-    if (isLate) return failed(output, `Killed after ${limitMs / 1000} s, with its background jobs. ${FRESH_NEXT}`);
-    if (shell.hasEnded)
-      return { ...failed(output, `The shell has exited with status ${status}. ${FRESH_NEXT}`), isError: status !== 0 };
+    if (isLate)
+      return {
+        text: withNote(output, `Killed after ${limitMs / 1000} s, with its background jobs. ${FRESH_NEXT}`),
+        isError: true,
+      };
+    const text = shell.hasEnded ? withNote(output, `The shell has exited. ${FRESH_NEXT}`) : output;
     // In the words from which a baton reads the code.
-    return status === 0 ? { text: output, isError: false } : { text: `Exit code ${status}\n${output}`, isError: true };
+    return status === 0 ? { text, isError: false } : { text: `Exit code ${status}\n${text}`, isError: true };
   }
 
   async close(): Promise<void> {
