@@ -13,6 +13,8 @@ const world = useWorld();
 
 /** Never ends by itself. */
 const ENDLESS = bash('sleep 60 & echo $! >> pids; touch started; wait');
+/** Only the session's events can tell such a runner of an end in time, and no heartbeat. */
+const UNTOLD = { heartbeatMs: 100_000 };
 const running = ({ workdir }: Workshop) => pidsIn(join(workdir, 'pids')).filter(isRunning);
 
 async function working(options = {}, fields = {}) {
@@ -76,7 +78,7 @@ describe('a runner', () => {
   it('ends at once when the session is closed, and serves its next runtime only after that', async () => {
     const shop = await Workshop.open(world);
     const store = await Store.create(shop.member);
-    shop.startRunner();
+    shop.startRunner(UNTOLD);
     const session = await shop.startSession({ resources: [{ type: 'memory_store', memory_store_id: store.id }] });
     await shop.call(bash('echo old > memory/notes/a.md'));
     await shop.reply(ENDLESS);
@@ -98,7 +100,7 @@ describe('a runner', () => {
     ['finalized', (session: Hosted) => session.post('finalize')],
     ['deleted', (session: Hosted) => session.member.delete(session.path)],
   ])('lets go of a session that is %s', async (_, end) => {
-    const { shop, session } = await working();
+    const { shop, session } = await working(UNTOLD);
     await shop.call(bash('sleep 60 & echo $! > pids'));
     await shop.endTurn();
     await end(session);

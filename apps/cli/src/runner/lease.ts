@@ -3,7 +3,7 @@ import { messageOf, persist } from '#libs/client';
 import { FIRST_HEARTBEAT } from '#libs/contract';
 import type { WorkItem } from './work-item.js';
 
-const LEASE_SECONDS = 30;
+const LEAST_SECONDS = 30;
 /** So that one heartbeat may hang, and the next still be in time. */
 const BEATS_PER_LEASE = 3;
 
@@ -11,8 +11,8 @@ const BEATS_PER_LEASE = 3;
 export class Lease {
   private readonly released = new AbortController();
   private last: string = FIRST_HEARTBEAT;
-  /** As the server has granted it. */
-  private seconds = LEASE_SECONDS;
+  /** As asked for, and then as the server has granted it. */
+  private seconds: number;
   private expiry?: NodeJS.Timeout;
 
   /** `giveUp` is called when the item's tools must end. */
@@ -20,7 +20,9 @@ export class Lease {
     private readonly item: WorkItem,
     private readonly heartbeatMs: number,
     private readonly giveUp: () => void,
-  ) {}
+  ) {
+    this.seconds = Math.max(LEAST_SECONDS, Math.ceil((heartbeatMs * BEATS_PER_LEASE) / 1000));
+  }
 
   /** Resolves once the first heartbeat has been answered, or the item has been given up. */
   async take(): Promise<void> {
