@@ -489,7 +489,7 @@ it('leaves a baton in which no call that the server has closed counts as having 
   const write = (file_path) => ({ use: 'write', input: { file_path, content: '' } });
   const ask = { use: 'ask_user', input: { question: 'Which colour?' } };
   const calls = [bash('npm test'), write('begun.ts'), bash('make lint'), bash('make docs'), write('unasked.ts'), ask];
-  const { member } = await hostedTeam(world, [{ calls }], { approval_mode: 'always-ask' });
+  const { member } = await hostedTeam(world, [{ calls }, { status: 400 }], { approval_mode: 'always-ask' });
   const session = await Hosted.start(member, 'Fix the cart.', checkout());
   const [test, begun, lint] = (await session.idle()).event_ids;
   const confirm = (tool_use_id, result) => ({ type: 'user.tool_confirmation', tool_use_id, result });
@@ -502,6 +502,8 @@ it('leaves a baton in which no call that the server has closed counts as having 
   expect(baton).toMatchObject({ files_touched: ['begun.ts'], open_questions: ['Which colour?'] });
   expect(baton.summary).toContain('`npm test` was started, and its outcome is unknown');
   expect(baton.summary).not.toMatch(/Failing|make/);
+  await session.turn('Now the receipt.');
+  expect((await member.list('/v1/handoffs'))[0].summary).toMatch(/without a reply[^`]*$/);
 });
 
 describe('a long conversation', () => {

@@ -17,6 +17,8 @@ interface OpenCall {
   names: string[];
   action: Action;
   firstEdit: boolean;
+  /** No result will come. It is worth a mention only until the work goes on. */
+  isLost?: true;
 }
 
 /**
@@ -158,7 +160,7 @@ function noteRequest(notes: WorkNotes, text: string): void {
     turnUsedTools: false,
     betweenTurns: false,
   });
-  notes.openCalls = notes.openCalls.filter(({ action }) => action.kind !== 'ask');
+  notes.openCalls = notes.openCalls.filter(({ action, isLost }) => action.kind !== 'ask' && !isLost);
 }
 
 /** Whether the turn that is ending gave an account of work done or, failing that, the fullest answer so far. */
@@ -172,6 +174,7 @@ function noteReply(notes: WorkNotes, text: string): void {
 }
 
 function noteCall(notes: WorkNotes, names: string[], action: Action): void {
+  notes.openCalls = notes.openCalls.filter(({ isLost }) => !isLost);
   const open = (kept: Action, firstEdit = false): void => {
     notes.openCalls = [...notes.openCalls, { names, action: kept, firstEdit }].slice(-KEPT.openCalls);
   };
@@ -208,11 +211,12 @@ function noteCall(notes: WorkNotes, names: string[], action: Action): void {
 
 type Result = Extract<NewEvent, { type: 'agent.tool_result' | 'user.tool_result' | 'user.custom_tool_result' }>;
 
-/** A call that the server has closed has not failed. One whose outcome is unknown stays open, as if it had no result. */
+/** A call that the server has closed has not failed. */
 function noteResult(notes: WorkNotes, name: string | undefined, result: Result): void {
   const [text, isError] = [textOf(result.content), result.is_error ?? false];
   const call = notes.openCalls.findLast(({ names }) => name === undefined || names.includes(name));
-  if (!call || result.outcome === 'unknown') return;
+  if (call && result.outcome === 'unknown') call.isLost = true;
+  if (!call || call.isLost) return;
   notes.openCalls = notes.openCalls.filter((other) => other !== call);
   const { action } = call;
 
