@@ -566,53 +566,52 @@ describe("one member's tools", () => {
   });
 });
 
-describe('when the workers are killed', () => {
-  /** In the middle of a call. Their lease is then cut short, since their clock cannot be moved. */
-  async function killDuring(held: ReturnType<typeof heldStep>, session: Hosted) {
-    await held.reached;
-    await Promise.all(workers.map((worker) => worker.close()));
-    await world.sql('UPDATE sessions SET step_due_at = now() WHERE id = $1', session.id);
-    await world.sql('UPDATE outbox SET due_at = now() WHERE subject_id = $1', session.id);
-    await world.sql('DELETE FROM bullmq.job');
-    workers = [world.startWorkerProcess(), world.startWorkerProcess()];
+describe('when the workers are killed in the middle of a call', () => {
+  let [clean, retried, spent, runner, model] = [];
+
+  async function afterOneTool(member: Member) {
+    const session = await Hosted.start(member);
+    await (await HandRunner.take(member)).result(await session.event('agent.tool_use'));
+    return session;
   }
 
-  it('another takes the step over, and the log is that of a clean run but for the retry', async () => {
-    const held = heldStep();
+  beforeAll(async () => {
+    const [held, lastTry] = [heldStep(), heldStep()];
     const { member } = await team([BASH, { say: 'Done.' }, BASH, held.step, { say: 'Done.' }]);
-    const run = async () => {
-      const session = await Hosted.start(member);
-      await (await HandRunner.take(member)).result(await session.event('agent.tool_use'));
-      return session;
-    };
-    const clean = await run();
+    const unlucky = await team([{ status: 500, times: 4, headers: { 'retry-after-ms': '0' } }, lastTry.step]);
+    clean = await afterOneTool(member);
     await clean.event('agent.message');
+    [retried, spent, model] = [await afterOneTool(member), await Hosted.start(unlucky.member), unlucky.model];
+    runner = await HandRunner.take(unlucky.member);
+    await Promise.all([held.reached, lastTry.reached]);
 
-    const session = await run();
-    await killDuring(held, session);
-    await session.event('agent.message');
+    await Promise.all(workers.map((worker) => worker.close()));
+    // Their leases are cut short, since the clock of a process cannot be moved.
+    await world.sql('UPDATE sessions SET step_due_at = now() WHERE id = ANY ($1)', [retried.id, spent.id]);
+    await world.sql('UPDATE outbox SET due_at = now() WHERE subject_id = ANY ($1)', [retried.id, spent.id]);
+    await world.sql('DELETE FROM bullmq.job');
+    workers = [world.startWorkerProcess(), world.startWorkerProcess()];
+  });
 
-    expect(await session.types()).toEqual(
+  it('another takes the step over, and the log is that of a clean run but for the retry', async () => {
+    await retried.event('agent.message');
+
+    expect(await retried.types()).toEqual(
       (await clean.types()).toSpliced(-2, 0, 'session.status_rescheduled', 'session.status_running'),
     );
+    expect((await retried.event('session.status_rescheduled')).cause.code).toBe('worker_lost');
   });
 
   it("on a step's last try, the session fails with an error and an idle event, once, and nothing after", async () => {
-    const held = heldStep();
-    const { member, model } = await team([{ status: 500, times: 4, headers: { 'retry-after-ms': '0' } }, held.step]);
-    const session = await Hosted.start(member);
-    const runner = await HandRunner.take(member);
-
-    await killDuring(held, session);
-    await session.idle();
-    await runner.post(`${session.path}/events`, { events: [{ type: 'carryover.git_state' }] });
+    await spent.idle();
+    await runner.post(`${spent.path}/events`, { events: [{ type: 'carryover.git_state' }] });
     await runner.stop({ force: true, failure: 'memory_unavailable' });
 
-    const events = await session.events('include_extensions=true');
+    const events = await spent.events('include_extensions=true');
     expect(events.slice(events.findIndex(({ type }) => type === 'session.error'))).toMatchObject([
       { error: { code: 'worker_lost', retry_status: { type: 'exhausted' } } },
       { type: 'session.status_idle', stop_reason: { type: 'retries_exhausted' } },
     ]);
-    expect([await statesOf(session), model.calls.length]).toEqual([['failed'], 5]);
+    expect([await statesOf(spent), model.calls.length]).toEqual([['failed'], 5]);
   });
 });

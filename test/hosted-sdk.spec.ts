@@ -29,7 +29,7 @@ async function serve(script: Script, { tools = [TOOLSET] as object[], maxIdleMs 
   const { id } = await sdk.beta.sessions.create({ agent: agent.id, environment_id: environment.id, resources });
   await sdk.beta.sessions.events.send(id, { events: [{ type: 'user.message', content: text('Go.') }] });
   // The worker learns that it must stop at a heartbeat, which comes after half of this.
-  await world.sql('UPDATE work_items SET ttl_seconds = 5 WHERE session_id = $1', id);
+  if (script[0] === STUCK) await world.sql('UPDATE work_items SET ttl_seconds = 5 WHERE session_id = $1', id);
 
   const workdir = mkdtempSync(join(tmpdir(), 'carryover-worker-'));
   const stopping = new AbortController();
