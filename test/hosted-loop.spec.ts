@@ -1,5 +1,6 @@
 // What the loop sends to a model, and what it makes of the answers.
 import { describe, expect, it } from '@jest/globals';
+import { LIMITS } from '#libs/contract';
 import { Agent, checkout } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { catalogOf, HandRunner, Hosted, hostedTeam, text } from './support/hosted.js';
@@ -238,6 +239,31 @@ describe('a provider that refuses', () => {
 
     expect(await session.idle()).toEqual({ type: 'end_turn' });
   });
+});
+
+it('checks the revision again before each call, and neither uses nor repeats a value that would run a command', async () => {
+  const { member, model } = await hostedTeam(world);
+  const session = await Hosted.create(member);
+  await world.sql(
+    `UPDATE workspace_revisions SET descriptor = jsonb_set(descriptor::jsonb, '{embedding}', '{"id": "!cat walrus"}') WHERE tenant_id = $1`,
+    member.about.tenantId,
+  );
+
+  await session.turn('Go.');
+
+  expect([(await session.event('session.error')).error.code, model.calls]).toEqual(['model_unavailable', []]);
+  expect(JSON.stringify(await session.events()) + world.logs.join('')).not.toContain('cat walrus');
+});
+
+it.each([
+  ['text', { say: 'x'.repeat(LIMITS.replyText + 1) }],
+  ['calls', { calls: Array.from({ length: LIMITS.replyCalls + 1 }, () => bash()) }],
+])('stores nothing of a reply that is over the limit on %s, and does not ask again', async (_, reply) => {
+  const { member, model } = await hostedTeam(world, [reply]);
+  const session = await Hosted.start(member);
+
+  expect([(await session.event('session.error')).error.code, model.calls.length]).toEqual(['model_reply_too_long', 1]);
+  expect((await session.types()).filter((type) => type.startsWith('agent.'))).toEqual([]);
 });
 
 it('asks again at once, and only once, when the provider hangs up before it answers', async () => {
