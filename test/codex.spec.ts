@@ -118,8 +118,12 @@ describeWith('codex', 'Codex', (program) => {
     await laptop.json('connect', 'codex');
     expect(await doctor()).toMatchObject({ status: 'ok' });
 
-    const leave = viaScript('mcp__carryover__create_handoff', { summary: 'Mow the lawn' });
-    const model = await startScriptedModel([{ say: 'One wall is left.' }, leave, { say: 'Left it.' }]);
+    // By then another session of the same process has been heard from more recently.
+    const leave = async () => {
+      await server.turn((await start()).id, 'Meanwhile');
+      return viaScript('mcp__carryover__create_handoff', { summary: 'Mow the lawn' });
+    };
+    const model = await startScriptedModel([{ say: 'One wall is left.' }, leave]);
     const server = await codex.serve(model.url);
     const start = async (more = {}) => (await server.call('thread/start', { cwd: laptop.repository, ...more })).thread;
     try {

@@ -67,13 +67,12 @@ export class Codex {
       if (error) throw new Error(`${method}: ${error.message}`);
       return result;
     };
-    let turns = 0;
     await call('initialize', { clientInfo: { name: 'test', version: '1' } });
     return {
       call,
       async turn(threadId: string, text: string) {
-        await call('turn/start', { threadId, input: [{ type: 'text', text }] });
-        await running.untilPrinted(new RegExp(`("turn/completed".*){${++turns}}`, 's'));
+        const { turn } = await call('turn/start', { threadId, input: [{ type: 'text', text }] });
+        await running.untilPrinted(new RegExp(`"turn/completed".*${turn.id}`));
       },
       quit() {
         running.child.stdin!.end();
