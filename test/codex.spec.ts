@@ -7,7 +7,7 @@ import { Laptop } from './support/laptop.js';
 import { Machine } from './support/machine.js';
 import { describeWith } from './support/programs.js';
 import { claudeEnv, Codex, viaScript } from './support/real-agents.js';
-import { startScriptedModel } from './support/scripted-model.js';
+import { heldStep, startScriptedModel } from './support/scripted-model.js';
 import { useWorld } from './support/world.js';
 
 /** Codex's own sandbox needs kernel features that a container may lack. */
@@ -86,15 +86,18 @@ describeWith('codex', 'Codex', (program) => {
   it("records a subagent's work in its parent's session, and is briefed again after a compaction", async () => {
     await laptop.pipe('The shed is green.', 'memory', 'write', 'shed.md', '-', '--shared');
     const inCollaboration = (use: string, input: object) => ({ use, namespace: 'collaboration', input });
-    const main = [
-      inCollaboration('spawn_agent', { task_name: 'lister', message: 'List the files' }),
-      { ...inCollaboration('wait_agent', { timeout_ms: 60_000 }), inputTokens: 900_000 },
+    // The subagent ends only once it is waited for. The tokens that come with the wait bring on the compaction.
+    const wait = heldStep();
+    wait.answer({ ...inCollaboration('wait_agent', { timeout_ms: 60_000 }), inputTokens: 900_000 });
+    const main = [() => inCollaboration('spawn_agent', { task_name: 'lister', message: 'List the files' }), wait.step];
+    const subagent = [
+      () => wait.reached.then(() => viaScript('exec_command', { cmd: 'ls' })),
+      () => ({ say: 'A README.' }),
     ];
-    const subagent = [viaScript('exec_command', { cmd: 'ls' }), { say: 'A README.' }];
-    const step = (body) =>
-      (JSON.stringify(body).includes('NEW_TASK\\nTask name: /root/lister') ? subagent : main).shift() ?? {
-        say: 'Done.',
-      };
+    const step = (body) => {
+      const script = JSON.stringify(body).includes('NEW_TASK\\nTask name: /root/lister') ? subagent : main;
+      return script.shift()?.(body) ?? { say: 'Done.' };
+    };
 
     const run = await codex.exec([...UNCONFINED, 'Delegate'], Array(6).fill(step));
 

@@ -77,7 +77,8 @@ export class Turn {
     const edge = { moment, at: Date.parse(at), offset, text: text && fingerprint(text) };
     this.state.edge = moment === 'prompt' || moment === 'turn_end' ? edge : undefined;
     if (before?.moment !== moment || Math.abs(edge.at - before.at) > DOUBLE_MS) return false;
-    return edge.text ? edge.text === before.text : offset === before.offset;
+    // A transcript may grow between the two runs. A prompt with no text is in the transcript, so nothing is lost with it.
+    return edge.text ? edge.text === before.text : moment === 'prompt' || offset === before.offset;
   }
 
   start(note: Note): void {
