@@ -53,18 +53,35 @@ function sshd() {
 }
 
 /** Always the pinned copy, never one that the machine has. */
-function claude() {
-  const name = '@anthropic-ai/claude-code';
+function agent(program, name) {
   const manifest = (folder) => {
     const path = join(folder, 'package.json');
     return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
   };
-  const path = join(PROGRAMS, 'node_modules/.bin/claude');
+  const path = join(PROGRAMS, 'node_modules/.bin', program);
   const pinned = manifest(PROGRAMS).dependencies[name];
   const ready = () => existsSync(path) && manifest(join(PROGRAMS, 'node_modules', name))?.version === pinned;
   if (!ready()) attempt('npm', 'ci', '--prefix', PROGRAMS, '--ignore-scripts=false', '--loglevel=error');
   return ready() ? path : undefined;
 }
+
+/** Those of the slow suite. opencode's package for one platform saves fetching the three others that npm would pick. */
+function slowAgent(name, program) {
+  const folder = join(PROGRAMS, 'slow');
+  const read = (path) => (existsSync(join(folder, path)) ? JSON.parse(readFileSync(join(folder, path), 'utf8')) : {});
+  const pinned = read('package-lock.json').packages[`node_modules/${name}`]?.version;
+  // npm writes this file last, so an install that was cut short is done again.
+  const ready = () => read('node_modules/.package-lock.json').packages?.[`node_modules/${name}`]?.version === pinned;
+  if (pinned && !ready()) attempt('npm', 'ci', '--prefix', folder, '--ignore-scripts', '--loglevel=error');
+  return pinned && ready() ? join(folder, 'node_modules', program) : undefined;
+}
+
+const OPENCODE = `opencode-${process.platform}-${process.arch}`;
+const SLOW_AGENTS = {
+  gemini: () => slowAgent('@google/gemini-cli', '.bin/gemini'),
+  opencode: () => slowAgent(OPENCODE, `${OPENCODE}/bin/opencode`),
+  pi: () => slowAgent('@mariozechner/pi-coding-agent', '.bin/pi'),
+};
 
 /** The path is that of the bin folder, as CARRYOVER_PG_BIN takes it. */
 async function postgres(major) {
@@ -74,9 +91,11 @@ async function postgres(major) {
 
 const FINDERS = {
   chromium,
-  claude,
+  claude: () => agent('claude', '@anthropic-ai/claude-code'),
+  codex: () => agent('codex', '@openai/codex'),
   'redis-server': redisServer,
   sshd,
+  ...SLOW_AGENTS,
   'postgres-15': () => postgres(15),
   'postgres-18': () => postgres(18),
 };
@@ -85,7 +104,9 @@ const name = process.argv[2];
 try {
   if (!Object.hasOwn(FINDERS, name)) throw new Error(`Choose one of: ${Object.keys(FINDERS).join(', ')}.`);
   mkdirSync(INSTALLED, { recursive: true });
-  const path = await withLock(join(INSTALLED, 'locks', name), async () => FINDERS[name]());
+  // One `npm ci` installs all the agents of a suite.
+  const lock = name in SLOW_AGENTS ? 'slow' : name === 'codex' ? 'claude' : name;
+  const path = await withLock(join(INSTALLED, 'locks', lock), async () => FINDERS[name]());
   if (!path) throw new Error(`No package manager on this machine could install ${name}.`);
   console.log(path);
 } catch (error) {
