@@ -57,7 +57,7 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     const calls = ['write_file', 'run_shell_command', 'invoke_agent', '  run_shell_command', '  complete_task'];
     expect(await gemini.story(first)).toEqual([goal, 'Writing it.', ...calls, reply]);
     expect(await gemini.story(second)).toEqual(['Carry on', leave.use, 'Carried on.']);
-    await gemini.expectImportToAddNothing();
+    await gemini.expectImportToAgree();
   });
 
   it('repeats nothing when it is resumed, compacted and forked', async () => {
@@ -83,7 +83,7 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     expect(await gemini.story(first)).toEqual(['Paint the shed', long, ...secondTurn]);
     expect(await gemini.story(fork)).toEqual(['Make it blue', 'Blue it is.']);
     expect(fork.forked_from).toMatchObject({ session_id: first.id });
-    await gemini.expectImportToAddNothing();
+    await gemini.expectImportToAgree();
   });
 
   gemini.itResumesClaudeCode();

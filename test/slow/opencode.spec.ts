@@ -62,7 +62,7 @@ describeWith('opencode', 'opencode', (path) => {
     await opencode.expectHandoff({ from_session_id: fork.id, summary: 'Mow the lawn' });
     expect(await opencode.story(first)).toEqual([goal, 'write', 'bash', 'task', '  A README.', reply]);
     expect(await opencode.story(fork)).toEqual(['Carry on', leave.use, '(compacted)', 'Carried on.']);
-    await opencode.expectImportToAddNothing();
+    await opencode.expectImportToAgree();
   });
 
   opencode.itResumesClaudeCode();

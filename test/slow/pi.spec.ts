@@ -38,7 +38,7 @@ describeWith('pi', 'pi', (path) => {
     await pi.expectHandoff({ from_session_id: first.id, accepted_by_session_id: second.id });
     expect(await pi.story(first)).toEqual([goal, 'write', 'bash', reply]);
     expect(await pi.story(second)).toEqual(['Carry on', 'Carried on.']);
-    await pi.expectImportToAddNothing();
+    await pi.expectImportToAgree();
   });
 
   it('keeps compaction, forks and new sessions apart, with its extension installed twice', async () => {

@@ -9,7 +9,7 @@ import { textOf } from '#libs/contract';
 import { Laptop } from './laptop.js';
 import { Machine, type Running } from './machine.js';
 import type { Script } from './scripted-model.js';
-import { useWorld } from './world.js';
+import { type Member, useWorld } from './world.js';
 
 interface Model {
   url: string;
@@ -44,14 +44,14 @@ async function startDeadEnd() {
 export class RealAgent {
   laptop: Laptop;
   model: Model;
+  private readonly world = useWorld();
   private running?: Running;
 
   constructor(private readonly driver: Driver) {
-    const world = useWorld();
     let deadEnd: Awaited<ReturnType<typeof startDeadEnd>>;
 
     beforeEach(async () => {
-      this.laptop = await Laptop.of(await world.newMember());
+      this.laptop = await Laptop.of(await this.world.newMember());
       [this.model, deadEnd] = await Promise.all([driver.startModel(), startDeadEnd()]);
       this.install(deadEnd.env);
       await this.laptop.json('connect', driver.harness);
@@ -106,13 +106,15 @@ export class RealAgent {
     return sessions.toSorted((a, b) => a.created_at.localeCompare(b.created_at));
   }
 
-  events({ id }: { id: string }) {
-    return this.laptop.member.list(`/v1/sessions/${id}/events?include_extensions=true&limit=1000`);
+  events({ id }: { id: string }, member = this.laptop.member) {
+    return member.list(`/v1/sessions/${id}/events?include_extensions=true&limit=1000`);
   }
 
   /** What was said and which tools were called, in order. A subagent's part is indented. */
-  async story(session: { id: string }) {
-    const told = (await this.events(session)).filter(({ type }) => /^(user|agent)\.(message|tool_use|thr)/.test(type));
+  async story(session: { id: string }, member?: Member) {
+    const told = (await this.events(session, member)).filter(({ type }) =>
+      /^(user|agent)\.(message|tool_use|thr)/.test(type),
+    );
     const wordsOf = ({ type, name, content }) => name ?? (type.endsWith('compacted') ? '(compacted)' : textOf(content));
     return told.map((event) => (event.subagent_id ? '  ' : '') + wordsOf(event));
   }
@@ -121,14 +123,27 @@ export class RealAgent {
     expect(await this.laptop.member.list('/v1/handoffs')).toContainEqual(expect.objectContaining(fields));
   }
 
-  /** Importing what was captured must find all of it there already. */
-  async expectImportToAddNothing() {
+  /** An import adds nothing to what was captured, and gives a member who has none of it the same sessions. */
+  async expectImportToAgree() {
+    const { laptop, driver } = this;
     const counts = async () => (await this.sessions()).map(({ id, event_count }) => [id, event_count]);
     const before = await counts();
-    const report = await this.laptop.json('import', '--yes');
-    const own = (await this.sessions()).filter(({ harness }) => harness === this.driver.harness);
-    for (const { external_id } of own) expect(JSON.stringify(report)).toContain(external_id);
+    await laptop.json('import', '--yes');
     expect(await counts()).toEqual(before);
+
+    const newcomer = await this.world.newMember();
+    laptop.signInAs(newcomer);
+    await laptop.json('import', '--yes');
+    laptop.signInAs(laptop.member);
+    const accountOf = async (member: Member) => {
+      const own = (await member.list('/v1/sessions')).filter(({ harness }) => harness === driver.harness);
+      const entries = own.map(async (one) => [
+        one.external_id,
+        [Boolean(one.forked_from), await this.story(one, member)],
+      ]);
+      return Object.fromEntries(await Promise.all(entries));
+    };
+    expect(await accountOf(newcomer)).toEqual(await accountOf(laptop.member));
   }
 
   itResumesClaudeCode() {
@@ -166,7 +181,7 @@ export class RealAgent {
         forked_from: { session_id: source.id, seq: source.event_count },
       });
       expect(await this.story(continued)).toEqual(['Finish it', 'Finished.']);
-      await this.expectImportToAddNothing();
+      await this.expectImportToAgree();
       expect(await laptop.json('resume', continued.id, ...where, '--print')).toMatchObject({
         path: null,
         argv: plan.argv,

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { headerOf, recordsIn } from '../look-up.js';
 import { remembered } from '../remembered.js';
-import { type Fields, stringOf } from '../values.js';
+import { type Fields, fieldsOf, stringOf } from '../values.js';
 import { ownerOf, projectOf } from './folders.js';
 import { textOf } from './parts.js';
 
@@ -28,30 +28,41 @@ function parentNamedBy({ type, content }: Fields, path: string): string | undefi
   return file && stringOf(headerOf(resolve(ownerOf(projectOf(path)) ?? '/', file)).sessionId);
 }
 
+function forkIn(path: string, start: number): Survey['fork'] {
+  const [, notice = {}] = recordsIn(path);
+  const parent = parentNamedBy(notice, path);
+  if (!parent) return undefined;
+  let lastCopyAt = 0;
+  for (const { timestamp } of recordsIn(path)) {
+    if (millisOf(timestamp) < start) lastCopyAt = Math.max(lastCopyAt, millisOf(timestamp));
+  }
+  return { parent, lastCopyAt };
+}
+
 /**
  * To shorten its history, Gemini CLI writes all that it keeps again, with new ids and times, and then a patch that removes
- * the rest. Such a run opens with a summary or with the session's context.
+ * the rest. Such a run opens with the session's context, or with a summary just after the file has been reopened.
  */
-export const surveyOf = remembered((path): Survey => {
-  const header = headerOf(path);
-  const subagentId = header.kind === 'subagent' ? stringOf(header.sessionId) : undefined;
-  const survey: Survey = { subagentId, summaries: new Set(), repeats: new Set(), final: false };
-  let parent: string | undefined;
-  let [isFirst, isRepeating] = [true, false];
+function repeatsIn(path: string): Pick<Survey, 'summaries' | 'repeats'> {
+  const [summaries, repeats] = [new Set<unknown>(), new Set<unknown>()];
+  let [isFirst, isReopened, isRepeating] = [true, false, false];
   for (const record of recordsIn(path)) {
+    const text = record.type === 'user' ? textOf(record.content) : '';
+    const isSummary = isReopened && text.includes('<state_snapshot>');
+    isReopened = 'sessionId' in fieldsOf(record.$set);
     // Only a reply that comes fresh from the model is a bare string.
-    if ('$patch' in record || typeof record.content === 'string') isRepeating = false;
+    if (isReopened || '$patch' in record || typeof record.content === 'string') isRepeating = false;
     if (!('id' in record)) continue;
-    if (isFirst) parent = parentNamedBy(record, path);
-    const at = millisOf(record.timestamp);
-    if (parent && at < millisOf(header.startTime)) survey.fork = { parent, lastCopyAt: at };
-
-    const text = record.type === 'user' ? textOf(record.content).trim() : '';
-    const isSummary = text.endsWith('</state_snapshot>') || text.includes('<state_snapshot>\n');
-    if (isSummary && !isRepeating) survey.summaries.add(record.id);
-    else if (isRepeating) survey.repeats.add(record.id);
+    if (isSummary) summaries.add(record.id);
+    else if (isRepeating) repeats.add(record.id);
     isRepeating ||= isSummary || (isSessionContext(text) && !isFirst);
     isFirst = false;
   }
-  return survey;
+  return { summaries, repeats };
+}
+
+export const surveyOf = remembered((path): Survey => {
+  const header = headerOf(path);
+  const subagentId = header.kind === 'subagent' ? stringOf(header.sessionId) : undefined;
+  return { subagentId, fork: forkIn(path, millisOf(header.startTime)), ...repeatsIn(path), final: false };
 });
