@@ -7,7 +7,7 @@ import { Laptop } from './support/laptop.js';
 import { Machine } from './support/machine.js';
 import { describeWith } from './support/programs.js';
 import { claudeEnv, Codex, viaScript } from './support/real-agents.js';
-import { startScriptedModel } from './support/scripted-model.js';
+import { heldStep, startScriptedModel } from './support/scripted-model.js';
 import { useWorld } from './support/world.js';
 
 /** Codex's own sandbox needs kernel features that a container may lack. */
@@ -56,7 +56,7 @@ describeWith('codex', 'Codex', (program) => {
     for (const fact of [goal, reply, 'discount.js', cmd, 'Round half up']) expect(briefing).toContain(fact);
     await laptop.settled();
     expect(await handoffsFrom(first)).toMatchObject([
-      { state: 'accepted', accepted_by_session_id: (await laptop.session(second)).id, files: ['discount.js'] },
+      { state: 'accepted', accepted_by_session_id: (await laptop.session(second)).id, files_touched: ['discount.js'] },
     ]);
     expect(await laptop.session(first)).toMatchObject({ harness: 'codex', state: 'closed', branch: 'main' });
 
@@ -86,15 +86,18 @@ describeWith('codex', 'Codex', (program) => {
   it("records a subagent's work in its parent's session, and is briefed again after a compaction", async () => {
     await laptop.pipe('The shed is green.', 'memory', 'write', 'shed.md', '-', '--shared');
     const inCollaboration = (use: string, input: object) => ({ use, namespace: 'collaboration', input });
-    const main = [
-      inCollaboration('spawn_agent', { task_name: 'lister', message: 'List the files' }),
-      { ...inCollaboration('wait_agent', { timeout_ms: 60_000 }), inputTokens: 900_000 },
+    // The subagent ends only once it is waited for. The tokens that come with the wait bring on the compaction.
+    const wait = heldStep();
+    wait.answer({ ...inCollaboration('wait_agent', { timeout_ms: 60_000 }), inputTokens: 900_000 });
+    const main = [() => inCollaboration('spawn_agent', { task_name: 'lister', message: 'List the files' }), wait.step];
+    const subagent = [
+      () => wait.reached.then(() => viaScript('exec_command', { cmd: 'ls' })),
+      () => ({ say: 'A README.' }),
     ];
-    const subagent = [viaScript('exec_command', { cmd: 'ls' }), { say: 'A README.' }];
-    const step = (body) =>
-      (JSON.stringify(body).includes('NEW_TASK\\nTask name: /root/lister') ? subagent : main).shift() ?? {
-        say: 'Done.',
-      };
+    const step = (body) => {
+      const script = JSON.stringify(body).includes('NEW_TASK\\nTask name: /root/lister') ? subagent : main;
+      return script.shift()?.(body) ?? { say: 'Done.' };
+    };
 
     const run = await codex.exec([...UNCONFINED, 'Delegate'], Array(6).fill(step));
 
@@ -118,8 +121,12 @@ describeWith('codex', 'Codex', (program) => {
     await laptop.json('connect', 'codex');
     expect(await doctor()).toMatchObject({ status: 'ok' });
 
-    const leave = viaScript('mcp__carryover__create_handoff', { summary: 'Mow the lawn' });
-    const model = await startScriptedModel([{ say: 'One wall is left.' }, leave, { say: 'Left it.' }]);
+    // By then another session of the same process has been heard from more recently.
+    const leave = async () => {
+      await server.turn((await start()).id, 'Meanwhile');
+      return viaScript('mcp__carryover__create_handoff', { summary: 'Mow the lawn' });
+    };
+    const model = await startScriptedModel([{ say: 'One wall is left.' }, leave]);
     const server = await codex.serve(model.url);
     const start = async (more = {}) => (await server.call('thread/start', { cwd: laptop.repository, ...more })).thread;
     try {

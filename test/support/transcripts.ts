@@ -1,52 +1,68 @@
-// For the unit tests of a harness's adapter.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { afterEach, beforeEach } from '@jest/globals';
-import { NewEvent, type NewEventInput, type Recorder, textOf } from '#libs/contract';
-import { recordsIn } from '../../libs/harnesses/src/look-up.js';
+// Small transcripts in the formats that `carryover import` reads.
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 
-/** A machine whose home folder is new in each test. */
-export function useHome() {
-  const home = {
-    userHome: '',
-    env: {} as Record<string, string>,
-    /** A list is written as JSON lines. */
-    write(name: string, content: string | Buffer | object[]) {
-      const path = join(home.userHome, name);
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(
-        path,
-        Array.isArray(content) ? content.map((line) => `${JSON.stringify(line)}\n`).join('') : content,
-      );
-      return path;
-    },
-  };
-  beforeEach(() => void Object.assign(home, { userHome: mkdtempSync(join(tmpdir(), 'carryover-home-')), env: {} }));
-  afterEach(() => rmSync(home.userHome, { recursive: true }));
-  return home;
+const START = Date.parse('2025-03-04T09:00:00Z');
+
+/** That many seconds into every transcript. */
+export const at = (seconds: number) => new Date(START + seconds * 1000).toISOString();
+
+/** A string among the records is a line as it stands. */
+export const jsonl = (records: unknown[]) =>
+  records.map((record) => `${typeof record === 'string' ? record : JSON.stringify(record)}\n`).join('');
+
+export function save(path: string, content: string | Buffer | unknown[]) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, Array.isArray(content) ? jsonl(content) : content);
+  return path;
 }
 
-export const eventsIn = (recorder: Recorder, path: string) =>
-  [...recordsIn(path)].flatMap((record) => recorder.eventsOf(record, path));
-
-/** A line for each event that the server would store: it must be valid, and the first with its key. */
-export function gistOf(events: NewEventInput[]) {
-  const stored = events.filter(({ key }, index) => !key || events.findIndex((other) => other.key === key) === index);
-  return stored.map((raw) => {
-    const event = NewEvent.parse(raw);
-    return [event.type, event.is_error && 'failed', event.name, textOf(event.content)].filter(Boolean).join(' ');
+/** The contents take turns, from the user's on, a second apart. */
+export function claudeRecords(sessionId: string, cwd: string, contents: unknown[], fields = {}) {
+  return contents.map((content, index) => {
+    const role = index % 2 === 0 ? 'user' : 'assistant';
+    const message = { role, content, ...(role === 'assistant' && { model: 'claude-test' }) };
+    return {
+      type: role,
+      uuid: randomUUID(),
+      sessionId,
+      cwd,
+      gitBranch: 'fix-cart',
+      timestamp: at(index),
+      message,
+      ...fields,
+    };
   });
 }
 
-export const second = (n: number) => new Date(Date.UTC(2026, 0, 31, 9, 0, n)).toISOString();
+/** Each entry follows the last that is no sidecar, unless it names its parent. */
+export function opensreRecords(id: string, cwd: string, entries: Record<string, unknown>[]) {
+  let tip: unknown = null;
+  const linked = entries.map((fields, index) => {
+    const entry = { id: `e${index}`, parent_id: tip, timestamp: at(index).replace('Z', '+00:00'), ...fields };
+    if (!fields.sidecar) tip = entry.id;
+    return entry;
+  });
+  return [{ type: 'session', version: 2, id, created_at: at(0), cwd }, ...linked];
+}
 
-export const CONTINUATION = {
-  cwd: '/work/Web Shop',
-  title: 'Paint the shed',
-  source: { sessionId: 'sesn_1', seq: 7 },
-  messages: [
-    { role: 'user', text: '/tmp is full' },
-    { role: 'assistant', text: 'Emptied it.' },
-  ],
+export const opensre = {
+  message: (role: string, content: string, more = {}) => ({ type: 'message', role, content, ...more }),
+  custom: (type: string, more: object) => ({ type: 'custom_message', custom_type: type, ...more }),
+  stub: (text: string, kind = 'chat') => opensre.custom('turn_stub', { kind, text }),
+};
+
+export function penguinRecords(id: string, workspace: string, payloads: Record<string, unknown>[]) {
+  const meta = { session_id: id, provider: 'acme', model_id: 'acme-large', workspace };
+  return [meta, ...payloads].map((payload, index) => ({
+    timestamp: at(index),
+    type: payload === meta ? 'session_meta' : 'role' in payload ? 'model_msg' : 'event_msg',
+    payload,
+  }));
+}
+
+export const penguin = {
+  text: (role: string, text: string, more = {}) => ({ type: 'text', role, text, ...more }),
+  request: (status: string, ...payloads) => [{ type: 'request_begin' }, ...payloads, { type: 'request_end', status }],
 };

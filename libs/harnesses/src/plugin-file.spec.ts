@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { useHome } from '../../../test/support/transcripts.js';
+import { useHome } from '../../../test/support/adapters.js';
 import { opencodeConnector } from './opencode/connector.js';
 import { piConnector } from './pi/connector.js';
 

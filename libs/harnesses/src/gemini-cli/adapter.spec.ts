@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/transcripts.js';
+import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/adapters.js';
 import { geminiArchive } from './archive.js';
 import { geminiConnector as connector } from './connector.js';
 import { geminiRecorder as recorder } from './recorder.js';

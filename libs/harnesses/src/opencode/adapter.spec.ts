@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { CONTINUATION, gistOf, useHome } from '../../../../test/support/transcripts.js';
+import { CONTINUATION, gistOf, useHome } from '../../../../test/support/adapters.js';
 import { opencodeArchive } from './archive.js';
 import { opencodeRecorder } from './recorder.js';
 import { opencodeResumer } from './resumer.js';

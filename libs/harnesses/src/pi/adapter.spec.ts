@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/transcripts.js';
+import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/adapters.js';
 import { piArchive } from './archive.js';
 import { piRecorder } from './recorder.js';
 import { piResumer } from './resumer.js';
