@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { startGeminiModel } from '../support/gemini-model.js';
@@ -60,7 +60,11 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     await gemini.expectImportToAgree();
   });
 
-  it('repeats nothing when it is resumed, compacted and forked', async () => {
+  it('repeats nothing when it is resumed, compacted and forked, with its hooks installed twice', async () => {
+    const settings = join(gemini.laptop.folder, '.gemini/settings.json');
+    const { hooks, ...rest } = JSON.parse(readFileSync(settings, 'utf8'));
+    for (const [{ hooks: ours }] of Object.values(hooks)) ours.push({ ...ours[0], name: 'again' });
+    writeFileSync(settings, JSON.stringify({ hooks, ...rest }));
     const long = `The planks left are ${Array.from({ length: 1500 }, (_, n) => n * n).join(', ')}.`;
     await gemini.run('Paint the shed', [{ say: long }]);
     const [first] = await gemini.sessions();

@@ -1,3 +1,5 @@
+import { copyFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { describeWith } from '../support/programs.js';
 import { RealAgent } from '../support/real-agent.js';
@@ -35,8 +37,10 @@ describeWith('opencode', 'opencode', (path) => {
     oneTurn: (prompt, args) => ['run', ...args, prompt],
   });
 
-  it('works while the server is away, and hands its work to a fork, which repeats nothing and calls an MCP tool', async () => {
+  it('works with no server and its plugin installed twice, and hands its work to a fork, which repeats nothing and calls an MCP tool', async () => {
     const [goal, reply, command] = ['Add a "discount" helper', 'The rounding is still wrong.', 'sh check-rounding.sh'];
+    const plugins = join(opencode.laptop.folder, '.config/opencode/plugins');
+    copyFileSync(join(plugins, 'carryover.js'), join(plugins, 'again.js'));
     opencode.laptop.network.down();
     await opencode.run(goal, [
       { use: 'write', input: { filePath: 'discount.js', content: 'export const rate = 0.1;\n' } },
@@ -45,6 +49,7 @@ describeWith('opencode', 'opencode', (path) => {
       { say: 'A README.' },
       { say: reply },
     ]);
+    rmSync(join(plugins, 'again.js'));
     await opencode.laptop.network.up();
     const [first] = await opencode.sessions();
     const leave = { use: 'carryover_create_handoff', input: { summary: 'Mow the lawn' } };

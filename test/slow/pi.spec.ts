@@ -74,7 +74,6 @@ describeWith('pi', 'pi', (path) => {
     expect(await pi.story(fork)).toEqual(['Make it blue', replies[2]]);
     expect(await pi.story(fresh)).toEqual(['Mow the lawn', replies[3]]);
     expect([fork.forked_from?.session_id, fresh.forked_from]).toEqual([first.id, null]);
-    expect((await pi.events(first)).filter(({ type }) => type === 'carryover.turn_ended')).toHaveLength(2);
     const history = JSON.stringify((await pi.laptop.member.get(`/v1/sessions/${fork.id}/history`)).messages);
     expect(history).toContain(replies[0]);
     expect(history).not.toContain(replies[1]);

@@ -1,12 +1,15 @@
 // For a recorder that needs more of a transcript than the record in hand.
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Fields, fieldsOf } from './values.js';
 
 const CHUNK_BYTES = 64 * 1024;
+/** A longer line is passed over, as it is in capture. */
+const MAX_LINE_CHUNKS = 1024;
 const NEWLINE = 0x0a;
 
 function* parsed(line: Buffer[]): Generator<Fields> {
+  if (line.length > MAX_LINE_CHUNKS) return;
   try {
     yield fieldsOf(JSON.parse(Buffer.concat(line).toString().trimStart()));
   } catch {
@@ -14,10 +17,11 @@ function* parsed(line: Buffer[]): Generator<Fields> {
   }
 }
 
-/** One at a time, from the start. A file that cannot be opened has none. */
+/** One at a time, from the start. What is no regular file, or cannot be opened, has none. */
 export function* recordsIn(path: string): Generator<Fields, undefined> {
   let file: number;
   try {
+    if (!statSync(path).isFile()) return;
     file = openSync(path, 'r');
   } catch {
     return;
@@ -32,7 +36,7 @@ export function* recordsIn(path: string): Generator<Fields, undefined> {
         yield* parsed([...line, chunk.subarray(0, end)]);
         [line, chunk] = [[], chunk.subarray(end + 1)];
       }
-      line.push(chunk);
+      if (line.length <= MAX_LINE_CHUNKS) line.push(chunk);
     }
     yield* parsed(line);
   } finally {

@@ -23,10 +23,11 @@ const run = (payload, tries = 3) =>
     child.stdin.on('error', () => {}).end(input);
   });
 
-let queue = Promise.resolve();
+/** One for the process, in which a second copy of this script may run. */
+const hooks = (globalThis[Symbol.for('carryover')] ??= { queue: Promise.resolve() });
 
 /** Runs the hook after the calls before it, and gives { briefing, notice }. It never fails. */
-const send = (payload) => (queue = queue.then(() => run(payload)).then(JSON.parse).catch(() => ({})));
+const send = (payload) => (hooks.queue = hooks.queue.then(() => run(payload)).then(JSON.parse).catch(() => ({})));
 `;
 
 class PluginFile extends UserFile {

@@ -124,3 +124,12 @@ export function saveAll(...files: UserFile[]): { path: string; changed: boolean 
   for (const file of files) file.save();
   return files.map(({ path, changed }) => ({ path, changed }));
 }
+
+/** From a file that Carryover only reads. If it is faulty, that is for its harness to say. */
+export function settingIn(path: string, name: JSONPath): unknown {
+  try {
+    return new SettingsFile(path).json.get(name);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../connector.js';
-import type { JSONPath } from '../json-text.js';
-import { SettingsFile } from '../settings-file.js';
+import { settingIn } from '../settings-file.js';
 import { fieldsOf, stringOf } from '../values.js';
 import { configFolder, stateFolder } from './folders.js';
 import type { Opencode } from './program.js';
@@ -10,14 +9,6 @@ import type { Opencode } from './program.js';
 export interface Model {
   providerID: string;
   modelID: string;
-}
-
-function settingIn(path: string, name: JSONPath): unknown {
-  try {
-    return new SettingsFile(path).json.get(name);
-  } catch {
-    return undefined; // opencode says what is wrong with it.
-  }
 }
 
 function parsed(name: unknown): Model | undefined {

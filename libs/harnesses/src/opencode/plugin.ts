@@ -35,7 +35,7 @@ export const Carryover = async ({ client }) => {
     const timesIn = async (id) => (await ask('messages', id)).map(({ info }) => info.time);
     const last = (await timesIn(id)).findLast(({ created }) => created < time.created);
     for (const other of last ? (await client.session.list()).data : []) {
-      if (other.time.created > last.created || other.time.updated < last.created) continue;
+      if (other.time.created > last.created) continue;
       if ((await timesIn(other.id)).some(({ created }) => created === last.created))
         return { id: other.id, lastCopyAt: last.completed ?? last.created };
     }

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Machine } from '../connector.js';
 import { pathsIn } from '../look-up.js';
-import { SettingsFile } from '../settings-file.js';
+import { settingIn } from '../settings-file.js';
 import { stringOf } from '../values.js';
 
 const expand = (path: string, { userHome }: Machine): string => path.replace(/^~(?=\/|$)/, () => userHome);
@@ -16,13 +16,8 @@ function chosenSessionFolder(machine: Machine): string | undefined {
   return chosen && expand(chosen, machine);
 }
 
-function settingOf(machine: Machine, name: string): string | undefined {
-  try {
-    return stringOf(new SettingsFile(join(agentFolder(machine), 'settings.json')).json.get([name]));
-  } catch {
-    return undefined; // pi too goes on with its defaults.
-  }
-}
+export const settingOf = (machine: Machine, name: string): string | undefined =>
+  stringOf(settingIn(join(agentFolder(machine), 'settings.json'), [name]));
 
 export function sessionFolder(machine: Machine, cwd: string): string {
   const name = `--${cwd.replace(/^[/\\]/, '').replace(/[/\\:]/g, '-')}--`;

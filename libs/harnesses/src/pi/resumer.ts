@@ -5,15 +5,15 @@ import { pathsIn } from '../look-up.js';
 import { writeNewTranscript } from '../new-transcript.js';
 import type { CopiedMessage, Resumer } from '../resumer.js';
 import type { Fields } from '../values.js';
-import { sessionFolder, transcriptsOn } from './folders.js';
+import { sessionFolder, settingOf, transcriptsOn } from './folders.js';
 import { MARK } from './transcript.js';
 
 const TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const USAGE = { ...TOKENS, totalTokens: 0, cost: { ...TOKENS, total: 0 } };
 
-function messageOf({ role, text }: CopiedMessage, timestamp: number): Fields {
+function messageOf({ role, text }: CopiedMessage, timestamp: number, model: Fields): Fields {
   const message = { role, content: [{ type: 'text', text }], timestamp };
-  return role === 'user' ? message : { ...message, stopReason: 'stop', usage: USAGE };
+  return role === 'user' ? message : { ...message, ...model, stopReason: 'stop', usage: USAGE };
 }
 
 export const piResumer: Resumer = {
@@ -23,10 +23,16 @@ export const piResumer: Resumer = {
   write(machine, { cwd, title, source, messages }) {
     const [externalId, now] = [randomUUID(), new Date()];
     const timestamp = now.toISOString();
+    // pi goes on with the model of the last reply, and warns if that names none.
+    const model = { provider: settingOf(machine, 'defaultProvider'), model: settingOf(machine, 'defaultModel') };
     const entries = [
       { id: MARK, type: 'custom', customType: MARK, data: markOf(source) },
       { id: `${MARK}-title`, type: 'session_info', name: title },
-      ...messages.map((copy, index) => ({ id: `${MARK}-${index}`, type: 'message', message: messageOf(copy, +now) })),
+      ...messages.map((copy, index) => ({
+        id: `${MARK}-${index}`,
+        type: 'message',
+        message: messageOf(copy, +now, model),
+      })),
     ];
     const path = join(sessionFolder(machine, cwd), `${timestamp.replace(/[:.]/g, '-')}_${externalId}.jsonl`);
     writeNewTranscript(path, [
