@@ -1,10 +1,11 @@
 // For the unit tests of a harness's adapter.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { afterEach, beforeEach } from '@jest/globals';
 import { NewEvent, type NewEventInput, type Recorder, textOf } from '#libs/contract';
 import { recordsIn } from '../../libs/harnesses/src/look-up.js';
+import { save } from './transcripts.js';
 
 /** A machine whose home folder is new in each test. */
 export function useHome() {
@@ -12,15 +13,7 @@ export function useHome() {
     userHome: '',
     env: {} as Record<string, string>,
     /** A list is written as JSON lines. */
-    write(name: string, content: string | Buffer | object[]) {
-      const path = join(home.userHome, name);
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(
-        path,
-        Array.isArray(content) ? content.map((line) => `${JSON.stringify(line)}\n`).join('') : content,
-      );
-      return path;
-    },
+    write: (name: string, content: Parameters<typeof save>[1]) => save(join(home.userHome, name), content),
   };
   beforeEach(() => void Object.assign(home, { userHome: mkdtempSync(join(tmpdir(), 'carryover-home-')), env: {} }));
   afterEach(() => rmSync(home.userHome, { recursive: true }));
@@ -38,8 +31,6 @@ export function gistOf(events: NewEventInput[]) {
     return [event.type, event.is_error && 'failed', event.name, textOf(event.content)].filter(Boolean).join(' ');
   });
 }
-
-export const second = (n: number) => new Date(Date.UTC(2026, 0, 31, 9, 0, n)).toISOString();
 
 export const CONTINUATION = {
   cwd: '/work/Web Shop',

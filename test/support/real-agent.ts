@@ -38,7 +38,7 @@ async function startDeadEnd() {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const env = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1,localhost' };
-  return { asked, env, close: () => server.close() };
+  return { asked, env, close: () => server.close().closeAllConnections() };
 }
 
 export class RealAgent {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/adapters.js';
+import { CONTINUATION, eventsIn, gistOf, useHome } from '../../../../test/support/adapters.js';
+import { at } from '../../../../test/support/transcripts.js';
 import { geminiArchive } from './archive.js';
 import { geminiConnector as connector } from './connector.js';
 import { geminiRecorder as recorder } from './recorder.js';
@@ -41,14 +42,14 @@ describe('connecting Gemini CLI', () => {
   });
 });
 
-const HEADER = { sessionId: 'abcdef12-1', projectHash: 'h', startTime: second(0) };
+const HEADER = { sessionId: 'abcdef12-1', projectHash: 'h', startTime: at(0) };
 const user = (text: string, fields = {}) => ({ type: 'user', content: [{ text }], ...fields });
 const reply = (content: unknown, fields = {}) => ({ type: 'gemini', content, ...fields });
 const CONTEXT = user('<session_context>\nLinux\n</session_context>');
 const [REOPENED, PATCH] = [{ $set: { sessionId: HEADER.sessionId } }, { $patch: { removeIds: ['m1'] } }];
 
 function write(records: object[], header = {}, name = 'session-1-abcdef12.jsonl') {
-  const numbered = records.map((one, n) => ('type' in one ? { id: `m${n}`, timestamp: second(n + 1), ...one } : one));
+  const numbered = records.map((one, n) => ('type' in one ? { id: `m${n}`, timestamp: at(n + 1), ...one } : one));
   return home.write(`.gemini/tmp/shop/chats/${name}`, [{ ...HEADER, ...header }, ...numbered]);
 }
 const read = (...records: object[]) => gistOf(eventsIn(recorder, write([CONTEXT, ...records])));
@@ -108,14 +109,14 @@ describe("Gemini CLI's transcript", () => {
   );
 
   it('keeps the copies of a fork whose parent cannot be found', () => {
-    const notice = { type: 'info', content: 'Imported session from /gone.jsonl', timestamp: second(30) };
-    const path = write([notice, user('Paint')], { startTime: second(30) });
+    const notice = { type: 'info', content: 'Imported session from /gone.jsonl', timestamp: at(30) };
+    const path = write([notice, user('Paint')], { startTime: at(30) });
     expect(gistOf(eventsIn(recorder, path))).toEqual(['user.message Paint']);
   });
 
   it('is the file that a resume goes on with, and not the one that its start names', () => {
     const kept = write([]);
-    const abandoned = write([], { startTime: second(9) }, 'session-1-1-abcdef12.jsonl');
+    const abandoned = write([], { startTime: at(9) }, 'session-1-1-abcdef12.jsonl');
     const payload = { session_id: HEADER.sessionId, hook_event_name: 'SessionStart', transcript_path: abandoned };
     expect(recorder.readHook({ ...payload, source: 'resume' }, {})?.transcript).toBe(kept);
   });

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { CONTINUATION, eventsIn, gistOf, second, useHome } from '../../../../test/support/adapters.js';
+import { CONTINUATION, eventsIn, gistOf, useHome } from '../../../../test/support/adapters.js';
+import { at } from '../../../../test/support/transcripts.js';
 import { piArchive } from './archive.js';
 import { piRecorder } from './recorder.js';
 import { piResumer } from './resumer.js';
 
 const home = useHome();
-const HEADER = { type: 'session', id: 's1', timestamp: second(0), cwd: '/work/shop' };
+const HEADER = { type: 'session', id: 's1', timestamp: at(0), cwd: '/work/shop' };
 const message = (role: string, content: unknown, fields = {}) => ({
   type: 'message',
   message: { role, content, ...fields },
@@ -17,7 +18,7 @@ const result = (text: string, isError = false) =>
   message('toolResult', [{ type: 'text', text }], { toolCallId: 'call_0', isError });
 
 function read(entries: object[], header = {}) {
-  const numbered = entries.map((entry, n) => ({ id: `e${n}`, timestamp: second(n + 1), ...entry }));
+  const numbered = entries.map((entry, n) => ({ id: `e${n}`, timestamp: at(n + 1), ...entry }));
   return eventsIn(piRecorder, home.write('s1.jsonl', [{ ...HEADER, ...header }, ...numbered]));
 }
 
@@ -59,11 +60,11 @@ describe("pi's transcript", () => {
   });
 
   it('links a fork as of its last copy, and one that has no copies to nothing', () => {
-    const fork = { parentSession: '/gone/2026-01-31T09-00-00-000Z_p1.jsonl', timestamp: second(30) };
-    const own = { ...message('user', 'New'), timestamp: second(31) };
+    const fork = { parentSession: '/gone/2026-01-31T09-00-00-000Z_p1.jsonl', timestamp: at(30) };
+    const own = { ...message('user', 'New'), timestamp: at(31) };
     expect(read([message('user', 'Old'), call('ls'), own], fork)).toMatchObject([
-      { type: 'carryover.forked', parent_external_id: 'p1', processed_at: '2026-01-31T09:00:02.001Z' },
-      { type: 'user.message', processed_at: second(31) },
+      { type: 'carryover.forked', parent_external_id: 'p1', processed_at: at(2.001) },
+      { type: 'user.message', processed_at: at(31) },
     ]);
     expect(gistOf(read([own], fork))).toEqual(['user.message New']);
   });
@@ -72,9 +73,9 @@ describe("pi's transcript", () => {
     expect(piArchive.identify([HEADER], '')).toMatchObject({
       externalId: 's1',
       cwd: '/work/shop',
-      createdAt: second(0),
+      createdAt: at(0),
     });
-    expect(piArchive.identify([{ type: 'session', version: 2, id: 's1', created_at: second(0) }], '')).toBeUndefined();
+    expect(piArchive.identify([{ type: 'session', version: 2, id: 's1', created_at: at(0) }], '')).toBeUndefined();
   });
 });
 
