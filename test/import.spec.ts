@@ -341,7 +341,7 @@ describe('exporting a session', () => {
       } = await laptop.session({ id: 'x1' }, owner);
       const events = (await laptop.events({ id: 'x1' }, owner)).filter(({ type }) => !type.includes('session'));
       const { remote } = await owner.get(`/v1/projects/${project}`);
-      const kept = events.map(({ id: _, key: __, received_at: ___, tool_use_id: call, ...rest }) => ({
+      const kept = events.map(({ id: _id, key: _key, received_at: _received, tool_use_id: call, ...rest }) => ({
         ...rest,
         call: events.findIndex(({ id }) => id === call),
       }));

@@ -74,7 +74,7 @@ export class MemoryImport {
       return Object.assign(outcome, await this.take(note, outcome));
     } catch (error) {
       if (concernsAll(error)) throw error;
-      return { ...outcome, status: 'failed', reason: messageOf(error) };
+      return { ...outcome, status: 'failed', reason: messageOf(error).replace(`${note.file} `, 'It ') };
     }
   }
 
