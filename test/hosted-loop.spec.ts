@@ -1,5 +1,6 @@
 // What the loop sends to a model, and what it makes of the answers.
 import { describe, expect, it } from '@jest/globals';
+import { LIMITS } from '#libs/contract';
 import { Agent, checkout } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { catalogOf, HandRunner, Hosted, hostedTeam, text } from './support/hosted.js';
@@ -238,6 +239,31 @@ describe('a provider that refuses', () => {
 
     expect(await session.idle()).toEqual({ type: 'end_turn' });
   });
+});
+
+it('checks the revision again before each call, and neither uses nor repeats a value that would run a command', async () => {
+  const { member, model } = await hostedTeam(world);
+  const session = await Hosted.create(member);
+  await world.sql(
+    `UPDATE workspace_revisions SET descriptor = jsonb_set(descriptor::jsonb, '{embedding}', '{"id": "!cat walrus"}') WHERE tenant_id = $1`,
+    member.about.tenantId,
+  );
+
+  await session.turn('Go.');
+
+  expect([(await session.event('session.error')).error.code, model.calls]).toEqual(['model_unavailable', []]);
+  expect(JSON.stringify(await session.events()) + world.logs.join('')).not.toContain('cat walrus');
+});
+
+it.each([
+  ['text', { say: 'x'.repeat(LIMITS.replyText + 1) }],
+  ['calls', { calls: Array.from({ length: LIMITS.replyCalls + 1 }, () => bash()) }],
+])('stores nothing of a reply that is over the limit on %s, and does not ask again', async (_, reply) => {
+  const { member, model } = await hostedTeam(world, [reply]);
+  const session = await Hosted.start(member);
+
+  expect([(await session.event('session.error')).error.code, model.calls.length]).toEqual(['model_reply_too_long', 1]);
+  expect((await session.types()).filter((type) => type.startsWith('agent.'))).toEqual([]);
 });
 
 it('asks again at once, and only once, when the provider hangs up before it answers', async () => {
@@ -489,7 +515,7 @@ it('leaves a baton in which no call that the server has closed counts as having 
   const write = (file_path) => ({ use: 'write', input: { file_path, content: '' } });
   const ask = { use: 'ask_user', input: { question: 'Which colour?' } };
   const calls = [bash('npm test'), write('begun.ts'), bash('make lint'), bash('make docs'), write('unasked.ts'), ask];
-  const { member } = await hostedTeam(world, [{ calls }], { approval_mode: 'always-ask' });
+  const { member } = await hostedTeam(world, [{ calls }, { status: 400 }], { approval_mode: 'always-ask' });
   const session = await Hosted.start(member, 'Fix the cart.', checkout());
   const [test, begun, lint] = (await session.idle()).event_ids;
   const confirm = (tool_use_id, result) => ({ type: 'user.tool_confirmation', tool_use_id, result });
@@ -502,6 +528,8 @@ it('leaves a baton in which no call that the server has closed counts as having 
   expect(baton).toMatchObject({ files_touched: ['begun.ts'], open_questions: ['Which colour?'] });
   expect(baton.summary).toContain('`npm test` was started, and its outcome is unknown');
   expect(baton.summary).not.toMatch(/Failing|make/);
+  await session.turn('Now the receipt.');
+  expect((await member.list('/v1/handoffs'))[0].summary).toMatch(/without a reply[^`]*$/);
 });
 
 describe('a long conversation', () => {

@@ -75,14 +75,14 @@ describe('bash', () => {
     'wait',
     'exit 7',
     'kill -9 $$',
-    'kill -9 $PPID',
+    'kill -9 $PPID; sleep 60',
   ])('goes on after %j', async (command) => {
     await bash(command);
     expect(await bash('echo well')).toEqual(ok(expect.stringMatching(/(^|\n)well\n$/)));
   });
 
   it('gives what a shell printed before it exited', async () => {
-    expect(await bash('sleep 60 & echo bye; exit 7')).toEqual(refused('bye\n[The shell has exited with status 7.'));
+    expect(await bash('sleep 60 & echo bye; exit 7')).toEqual(refused('Exit code 7\nbye\n[The shell has exited.'));
   });
 
   it("has none of the runner's credentials in its environment", async () => {

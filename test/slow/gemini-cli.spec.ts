@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { startGeminiModel } from '../support/gemini-model.js';
@@ -57,10 +57,14 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     const calls = ['write_file', 'run_shell_command', 'invoke_agent', '  run_shell_command', '  complete_task'];
     expect(await gemini.story(first)).toEqual([goal, 'Writing it.', ...calls, reply]);
     expect(await gemini.story(second)).toEqual(['Carry on', leave.use, 'Carried on.']);
-    await gemini.expectImportToAddNothing();
+    await gemini.expectImportToAgree();
   });
 
-  it('repeats nothing when it is resumed, compacted and forked', async () => {
+  it('repeats nothing when it is resumed, compacted and forked, with its hooks installed twice', async () => {
+    const settings = join(gemini.laptop.folder, '.gemini/settings.json');
+    const { hooks, ...rest } = JSON.parse(readFileSync(settings, 'utf8'));
+    for (const [{ hooks: ours }] of Object.values(hooks)) ours.push({ ...ours[0], name: 'again' });
+    writeFileSync(settings, JSON.stringify({ hooks, ...rest }));
     const long = `The planks left are ${Array.from({ length: 1500 }, (_, n) => n * n).join(', ')}.`;
     await gemini.run('Paint the shed', [{ say: long }]);
     const [first] = await gemini.sessions();
@@ -83,7 +87,7 @@ describeWith('gemini', 'Gemini CLI', (path) => {
     expect(await gemini.story(first)).toEqual(['Paint the shed', long, ...secondTurn]);
     expect(await gemini.story(fork)).toEqual(['Make it blue', 'Blue it is.']);
     expect(fork.forked_from).toMatchObject({ session_id: first.id });
-    await gemini.expectImportToAddNothing();
+    await gemini.expectImportToAgree();
   });
 
   gemini.itResumesClaudeCode();

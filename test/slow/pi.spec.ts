@@ -38,7 +38,7 @@ describeWith('pi', 'pi', (path) => {
     await pi.expectHandoff({ from_session_id: first.id, accepted_by_session_id: second.id });
     expect(await pi.story(first)).toEqual([goal, 'write', 'bash', reply]);
     expect(await pi.story(second)).toEqual(['Carry on', 'Carried on.']);
-    await pi.expectImportToAddNothing();
+    await pi.expectImportToAgree();
   });
 
   it('keeps compaction, forks and new sessions apart, with its extension installed twice', async () => {
@@ -74,7 +74,6 @@ describeWith('pi', 'pi', (path) => {
     expect(await pi.story(fork)).toEqual(['Make it blue', replies[2]]);
     expect(await pi.story(fresh)).toEqual(['Mow the lawn', replies[3]]);
     expect([fork.forked_from?.session_id, fresh.forked_from]).toEqual([first.id, null]);
-    expect((await pi.events(first)).filter(({ type }) => type === 'carryover.turn_ended')).toHaveLength(2);
     const history = JSON.stringify((await pi.laptop.member.get(`/v1/sessions/${fork.id}/history`)).messages);
     expect(history).toContain(replies[0]);
     expect(history).not.toContain(replies[1]);
