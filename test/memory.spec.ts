@@ -350,9 +350,9 @@ describe('the memories for a briefing', () => {
     const store = await newStore({ '/a': 'text' });
     await world.sql(
       `INSERT INTO memories (tenant_id, id, store_id, path, version_id, content_sha256, size_bytes, tier, pinned, tags,
-                             links, branch, created_at, updated_at)
+                             links, supersedes, files, branch, created_at, updated_at)
        SELECT tenant_id, id || n, store_id, path || n, version_id, content_sha256, size_bytes, tier, pinned, tags,
-              links, (ARRAY[NULL, 'main', 'other'])[n % 3 + 1], created_at, updated_at - n * interval '1 s'
+              links, supersedes, files, (ARRAY[NULL, 'main', 'other'])[n % 3 + 1], created_at, updated_at - n * interval '1 s'
          FROM memories, generate_series(1, 6000) n WHERE store_id = $1`,
       store.id,
     );

@@ -7,7 +7,7 @@ import { LifecycleModule } from '#libs/lifecycle';
 import { McpModule } from '#libs/mcp';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
-import { HistoriesModule, SearchModule } from '#libs/recall';
+import { HistoriesModule, ReceiptsModule, SearchModule } from '#libs/recall';
 import { RetentionModule } from '#libs/retention';
 import { RunnersModule } from '#libs/runners';
 import { RuntimeModule } from '#libs/runtime';
@@ -25,6 +25,7 @@ import { UnservedController } from './unserved.controller.js';
     SearchModule,
     SessionsModule,
     HistoriesModule,
+    ReceiptsModule,
     LifecycleModule,
     RunnersModule,
     RuntimeModule,

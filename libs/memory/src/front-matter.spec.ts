@@ -2,7 +2,18 @@ import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { readNote } from './front-matter.js';
 
-const PLAIN = { title: null, tier: 'semantic', pinned: false, tags: [], links: [], branch: null, expiresAt: null };
+const PLAIN = {
+  title: null,
+  tier: 'semantic',
+  pinned: false,
+  tags: [],
+  links: [],
+  supersedes: [],
+  files: [],
+  commit: null,
+  branch: null,
+  expiresAt: null,
+};
 const NOTE = '---\ntitle: Deploys\ntier: procedural\npinned: true\ntags:\n  - ops\n  - ci\n---\nUse the script.';
 
 const attributesOf = (yaml: string) => readNote(`---\n${yaml}\n---\nbody`).attributes;
@@ -47,6 +58,10 @@ describe('front matter', () => {
     ['tags: ["a, b"]', { tags: ['a, b'] }],
     ['tags: [a, [b], {c: d}, ~]', { tags: ['a'] }],
     ['links: https://wiki.example/a,b', { links: ['https://wiki.example/a,b'] }],
+    ['files: ./src/a.ts:42, src\\b.ts, /docs/, src//a.ts#L1-L9', { files: ['src/a.ts', 'src/b.ts', 'docs'] }],
+    ['files: [../other/a.ts, a/../.., ., /, --all]', { files: ['--all'] }],
+    ['commit: 1234E67', { commit: '1234e67' }],
+    ...['main', 'abc12', '--output=abc1234', 'abc1234^'].map((commit) => [`commit: ${commit}`, {}]),
     ['expires: 2026-03-31', { expiresAt: new Date('2026-04-01T00:00Z') }],
     ['expiry: 2026-03-31 09:30', { expiresAt: new Date('2026-03-31T09:30Z') }],
     ['expires_at: "2026-03-31T09:30:00+02:00"', { expiresAt: new Date('2026-03-31T07:30Z') }],

@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import { isScalar, isSeq, parseDocument, isMap } from 'yaml';
-import { LIMITS, MemoryTier } from '#libs/contract';
+import { isCommitId, isRepositoryPath, LIMITS, MemoryTier } from '#libs/contract';
 import { oneLine } from './one-line.js';
 
 /** What a memory says of itself. */
@@ -11,6 +12,10 @@ export interface Attributes {
   links: string[];
   /** The paths and ids of the memories that it replaces. */
   supersedes: string[];
+  /** The files and folders that it is about, from the top of a repository. */
+  files: string[];
+  /** The commit at which it was true. */
+  commit: string | null;
   branch: string | null;
   expiresAt: Date | null;
 }
@@ -53,6 +58,8 @@ export function readNote(content: string): Note {
     supersedes: many('supersedes', ',').map((name) =>
       /^mem_\w+$/.test(name) ? name : name.replace(/^(?:\.?\/)?/, '/').normalize(),
     ),
+    files: [...new Set(many('files', ',').map(repositoryPath))].filter(isRepositoryPath),
+    commit: isCommitId(one('commit')) ? one('commit').toLowerCase() : null,
     branch: oneLine(one('branch')) || null,
     expiresAt: readTime(EXPIRY_FIELDS.map(one).find(Boolean) ?? ''),
   };
@@ -80,6 +87,12 @@ function textOf(node: unknown): string {
   if (!isScalar(node) || typeof node.value !== 'string') return '';
   if (node.type === 'PLAIN' && /^(?:null|~)$/i.test(node.value)) return '';
   return node.value.replaceAll('\0', ' ').toWellFormed().trim();
+}
+
+/** People write `./src/`, `src\a.ts` and `src/a.ts:42`. */
+function repositoryPath(typed: string): string {
+  const withoutLine = typed.replace(/(?::\d+(?:[-:]\d+)?|#L\d+(?:-L\d+)?)$/, '');
+  return posix.normalize(withoutLine.replaceAll('\\', '/')).replace(/^\/|\/$/g, '');
 }
 
 const TIME =

@@ -77,15 +77,17 @@ export class MemoryWriter {
 async function saveHead(tx: Tx, memory: Memory): Promise<void> {
   await tx.sql`
     INSERT INTO memories (id, store_id, path, version_id, content_sha256, size_bytes, title, tier, pinned, tags, links,
-                          supersedes, branch, expires_at, created_at, updated_at)
+                          supersedes, files, commit, branch, expires_at, created_at, updated_at)
     VALUES (${memory.id}, ${memory.storeId}, ${memory.path}, ${memory.versionId}, ${memory.contentSha256},
             ${memory.sizeBytes}, ${memory.title}, ${memory.tier}, ${memory.pinned}, ${memory.tags}, ${memory.links},
-            ${memory.supersedes}, ${memory.branch}, ${memory.expiresAt}, ${memory.createdAt}, ${memory.updatedAt})
+            ${memory.supersedes}, ${memory.files}, ${memory.commit},
+            ${memory.branch}, ${memory.expiresAt}, ${memory.createdAt}, ${memory.updatedAt})
     ON CONFLICT (tenant_id, id) DO UPDATE
        SET path = excluded.path, version_id = excluded.version_id, content_sha256 = excluded.content_sha256,
            size_bytes = excluded.size_bytes, title = excluded.title, tier = excluded.tier, pinned = excluded.pinned,
            tags = excluded.tags, links = excluded.links, branch = excluded.branch, expires_at = excluded.expires_at,
-           supersedes = excluded.supersedes, updated_at = excluded.updated_at`;
+           supersedes = excluded.supersedes, files = excluded.files, commit = excluded.commit,
+           updated_at = excluded.updated_at`;
 }
 
 /** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */

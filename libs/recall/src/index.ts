@@ -4,6 +4,8 @@ export { IndexingModule } from './indexing/indexing.module.js';
 export { Unindexer } from './indexing/unindexer.js';
 export { TurnsService } from './history/turns.service.js';
 export { Briefings, BriefingsModule } from './briefing/briefings.js';
+export { ReceiptsModule } from './receipts/receipts.module.js';
+export { Receipts, type Recipient } from './receipts/receipts.js';
 export { HistoriesModule } from './history/histories.module.js';
 export { HistoriesService } from './history/histories.service.js';
 export { fence, inertLine } from './fence.js';

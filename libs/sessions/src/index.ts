@@ -27,6 +27,6 @@ export { SessionTransitions, type Transition } from './session-transitions.js';
 export { attachedSessionId, isActive, isHosted, lifecycleOf, type HostedSession, type Session } from './session.js';
 export { isLive, isReadOnly, type Command } from './session.machine.js';
 export { SessionsModule } from './sessions.module.js';
-export { SessionsRepository } from './sessions.repository.js';
+export { inScope, SessionsRepository } from './sessions.repository.js';
 export { SessionsService } from './sessions.service.js';
 export { titleOf } from './title.js';

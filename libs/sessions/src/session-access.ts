@@ -17,7 +17,7 @@ export class SessionAccess {
     tx: Tx,
     actor: Actor,
     id: string,
-    part: 'session' | 'events' | 'stream',
+    part: 'session' | 'events' | 'stream' | 'receipts',
   ): Promise<{ session: Session; isAudited: boolean }> {
     const session = await this.sessions.find(tx, id);
     const right = session && (await this.rightOf(tx, actor, session));

@@ -191,7 +191,7 @@ export async function isSharedWith(tx: Tx, { memberId }: Actor, session: Session
   return session.openToAll || (await tx.prisma.sessionShare.count({ where: { sessionId: session.id, memberId } })) > 0;
 }
 
-function inScope({ memberId }: Actor, scope: ListSessions['scope']): Prisma.SessionWhereInput {
+export function inScope({ memberId }: Actor, scope: ListSessions['scope']): Prisma.SessionWhereInput {
   const own = { ownerId: memberId };
   const shared = { NOT: own, OR: [{ openToAll: true }, { shares: { some: { memberId } } }] };
   return { mine: { OR: [own, shared] }, owned: own, shared, all: {} }[scope];

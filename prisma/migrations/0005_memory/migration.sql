@@ -46,6 +46,9 @@ CREATE TABLE memories (
   links          text[] NOT NULL,
   -- Paths and ids, in the same store.
   supersedes     text[] NOT NULL,
+  -- What it is about, in a repository, and when that was so.
+  files          text[] NOT NULL,
+  commit         text,
   branch         text,
   expires_at     timestamptz(3),
   created_at     timestamptz(3) NOT NULL,
