@@ -316,20 +316,20 @@ describe('the memories for a briefing', () => {
       ),
     );
 
-  it('come pinned first, then by tier, branch, store and recency, with the working notes of other branches last', async () => {
+  it('come pinned first, then by tier, branch, project and recency, with the working notes of other branches last', async () => {
     const member = await world.newMember();
     const [own, shared] = [await Store.create(member), await Store.create(member)];
     const bestFirst: [Store, string][] = [
       [shared, note('pinned: true; tier: episodic')],
       [shared, note('tier: working; branch: fix-auth')],
+      [own, note('branch: fix-auth')],
       [own, note('tier: working')],
       [own, note('tier: procedural')],
-      [own, note('branch: fix-auth')],
       [own, 'newer'],
       [own, 'older'],
+      [own, note('tier: episodic')],
       [shared, 'shared'],
       [own, note('branch: billing')],
-      [own, note('tier: episodic')],
       [own, note('tier: working; branch: billing')],
     ];
     for (const index of [0, 1, 2, 3, 4, 6, 5, 7, 8, 9, 10]) {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '#libs/client';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
+import { registerBrief } from './commands/brief.js';
 import { registerCapture } from './commands/capture.js';
 import { registerChat } from './commands/chat.js';
 import { registerConnect } from './commands/connect.js';
@@ -73,6 +74,7 @@ const COMMANDS = {
     registerSync,
     registerLink,
     registerSearch,
+    registerBrief,
     registerProject,
   ],
   'Your team:': [

@@ -6,8 +6,16 @@ import {
   type CallToolRequest,
   type CallToolResult,
 } from '@modelcontextprotocol/sdk/types.js';
-import { mcpCaller, messageOf, VERSION } from '#libs/client';
-import { listTools, MCP_CONTEXT_HEADER, TOOL_INSTRUCTIONS } from '#libs/contract';
+import { findStale, mcpCaller, messageOf, VERSION } from '#libs/client';
+import {
+  ANCHORS_META,
+  describeStaleness,
+  listTools,
+  MCP_CONTEXT_HEADER,
+  TOOL_INSTRUCTIONS,
+  type Anchor,
+  type Location,
+} from '#libs/contract';
 
 /**
  * Serves the tools on standard input and output, and sends each call on with the folder and session that it came from.
@@ -42,7 +50,16 @@ async function forward(
     { signal, headers: { accept: 'application/json, text/event-stream', ...where } },
   );
   if (!result) throw new Error(error?.message ?? 'The server gave no result.');
+  if (context) return withStaleMarks(result, context);
   if (!leftOut || !result.isError || input?.project) return result;
   const text = `\nCarryover does not tell the server about this folder: ${leftOut}. A tool that needs a project must be given one.`;
   return { ...result, content: [...result.content, { type: 'text', text }] };
+}
+
+/** The marks come first, since a memory's exact text runs to the end of the answer. */
+async function withStaleMarks({ _meta: meta, ...result }: CallToolResult, location: Location): Promise<CallToolResult> {
+  const stale = await findStale(location, (meta?.[ANCHORS_META] ?? []) as Anchor[]);
+  if (stale.size === 0) return result;
+  const lines = [...stale].map(([id, staleness]) => `- ${id}: ${describeStaleness(staleness)}\n`);
+  return { ...result, content: [{ type: 'text', text: `In this checkout:\n${lines.join('')}` }, ...result.content] };
 }

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
-import type { Attachment, AttachSession } from '#libs/contract';
+import type { Attachment, AttachSession, BriefingPreview, PreviewBriefing } from '#libs/contract';
 import { Deliveries } from '#libs/handoffs';
 import { Runtimes } from '#libs/lifecycle';
 import { MemoryStores, toProjectResource } from '#libs/memory';
@@ -18,7 +19,7 @@ import {
 } from '#libs/sessions';
 import { captureRulesOf, placeOf, Projects, Revisions, workspaceAt, type Place } from '#libs/workspaces';
 
-const NO_BRIEFING = { text: '', handoff: null };
+const NO_BRIEFING = { text: '', handoff: null, anchors: [] };
 
 /** The start of a session that a harness runs: finds or makes it, gives it its handoff, and briefs it. */
 @Injectable()
@@ -40,27 +41,40 @@ export class AttachService {
     private readonly config: Config,
   ) {}
 
-  attach(actor: Actor, sent: AttachSession): Promise<Attachment> {
+  attach(actor: Actor, request: AttachSession): Promise<Attachment> {
+    return this.db.inTenant(actor.tenantId, (tx) => this.attachIn(tx, actor, request));
+  }
+
+  /** A real start that is then undone, so that what it shows cannot drift from what a session is told. */
+  async preview(actor: Actor, place: PreviewBriefing): Promise<BriefingPreview> {
+    const request = { ...place, external_id: randomUUID(), claim: true, brief: true };
+    const { briefing, anchors, handoff } = await this.db.rehearse(actor.tenantId, (tx) =>
+      this.attachIn(tx, actor, request),
+    );
+    return { type: 'briefing_preview', briefing, anchors, handoff_id: handoff?.id ?? null };
+  }
+
+  private async attachIn(tx: Tx, actor: Actor, sent: AttachSession): Promise<Attachment> {
     const { title, model } = scrub(sent);
     const request = { ...sent, title, model, claim: sent.claim && !sent.imported };
     const id = attachedSessionId(actor.memberId, request.harness, request.external_id);
-    return this.db.inTenant(actor.tenantId, async (tx) => {
-      const known = await this.admit(tx, actor, id, request);
-      const row = await this.projects.get(tx, actor, known.projectId);
-      const project = toProjectResource(row, (await this.stores.ensureForProject(tx, row)).id);
-      if (request.claim) await this.start(tx, known, request);
-      if (model && !known.harnessModel) await this.sessions.saveOrigin(tx, id, { harnessModel: model });
+    const known = await this.admit(tx, actor, id, request);
+    const row = await this.projects.get(tx, actor, known.projectId);
+    const project = toProjectResource(row, (await this.stores.ensureForProject(tx, row)).id);
+    if (request.claim) await this.start(tx, known, request);
+    if (model && !known.harnessModel) await this.sessions.saveOrigin(tx, id, { harnessModel: model });
 
-      const session = await this.sessions.getOwned(tx, actor, id);
-      const { text, handoff } = request.imported ? NO_BRIEFING : await this.briefings.compose(tx, session, project);
-      return {
-        session: this.resources.describe(session),
-        project,
-        handoff,
-        briefing: text,
-        quiet_period_seconds: this.config.quietPeriodMs / 1000,
-      };
-    });
+    const session = await this.sessions.getOwned(tx, actor, id);
+    const isBriefed = request.brief && !request.imported;
+    const { text, handoff, anchors } = isBriefed ? await this.briefings.compose(tx, session, project) : NO_BRIEFING;
+    return {
+      session: this.resources.describe(session),
+      project,
+      handoff,
+      briefing: text,
+      anchors,
+      quiet_period_seconds: this.config.quietPeriodMs / 1000,
+    };
   }
 
   /** An attach that claims nothing resumes nothing, so for a session that exists it passes the barrier. */

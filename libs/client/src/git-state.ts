@@ -4,8 +4,13 @@ import { git } from './git.js';
 const linesOf = (text: string | undefined): string[] => (text ? text.split('\n') : []);
 
 /** `git status` runs a changed file through its filter, which a repository's own configuration could make any program. */
-async function withoutOwnFilters(cwd: string): Promise<Record<string, string>> {
-  const listed = await git(cwd, ['config', '--show-scope', '--name-only', '--get-regexp', String.raw`^filter\.`]);
+export async function withoutOwnFilters(cwd: string, signal?: AbortSignal): Promise<Record<string, string>> {
+  const listed = await git(
+    cwd,
+    ['config', '--show-scope', '--name-only', '--get-regexp', String.raw`^filter\.`],
+    {},
+    signal,
+  );
   const keys = linesOf(listed).flatMap((line) => {
     const filter = /^(?:local|worktree)\t(filter\..+)\.[a-z]+$/.exec(line)?.[1];
     return filter ? [`${filter}.clean`, `${filter}.process`, `${filter}.required`] : [];

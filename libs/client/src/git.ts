@@ -8,10 +8,15 @@ const TIMEOUT_MS = 5000;
 const REDIRECTS = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
 /** Git's output, or undefined if it fails. It takes no lock, so the user's own git commands never find one. */
-export function git(cwd: string, args: string[], extraEnv: Record<string, string> = {}): Promise<string | undefined> {
+export function git(
+  cwd: string,
+  args: string[],
+  extraEnv: Record<string, string> = {},
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
   const env = { ...inherited, GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', ...extraEnv };
-  const options = { cwd, env, timeout: TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024, windowsHide: true };
+  const options = { cwd, env, signal, timeout: TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024, windowsHide: true };
   return new Promise((done) => {
     try {
       process

@@ -75,6 +75,8 @@ export const MemoryHit = z
     version_id: z.string(),
     tier: MemoryTier,
     tags: z.array(z.string()),
+    files: z.array(z.string()).describe('What it says that it is about, from the top of a repository.'),
+    commit: z.string().nullable().describe('At which it says that it was true.'),
     expired: z.boolean(),
     superseded_by: z.string().nullable().describe("A memory's id."),
   })

@@ -18,6 +18,7 @@ import { OWN_HARNESS, SessionResource, TokenUsage } from './hosted.js';
 import { LIMITS } from './limits.js';
 import { MemberName, Person } from './identity.js';
 import { Harness, Location, Project } from './projects.js';
+import type { Anchor } from './staleness.js';
 
 export const SessionState = z.enum(['open', 'closed', 'failed', 'finalized']);
 export type SessionState = z.infer<typeof SessionState>;
@@ -86,6 +87,10 @@ export const AttachSession = Location.extend({
   harness: Harness,
   external_id: label().describe("The harness's own id for the session."),
   claim: z.boolean().default(true).describe('False takes no handoff and reopens nothing: for replays and compactions.'),
+  brief: z
+    .boolean()
+    .default(true)
+    .describe('False if no agent will read the briefing, as in a replay. It is then empty.'),
   at: Timestamp.optional().describe("When the session started or resumed, by the client's clock."),
   imported: z
     .boolean()
@@ -103,16 +108,41 @@ export const AttachSession = Location.extend({
 export type AttachSession = z.infer<typeof AttachSession>;
 export type AttachSessionInput = z.input<typeof AttachSession>;
 
+const Anchors: z.ZodType<Anchor[]> = z
+  .array(
+    z.object({
+      memory_id: z.string(),
+      files: z.array(z.string()),
+      commit: z.string().nullable(),
+      of_this_project: z.boolean(),
+    }),
+  )
+  .describe('What the memories in the briefing are about, for the client to check against its checkout.');
+
 export const Attachment = z
   .object({
     session: Session,
     project: Project,
     handoff: Handoff.nullable().describe('The one that this session holds.'),
     briefing: z.string(),
+    anchors: Anchors,
     quiet_period_seconds: z.number().describe('With no prompt by then, the session gives its handoff back.'),
   })
   .meta({ id: 'Attachment' });
 export type Attachment = z.infer<typeof Attachment>;
+
+export const PreviewBriefing = Location.extend({ harness: Harness });
+export type PreviewBriefing = z.infer<typeof PreviewBriefing>;
+
+export const BriefingPreview = z
+  .object({
+    type: z.literal('briefing_preview'),
+    briefing: z.string(),
+    anchors: Anchors,
+    handoff_id: z.string().nullable().describe('The one that a session would be given. It stays open.'),
+  })
+  .meta({ id: 'BriefingPreview' });
+export type BriefingPreview = z.infer<typeof BriefingPreview>;
 
 /** A briefing stands between these tags, by which capture knows to leave it out. */
 export const BRIEFING_TAG = 'carryover-briefing';

@@ -106,7 +106,9 @@ export const TOOLS = {
       'Saves a Markdown note that every session and teammate in the project can find. One subject a note; search first, ' +
       'and update the note that exists. To change one, read it and pass expected_sha256, so that you cannot overwrite ' +
       "someone else's edit. Optional YAML front matter: title, tags, pinned (true puts it in every briefing), tier " +
-      '(working, episodic, semantic or procedural), branch, expires (a date), supersedes (the paths of notes that it replaces). A note that holds a secret is refused.',
+      '(working, episodic, semantic or procedural), branch, expires (a date), supersedes (the paths of notes that it replaces). ' +
+      'For a note about code, add files (paths from the top of the repository) and commit (from `git rev-parse HEAD`): ' +
+      'readers are then warned once those files change. A note that holds a secret is refused.',
     effect: 'writes',
     input: z.strictObject({
       path: path.describe('Where to save it, such as /decisions/auth.md.'),
@@ -157,7 +159,7 @@ export const TOOLS = {
     title: 'Compare a conflict',
     description: "Gives a conflict's text together with the memory's current one, with markers where the two overlap.",
     effect: 'reads',
-    input: z.strictObject({ id: conflictId }),
+    input: z.strictObject({ id: conflictId, session_id: sessionId }),
   },
   resolve_conflict: {
     title: 'Resolve a conflict',

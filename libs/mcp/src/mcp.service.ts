@@ -4,7 +4,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema, type CallToolResult } fr
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { Injectable } from '@nestjs/common';
 import type { Request, Response } from 'express';
-import { ERRORS, listTools, TOOL_INSTRUCTIONS } from '#libs/contract';
+import { ANCHORS_META, ERRORS, listTools, TOOL_INSTRUCTIONS } from '#libs/contract';
 import { AppError, Log, requestIdOf, VERSION } from '#libs/platform';
 import { Toolbox, type ToolCall } from '#libs/tools';
 
@@ -28,7 +28,10 @@ export class McpService {
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: this.tools }));
     server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
       this.toolbox.run(call, params.name, params.arguments).then(
-        (blocks) => ({ content: blocks.map((text) => ({ type: 'text', text })) }),
+        ({ blocks, anchors }) => ({
+          content: blocks.map((text) => ({ type: 'text', text })),
+          ...(anchors.length > 0 && { _meta: { [ANCHORS_META]: anchors } }),
+        }),
         (error: unknown) => this.failure(AppError.from(error), requestIdOf(response)),
       ),
     );

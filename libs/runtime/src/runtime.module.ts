@@ -3,7 +3,7 @@ import { AuthModule } from '#libs/auth';
 import { HandoffsModule } from '#libs/handoffs';
 import { LifecycleModule } from '#libs/lifecycle';
 import { MemoryModule } from '#libs/memory';
-import { BriefingsModule, HistoriesModule, SearchModule } from '#libs/recall';
+import { BriefingsModule, HistoriesModule, ReceiptsModule, SearchModule } from '#libs/recall';
 import { RunnersModule } from '#libs/runners';
 import { SessionsModule } from '#libs/sessions';
 import { ToolsModule } from '#libs/tools';
@@ -53,7 +53,7 @@ export class RuntimeModule {}
 
 /** The loop, which workers run. */
 @Module({
-  imports: [...imports, BriefingsModule, SearchModule, ToolsModule],
+  imports: [...imports, BriefingsModule, ReceiptsModule, SearchModule, ToolsModule],
   providers: [Budgets, ModelClient, ModelSteps, ServerTools, StartUps, StepJob, Steps],
 })
 export class StepsModule {}

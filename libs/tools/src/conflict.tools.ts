@@ -3,6 +3,7 @@ import type { ToolInput } from '#libs/contract';
 import { Conflicts, ConflictService, refuseSecrets } from '#libs/memory';
 import { invalid } from '#libs/platform';
 import { inertLine } from '#libs/recall';
+import { Disclosures } from './disclosures.js';
 import { nameOfStore, Scopes } from './scopes.js';
 import { morePages, type Answer, type ToolCall } from './tool.js';
 
@@ -12,6 +13,7 @@ export class ConflictTools {
     private readonly scopes: Scopes,
     private readonly conflicts: Conflicts,
     private readonly service: ConflictService,
+    private readonly disclosures: Disclosures,
   ) {}
 
   async list(call: ToolCall, input: ToolInput<'list_conflicts'>): Promise<Answer> {
@@ -40,6 +42,7 @@ export class ConflictTools {
       proposal,
       merges_cleanly: isClean,
     } = await this.service.compare(call.actor, input.id);
+    if (current) await this.disclosures.record(call, input, 'read_conflict', [current.memory_version_id]);
     const standing = !current
       ? 'No memory is there now. The refused text follows.'
       : `sha256 of the current text: ${current.content_sha256}\n` +

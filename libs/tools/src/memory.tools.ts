@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { ListMemories, type ToolInput } from '#libs/contract';
+import { ListMemories, type MemoryHit, type ToolInput } from '#libs/contract';
 import {
   ProjectsService,
   MemoryService,
+  readNote,
   StoreService,
   VersionService,
   type ListedMemory,
@@ -11,6 +12,7 @@ import {
 } from '#libs/memory';
 import { AppError, invalid, parse } from '#libs/platform';
 import { inertLine, SearchService } from '#libs/recall';
+import { Disclosures } from './disclosures.js';
 import { nameOfStore, Scopes, type Where } from './scopes.js';
 import { morePages, type Answer, type ToolCall } from './tool.js';
 
@@ -26,6 +28,7 @@ export class MemoryTools {
     private readonly stores: StoreService,
     private readonly projects: ProjectsService,
     private readonly searcher: SearchService,
+    private readonly disclosures: Disclosures,
   ) {}
 
   async search(call: ToolCall, input: ToolInput<'search_memory'>): Promise<Answer> {
@@ -52,9 +55,19 @@ export class MemoryTools {
       (hit) =>
         `- ${inertLine(hit.path)} (${hit.id}) in ${names.get(hit.memory_store_id)}, ` +
         `updated ${hit.updated_at.slice(0, 10)}${hit.expired ? ', expired' : ''}` +
-        `${hit.superseded_by ? `, superseded by ${hit.superseded_by}` : ''}\n  ${inertLine(hit.snippet, 2100)}`,
+        `${hit.superseded_by ? `, superseded by ${hit.superseded_by}` : ''}${describeSubject(hit)}\n  ${inertLine(hit.snippet, 2100)}`,
     );
-    return [`Best matches in ${extent}:`, ...lines].join('\n');
+    await this.disclosures.record(
+      call,
+      input,
+      'search_memory',
+      hits.map((hit) => hit.version_id),
+    );
+    const anchors = await this.disclosures.anchorsOf(
+      call,
+      hits.map((hit) => ({ ...hit, memory_id: hit.id })),
+    );
+    return { blocks: [[`Best matches in ${extent}:`, ...lines].join('\n')], anchors };
   }
 
   /** The text is a block of its own, exactly as stored, since the agent may edit it and write it back. */
@@ -64,10 +77,19 @@ export class MemoryTools {
     const version = await this.versions.read(call.actor, versionId);
     const about = `${inertLine(version.path ?? 'A memory')} (${version.memoryId}) in ${await this.nameOf(call, version.storeId)}`;
     if (typeof version.content !== 'string') return `${about}: ${describeVersion(version)}. It has no text.`;
-    return [
-      `${about}: ${describeVersion(version)}.\nsha256: ${version.contentSha256}\nIts text follows.\n`,
-      version.content,
-    ];
+    await this.disclosures.record(call, input, 'read_memory', [version.id]);
+    const shown = {
+      ...readNote(version.content).attributes,
+      memory_id: version.memoryId,
+      memory_store_id: version.storeId,
+    };
+    return {
+      blocks: [
+        `${about}: ${describeVersion(version)}.\nsha256: ${version.contentSha256}\nIts text follows.\n`,
+        version.content,
+      ],
+      anchors: await this.disclosures.anchorsOf(call, [shown]),
+    };
   }
 
   async write(call: ToolCall, input: ToolInput<'write_memory'>): Promise<Answer> {
@@ -97,6 +119,8 @@ export class MemoryTools {
     const prefix = rooted(input.folder ?? '/').replace(/\/?$/, '/');
     const query = parse(ListMemories, { path_prefix: prefix, limit: input.limit, page: input.page });
     const page = await this.memories.list(call.actor, store.id, query);
+    const titled = page.data.flatMap((memory) => (memory.id !== null && memory.title ? [memory.versionId] : []));
+    await this.disclosures.record(call, input, 'list_memories', titled);
     const heading = `${page.data.length > 0 ? 'Memories' : 'No memories'} under ${inertLine(prefix)} in ${nameOfStore(store)}.`;
     return [heading, ...page.data.map(describeListed), ...morePages(page)].join('\n');
   }
@@ -201,6 +225,12 @@ function adviseOnConflict(error: unknown): never {
 function describeVersion({ id, operation, member, sessionId, createdAt, redactedAt }: MemoryVersion): string {
   const author = inertLine(member.email) + (sessionId ? `'s agent (${sessionId})` : '');
   return `version ${id}, ${operation} by ${author} on ${createdAt.toISOString()}${redactedAt ? ', since redacted' : ''}`;
+}
+
+/** For an agent whose client cannot check it, and which can ask git itself. */
+function describeSubject({ files, commit }: MemoryHit): string {
+  if (files.length === 0) return '';
+  return `, about ${inertLine(files.join(', '))}${commit ? ` as of commit ${commit.slice(0, 12)}` : ''}`;
 }
 
 function describeListed(memory: ListedMemory): string {

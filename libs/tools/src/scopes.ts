@@ -60,7 +60,7 @@ export class Scopes {
     throw projectRequired();
   }
 
-  private async findSession(tx: Tx, { actor, context }: ToolCall, where: Where): Promise<Session | undefined> {
+  async findSession(tx: Tx, { actor, context }: ToolCall, where: Where): Promise<Session | undefined> {
     if (where.session_id) return this.sessions.getOwned(tx, actor, where.session_id);
     if (!context?.harness || !context.external_id) return undefined;
     return this.sessions.find(tx, attachedSessionId(actor.memberId, context.harness, context.external_id));

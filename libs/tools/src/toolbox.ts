@@ -8,7 +8,7 @@ import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
-import type { Answer, ToolCall } from './tool.js';
+import type { Answer, Result, ToolCall } from './tool.js';
 
 type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Input) => Promise<Answer>];
 
@@ -38,13 +38,14 @@ export class Toolbox {
     };
   }
 
-  async run(call: ToolCall, name: string, input: Record<string, unknown> = {}): Promise<string[]> {
+  async run(call: ToolCall, name: string, input: Record<string, unknown> = {}): Promise<Result> {
     if (!isTool(name)) throw notFound('Tool');
     const [permission, run] = this.handlers[name] as Handler<unknown>;
     demand(call.actor, permission);
     // Some models fill every argument that they do not mean to give with null.
     const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
-    return [await run(routed(call), parse(TOOLS[name].input as z.ZodType, given))].flat();
+    const answer = await run(routed(call), parse(TOOLS[name].input as z.ZodType, given));
+    return typeof answer === 'string' || Array.isArray(answer) ? { blocks: [answer].flat(), anchors: [] } : answer;
   }
 }
 

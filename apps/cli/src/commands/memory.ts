@@ -10,6 +10,7 @@ import {
   writeMemory,
 } from '../memory/actions.js';
 import { compareConflict, resolveConflict } from '../memory/conflicts.js';
+import { showRecipients } from '../memory/receipts.js';
 import { addScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -46,6 +47,17 @@ function registerReading(memory: Command): void {
     .argument('<memory>', 'its path or id, or the id of a version')
     .option('-o, --output <file>', 'save the exact bytes there; printing escapes control codes')
     .action(readMemory);
+
+  inStore(
+    memory,
+    'recipients',
+    'List the sessions that were given a memory.',
+    'carryover memory recipients conventions.md',
+  )
+    .argument('<memory>', 'its path or id, or the id of one version')
+    .option('--all', "every member's sessions (for admins, and audited)")
+    .addOption(limitOption('how many', 100))
+    .action(showRecipients);
 }
 
 function registerWriting(memory: Command): void {

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { examples } from '../help.js';
 import { showTurn } from '../search/actions.js';
+import { showTold } from '../memory/receipts.js';
 import { limitOption, named } from '../options.js';
 import * as actions from '../sessions/actions.js';
 import { exportSession } from '../sessions/export.js';
@@ -63,6 +64,10 @@ export function registerSessions(program: Command): void {
     .option('--seq <event>', 'where to start in a turn that is too long to print whole')
     .option('--max-tokens <count>', 'about the most to print (default: 8000)')
     .action(showTurn);
+  command('told <session>', 'List the versions of memories that a session was given, and how.')
+    .option('--all', "look among every member's (for admins, and audited)")
+    .addOption(limitOption('how many', 100))
+    .action(showTold);
   command('documents <session>', "Print a session's question, plan, outputs and handoff.").action(actions.documents);
   command('export <session>', 'Write a session as JSONL version 2, which `carryover import` reads, or as Markdown.')
     .addOption(

@@ -1,4 +1,4 @@
-import { ApiClient, route, type Query } from '#libs/client';
+import { ApiClient, findStale, locate, route, type Query } from '#libs/client';
 import {
   SearchType,
   type Me,
@@ -6,6 +6,7 @@ import {
   type Page,
   type SearchHit,
   type SearchResults,
+  type Staleness,
   type Turn,
 } from '#libs/contract';
 import { findStoreIfAllowed, sharedStore, type ScopeOptions } from '../memory/scope.js';
@@ -55,6 +56,17 @@ async function storeNames(api: ApiClient, hits: SearchHit[]): Promise<Map<string
   return new Map(stores.map(({ id, name }) => [id, name]));
 }
 
+/** The server is asked about this folder only if a hit names files. */
+async function staleAmong(api: ApiClient, hits: SearchHit[]): Promise<Map<string, Staleness>> {
+  const anchored = hits.filter((hit) => hit.type === 'memory').filter(({ files }) => files.length > 0);
+  if (anchored.length === 0) return new Map();
+  const [location, ownStore] = await Promise.all([locate(process.cwd()), findStoreIfAllowed(api, {})]);
+  return findStale(
+    location,
+    anchored.map((hit) => ({ ...hit, memory_id: hit.id, of_this_project: hit.memory_store_id === ownStore })),
+  );
+}
+
 export async function search(words: string[], options: SearchOptions): Promise<void> {
   const api = ApiClient.signedIn();
   const { person, harness, branch, since, until, tier, tag, explain, limit } = options;
@@ -74,9 +86,13 @@ export async function search(words: string[], options: SearchOptions): Promise<v
     explain,
     limit,
   });
-  if (options.json) return printJson({ ...results, next_page: undefined });
+  const stale = await staleAmong(api, results.data);
+  if (options.json) {
+    const data = results.data.map((hit) => ({ ...hit, staleness: stale.get(hit.id) }));
+    return printJson({ ...results, data, next_page: undefined });
+  }
   const hasColor = process.stdout.isTTY && process.stdout.hasColors();
-  process.stdout.write(`${describeResults(results, await storeNames(api, results.data), hasColor)}\n`);
+  process.stdout.write(`${describeResults(results, await storeNames(api, results.data), stale, hasColor)}\n`);
   for (const { message } of results.warnings) warn(message);
 }
 

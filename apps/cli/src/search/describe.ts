@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { SearchHit, SearchResults, Turn } from '#libs/contract';
+import { describeStaleness, type SearchHit, type SearchResults, type Staleness, type Turn } from '#libs/contract';
 import { age, localTime } from '../format.js';
 import { shortId } from '../lookup.js';
 import { printable, table } from '../output.js';
@@ -22,6 +22,10 @@ function marked({ snippet, highlights }: SearchHit, hasColor: boolean): string {
     .join('');
 }
 
+function warningOf(staleness: Staleness | undefined): string[] {
+  return staleness ? [`  ! ${printable(describeStaleness(staleness))}`] : [];
+}
+
 function sumOf({ score, explain }: SearchHit): string[] {
   const parts = Object.entries(explain ?? {}).filter(([, share]) => share > 0);
   return explain
@@ -42,12 +46,16 @@ function describeTerms({ documents, terms }: NonNullable<SearchResults['explain'
 export function describeResults(
   { data, explain }: SearchResults,
   storeNames: Map<string, string>,
+  stale: Map<string, Staleness>,
   hasColor: boolean,
 ): string {
   const hits = data.map((hit) =>
-    [printable(headingOf(hit, storeNames)).replaceAll('\n', ' '), `  ${marked(hit, hasColor)}`, ...sumOf(hit)].join(
-      '\n',
-    ),
+    [
+      printable(headingOf(hit, storeNames)).replaceAll('\n', ' '),
+      `  ${marked(hit, hasColor)}`,
+      ...warningOf(stale.get(hit.id)),
+      ...sumOf(hit),
+    ].join('\n'),
   );
   const session = data.find((hit) => hit.type === 'session');
   const hint = session && `Read on with \`carryover sessions turn ${shortId(session.id)} ${session.turn}\`.`;

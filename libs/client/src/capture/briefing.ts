@@ -2,6 +2,7 @@ import type { Attachment, Location } from '#libs/contract';
 import type { ApiClient } from '../api.js';
 import { ApiError } from '../errors.js';
 import { locate } from '../git.js';
+import { markStale } from '../staleness.js';
 import { Gate } from './gate.js';
 import { endAbandoned, type LiveSession } from './live.js';
 import { remoteOf } from './rules.js';
@@ -11,6 +12,7 @@ import { letSpoolDrain, pause } from './wake.js';
 /** From the start of the hook's process. What is left of two seconds is for a busy machine to start and end it. */
 const DRAIN_BY_MS = 1100;
 const ANSWER_BY_MS = 1700;
+const MARKED_BY_MS = 1800;
 /** The server counts the quiet period from a moment that the hook can only estimate. */
 const QUIET_MARGIN = 0.9;
 
@@ -50,7 +52,7 @@ async function attach(
   claim: Promise<boolean>,
 ): Promise<Attachment> {
   const [location, claiming] = await Promise.all([admit(context, gate, session), claim]);
-  return gate.attach(nameOf(session), session.account.workspace, {
+  const attachment = await gate.attach(nameOf(session), session.account.workspace, {
     ...location,
     harness: session.harness,
     external_id: session.externalId,
@@ -58,6 +60,8 @@ async function attach(
     at: new Date(session.notedAt).toISOString(),
     briefing_id: claiming ? session.briefing?.id : undefined,
   });
+  const timeToMark = Math.max(1, context.startedAt + MARKED_BY_MS - Date.now());
+  return { ...attachment, briefing: await markStale(location, attachment, timeToMark) };
 }
 
 /** For an agent that has lost its context. It claims nothing. */

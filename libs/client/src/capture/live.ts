@@ -73,10 +73,14 @@ export function endReplaced(spool: Spool, successor: LiveSession): void {
   if (replaced) endLive(spool, replaced, 'ended', successor.notedAt);
 }
 
-/** Ends the sessions whose harness was killed, as of their last sign of life. */
+/** The sessions whose harness was killed. */
+export function listAbandoned(spool: Spool): LiveSession[] {
+  return listLive(spool).filter((session) => session.processIsHarness && hasGone(session.process));
+}
+
+/** Ends them as of their last sign of life. */
 export function endAbandoned(spool: Spool): void {
-  for (const session of listLive(spool)) {
-    if (!session.processIsHarness || !hasGone(session.process)) continue;
+  for (const session of listAbandoned(spool)) {
     const lastAlive = Math.max(session.notedAt, modifiedAt(session.transcript) ?? 0) + 1;
     endLive(spool, session, 'process_gone', Math.min(lastAlive, Date.now()));
   }

@@ -141,7 +141,7 @@ export class Sender {
       }
     }
     this.lock.renew();
-    const { session } = await gate.attach(name, workspace, batch.attach);
+    const { session } = await gate.attach(name, workspace, { ...batch.attach, brief: false });
     saveCursor(this.spool, name, { ...cursor, remote: { keyId: this.account.keyId, id: session.id } });
     await this.deliverTo(name, session.id, batch);
   }

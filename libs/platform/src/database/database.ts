@@ -80,6 +80,19 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     return result;
   }
 
+  /** As `inTenant`, but all that `work` changes is rolled back. */
+  async rehearse<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    const undo = new Error('Only a rehearsal.');
+    let result!: Result;
+    await this.inTenant(tenantId, async (tx) => {
+      result = await work(tx);
+      throw undo;
+    }).catch((error: unknown) => {
+      if (error !== undo) throw error;
+    });
+    return result;
+  }
+
   /** A transaction of no tenant. It sees no rows, and can only call the functions that look across tenants. */
   withoutTenant<Result>(work: (tx: Pick<Tx, 'sql' | 'lock'>) => Promise<Result>): Promise<Result> {
     return this.inTenant('', work);

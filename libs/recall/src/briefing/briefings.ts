@@ -1,10 +1,13 @@
 import { Injectable, Module } from '@nestjs/common';
-import type { Handoff, Project } from '#libs/contract';
+import type { Anchor, Handoff, Project } from '#libs/contract';
 import { Deliveries, HandoffsModule, HandoffsService } from '#libs/handoffs';
 import { BriefingMemories, MemoryModule, MemoryStores } from '#libs/memory';
 import type { Tx } from '#libs/platform';
 import type { Session } from '#libs/sessions';
 import { briefingBytesOf, Revisions, WorkspacesModule } from '#libs/workspaces';
+import { Receipts } from '../receipts/receipts.js';
+import { ReceiptsModule } from '../receipts/receipts.module.js';
+import type { BriefedMemory } from './memory-sections.js';
 import { renderBriefing } from './render.js';
 
 /** More than could even be listed by id. */
@@ -13,6 +16,7 @@ const MEMORIES_CONSIDERED = 150;
 export interface Briefing {
   text: string;
   handoff: Handoff | null;
+  anchors: Anchor[];
 }
 
 @Injectable()
@@ -23,9 +27,10 @@ export class Briefings {
     private readonly revisions: Revisions,
     private readonly stores: MemoryStores,
     private readonly memories: BriefingMemories,
+    private readonly receipts: Receipts,
   ) {}
 
-  /** Tells a session how things stand. It claims nothing. */
+  /** Tells a session how things stand, and records which memories it was given. It claims nothing. */
   async compose(tx: Tx, session: Session, project: Project): Promise<Briefing> {
     const { held, lost, waiting } = await this.deliveries.standingOf(tx, session);
     const named = [held, lost, ...waiting.map(({ handoff }) => handoff)].filter((handoff) => handoff !== undefined);
@@ -37,11 +42,14 @@ export class Briefings {
     const storeIds = [...new Set([project.memory_store_id, shared.id, ...attached])];
     const { total, memories } = await this.memories.listForBriefing(tx, storeIds, {
       branch: session.branch,
+      lastReads: await this.receipts.lastReads(tx, session.ownerId, storeIds),
       limit: MEMORIES_CONSIDERED,
     });
 
+    const scopeOf = (storeId: string): BriefedMemory['scope'] =>
+      storeId === project.memory_store_id ? 'project' : storeId === shared.id ? 'shared' : 'attached';
     const handoff = held && describe(held);
-    const text = renderBriefing({
+    const { text, whole } = renderBriefing({
       maxBytes: briefingBytesOf(descriptor),
       sessionId: session.id,
       project,
@@ -51,14 +59,27 @@ export class Briefings {
       memoryCount: total,
       memories: memories.map(({ content, authorEmail, storeId, ...memory }) => ({
         ...memory,
-        scope: storeId === project.memory_store_id ? 'project' : storeId === shared.id ? 'shared' : 'attached',
+        scope: scopeOf(storeId),
         text: content,
         author: authorEmail,
       })),
     });
-    return { text, handoff: handoff ?? null };
+    await this.receipts.record(
+      tx,
+      session.id,
+      'briefing',
+      whole.map(({ versionId }) => versionId),
+    );
+    const anchors = whole
+      .filter(({ files }) => files.length > 0)
+      .map(({ id, files, commit, scope }) => ({ memory_id: id, files, commit, of_this_project: scope === 'project' }));
+    return { text, handoff: handoff ?? null, anchors };
   }
 }
 
-@Module({ imports: [HandoffsModule, MemoryModule, WorkspacesModule], providers: [Briefings], exports: [Briefings] })
+@Module({
+  imports: [HandoffsModule, MemoryModule, ReceiptsModule, WorkspacesModule],
+  providers: [Briefings],
+  exports: [Briefings],
+})
 export class BriefingsModule {}

@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { markBriefing } from '#libs/contract';
 import { stripBriefings } from '#libs/redaction';
 import { renderBriefing } from './render.js';
 
@@ -35,11 +36,11 @@ const handoff = fc.record({
   age_seconds: fc.nat(),
 });
 const memory = fc.record({
-  id: fc.constant('mem_1'),
   path: text(1024),
   scope: fc.constant('project'),
   pinned: fc.boolean(),
   branch: text(255),
+  files: fc.array(text(200), { maxLength: 4 }),
   text: fc.option(text(4000)),
   author: text(254),
   updatedAt: fc.constant(new Date(0)),
@@ -54,16 +55,20 @@ const facts = fc.record({
   memoryCount: fc.constant(1000),
 });
 
-it('stays within 10,000 bytes, keeps both ends of the handoff, and lets no text out of its fence', () => {
+it('stays within 10,000 bytes with its stale marks, keeps both ends of the handoff, and lets no text out of its fence', () => {
   fc.assert(
     fc.property(facts, (given) => {
-      const briefing = renderBriefing(given as never);
+      const memories = given.memories.map((one, index) => ({ ...one, id: `mem_${index}` }));
+      const marks = memories
+        .filter(({ files }) => files.length > 0)
+        .map(({ id, files }) => [id, { changed: files.slice(1), missing: files.slice(0, 1), lacks_commit: false }]);
+      const briefing = markBriefing(renderBriefing({ ...given, memories }).text, new Map(marks));
       const count = (pattern: RegExp) => briefing.match(pattern)?.length ?? 0;
 
       expect(Buffer.byteLength(briefing)).toBeLessThanOrEqual(10_000);
       expect(briefing).toMatch(/The goal\.[^]*The end\./);
       expect([count(/<\/handoff>/g), count(/<\/system-reminder|<memory by|< \/MEMORY/g)]).toEqual([1, 0]);
-      expect(count(/<\/memory>/g)).toBe(count(/^<memory id="mem_1"/gm));
+      expect(count(/<\/memory>/g)).toBe(count(/^<memory id="mem_\d+"/gm));
       expect(briefing.isWellFormed()).toBe(true);
       expect(stripBriefings(briefing)).toBe('');
     }),

@@ -4,7 +4,7 @@ import { costOf, SEPARATOR } from './budget.js';
 import { heldSection, lostSection, waitingSection, type Waiting } from './handoff-sections.js';
 import { memorySections, type BriefedMemory } from './memory-sections.js';
 
-export interface BriefingFacts {
+export interface BriefingFacts<Memory extends BriefedMemory = BriefedMemory> {
   maxBytes?: number;
   sessionId: string;
   project: { id: string; name: string };
@@ -12,12 +12,17 @@ export interface BriefingFacts {
   lost: Handoff | undefined;
   waiting: Waiting[];
   /** Best first. */
-  memories: BriefedMemory[];
+  memories: Memory[];
   memoryCount: number;
 }
 
-/** The text that a session is given at its start. A harness drops a longer one than the limit without a word. */
-export function renderBriefing(facts: BriefingFacts): string {
+/**
+ * The text that a session is given at its start, and the memories that are in it whole. A harness drops a longer one
+ * than the limit without a word.
+ */
+export function renderBriefing<Memory extends BriefedMemory>(
+  facts: BriefingFacts<Memory>,
+): { text: string; whole: Memory[] } {
   const { held, lost, waiting, memories, memoryCount, maxBytes = LIMITS.briefingBytes } = facts;
   const closing = `</${BRIEFING_TAG}>`;
   const parts = [opening(facts)];
@@ -31,9 +36,10 @@ export function renderBriefing(facts: BriefingFacts): string {
   for (const section of sections) {
     if (section && costOf(section) <= room()) parts.push(section);
   }
-  parts.push(...memorySections(memories, memoryCount, room()));
+  const memory = memorySections(memories, memoryCount, room());
+  parts.push(...memory.sections);
   if (parts.length === 1) parts.push('No handoff waits here, and the project has no memory yet.');
-  return `${parts.join(SEPARATOR)}\n${closing}`;
+  return { text: `${parts.join(SEPARATOR)}\n${closing}`, whole: memory.whole };
 }
 
 function opening({ sessionId, project }: BriefingFacts): string {

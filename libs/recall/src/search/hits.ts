@@ -81,6 +81,8 @@ export class Hits {
           version_id: head.versionId,
           tier: head.tier,
           tags: head.tags,
+          files: head.files,
+          commit: head.commit,
           expired: head.expiresAt !== null && head.expiresAt <= this.clock.now(),
           superseded_by: successors.get(subjectId) ?? null,
         }

@@ -58,7 +58,7 @@ export class ServerTools {
     }
   }
 
-  private useToolbox(
+  private async useToolbox(
     actor: Actor,
     session: HostedSession,
     name: ToolName,
@@ -66,11 +66,12 @@ export class ServerTools {
   ): Promise<string[]> {
     const readOnly = session.hosting.resources.filter(({ access }) => access === 'read_only');
     const caller = { ...actor, readOnlyStoreIds: readOnly.map(({ memory_store_id }) => memory_store_id) };
-    return this.toolbox.run(
+    const { blocks } = await this.toolbox.run(
       { actor: caller },
       name,
       'session_id' in TOOLS[name].input.shape ? { ...input, session_id: session.id } : input,
     );
+    return blocks;
   }
 
   private async setContext(tx: Tx, session: HostedSession, input: Record<string, unknown>): Promise<HostedSession> {
