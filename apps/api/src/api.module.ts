@@ -8,7 +8,7 @@ import { McpModule } from '#libs/mcp';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
 import { HistoriesModule, ReceiptsModule, SearchModule } from '#libs/recall';
-import { RetentionModule } from '#libs/retention';
+import { ErasureModule, RetentionModule } from '#libs/retention';
 import { RunnersModule } from '#libs/runners';
 import { RuntimeModule } from '#libs/runtime';
 import { SessionsModule } from '#libs/sessions';
@@ -33,6 +33,7 @@ import { UnservedController } from './unserved.controller.js';
     McpModule,
     AdminRoutesModule,
     RetentionModule,
+    ErasureModule,
   ],
   controllers: [EventsController, UnservedController],
 })

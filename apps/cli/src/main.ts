@@ -10,6 +10,7 @@ import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
 import { registerDoctor } from './commands/doctor.js';
 import { registerEnvironment } from './commands/environment.js';
+import { registerErase } from './commands/erase.js';
 import { registerFlush } from './commands/flush.js';
 import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
@@ -89,6 +90,7 @@ const COMMANDS = {
     registerProvider,
     registerTenant,
     registerAudit,
+    registerErase,
   ],
   'The server:': [registerServe, registerWorker, registerAdmin],
 };

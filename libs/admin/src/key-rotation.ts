@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CLIENT_SECRET, Tenants } from '#libs/auth';
-import { Database, SecretBox, type Row, type Tx } from '#libs/platform';
+import { Database, ERASURE_PURPOSE, SecretBox, type Row, type Tx } from '#libs/platform';
 import { purposeOf } from '#libs/workspaces';
 
 export interface Rotation {
@@ -45,6 +45,7 @@ async function lockSealed(tx: Tx): Promise<Sealed[]> {
   const secrets = await tx.sql<Row.WorkspaceSecret>`SELECT * FROM workspace_secrets FOR UPDATE`;
   const providers = await tx.sql<{ sealed: string }>`
     SELECT sealed_secret AS sealed FROM identity_providers WHERE sealed_secret IS NOT NULL FOR UPDATE`;
+  const erasures = await tx.sql<Row.Erasure>`SELECT * FROM erasures FOR UPDATE`;
   return [
     ...secrets.map(({ workspaceId, name, sealed }): Sealed => ({
       purpose: purposeOf({ workspaceId, name }),
@@ -55,6 +56,11 @@ async function lockSealed(tx: Tx): Promise<Sealed[]> {
       purpose: CLIENT_SECRET,
       sealed,
       save: (sealedSecret) => tx.prisma.identityProvider.updateMany({ data: { sealedSecret } }),
+    })),
+    ...erasures.map(({ id, sealed }): Sealed => ({
+      purpose: ERASURE_PURPOSE,
+      sealed,
+      save: (next) => tx.prisma.erasure.updateMany({ where: { id }, data: { sealed: next } }),
     })),
   ];
 }

@@ -45,9 +45,9 @@ export class RecordService {
   ) {}
 
   async record(actor: Actor, sessionId: string, { events, imported }: SendEvents): Promise<SentEvents> {
-    const { accepted: whole, rejected } = await readEvents(events);
+    const { accepted: read, rejected } = await readEvents(events);
     return this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.sessions.lockOwned(tx, actor, sessionId);
+      const [whole, session] = await Promise.all([tx.masked(read), this.sessions.lockOwned(tx, actor, sessionId)]);
       if (isReadOnly(lifecycleOf(session))) throw new AppError('session_read_only');
       if (isHosted(session)) throw new AppError('session_hosted');
       if (actor.grant) throw new AppError('lease_lost');

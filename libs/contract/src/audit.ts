@@ -53,6 +53,10 @@ export const AUDIT_ACTIONS = [
   'retention.expired_memories',
   'retention.memory_versions',
   'retention.revisions',
+  'erasure.preview',
+  'erasure.begin',
+  'erasure.finish',
+  'erasure.lift',
   'audit.export',
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];

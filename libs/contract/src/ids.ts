@@ -5,6 +5,7 @@ export const ID_PREFIXES = {
   auditEntry: 'audit',
   conflict: 'memconf',
   environment: 'env',
+  erasure: 'erasure',
   groupRule: 'rule',
   handoff: 'hndf',
   invitation: 'invite',

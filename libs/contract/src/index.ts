@@ -4,6 +4,7 @@ export * from './capture-health.js';
 export * from './common.js';
 export * from './descriptor.js';
 export * from './environments.js';
+export * from './erasure.js';
 export * from './errors.js';
 export * from './events.js';
 export * from './handoff-text.js';

@@ -85,6 +85,11 @@ export const LIMITS = {
   secrets: 200,
   secretLength: 32_768,
 
+  shortestErasure: 8,
+  longestErasure: 8192,
+  erasures: 100,
+  erasureReportItems: 1000,
+
   workspacesNamed: 100,
   shortestSignInSeconds: 300,
   longestSignInSeconds: 365 * 86_400,

@@ -39,7 +39,7 @@ export class HandoffsRepository {
     const now = this.clock.now();
     const handoff = (await tx.prisma.handoff.create({
       data: {
-        ...values,
+        ...(await tx.masked(values)),
         tenantId: tx.tenantId,
         id: newId('handoff'),
         state: 'open',
@@ -58,7 +58,10 @@ export class HandoffsRepository {
 
   async update(tx: Tx, id: string, changes: Partial<Handoff>): Promise<Handoff> {
     const where = { tenantId_id: { tenantId: tx.tenantId, id } };
-    return (await tx.prisma.handoff.update({ where, data: { ...changes, updatedAt: this.clock.now() } })) as Handoff;
+    return (await tx.prisma.handoff.update({
+      where,
+      data: { ...(await tx.masked(changes)), updatedAt: this.clock.now() },
+    })) as Handoff;
   }
 
   async find(tx: Tx, id: string): Promise<Handoff | undefined> {

@@ -58,7 +58,7 @@ export class HandoffsService {
       const handoff = await this.handoffs.create(tx, {
         ...text,
         ...(await this.spotFor(tx, { ...actor, workspaceId, namedWorkspace: true }, request, source)),
-        goal: clipText(text.summary.trim(), GOAL_LENGTH),
+        goal: clipText(await tx.masked(text.summary.trim()), GOAL_LENGTH),
         origin: 'written',
         asOf: this.clock.now(),
         workspaceId,

@@ -1,4 +1,4 @@
-export type { LoggedEvent, WorkNotes } from './baton/work-notes.js';
+export { emptyNotes, type LoggedEvent, type WorkNotes } from './baton/work-notes.js';
 export { Checkpoints, type Activity } from './checkpoints.js';
 export { Deliveries } from './deliveries.js';
 export { stateAt } from './handoff.js';

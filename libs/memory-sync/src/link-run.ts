@@ -65,6 +65,10 @@ export class LinkRun {
     return resolved.value;
   }
 
+  masked(text: string): Promise<string> {
+    return this.fenced((tx) => tx.masked(text));
+  }
+
   loadState<State>(): Promise<Partial<State>> {
     return this.fenced(async (tx) => {
       const [row] = await tx.sql<{ state: Partial<State> }>`SELECT state FROM memory_links WHERE id = ${this.link.id}`;
@@ -166,7 +170,7 @@ export class LinkRun {
   }
 
   private async saveIn(tx: Tx, state: object): Promise<void> {
-    await tx.sql`UPDATE memory_links SET state = ${JSON.stringify(state)} WHERE id = ${this.link.id}`;
+    await tx.sql`UPDATE memory_links SET state = ${JSON.stringify(await tx.masked(state))} WHERE id = ${this.link.id}`;
   }
 
   private async lastChangeIn(tx: Tx): Promise<number> {

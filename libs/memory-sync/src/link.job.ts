@@ -132,7 +132,7 @@ export class LinkJob implements JobHandler, OnModuleDestroy {
       flushSessionId: current.flushSessionId === link.flushSessionId ? null : undefined,
       lastRunAt: now,
       lastSuccessAt: failure ? undefined : now,
-      skipped: [...skipped].slice(0, SKIPPED_SHOWN).map(([path, code]) => ({ path, code })),
+      skipped: await tx.masked([...skipped].slice(0, SKIPPED_SHOWN).map(([path, code]) => ({ path, code }))),
     });
     await this.links.wake(tx, link.id, nextRunAt);
   }

@@ -73,7 +73,7 @@ export class ConflictService {
     demandNoNewMarkers(content, current);
     if (current?.content === content) return current;
 
-    const path = request.path ?? current?.path ?? conflict.path;
+    const path = await tx.masked(request.path ?? current?.path ?? conflict.path);
     const other = current ? undefined : await this.memories.findInTheWay(tx, storeId, path);
     if (other) throw pathConflict(other);
     return this.writer.save(tx, author, { storeId, path, content }, current);

@@ -21,6 +21,11 @@ export interface Write {
   expectedSha256?: string | null;
 }
 
+type Refused = Pick<MemoryConflict, 'memberId' | 'memoryId' | 'path' | 'append' | 'expectedSha256' | 'contentSha256'>;
+
+export const fingerprintOfConflict = (of: Refused): string =>
+  sha256(JSON.stringify([of.memberId, of.memoryId, of.path, of.append, of.expectedSha256, of.contentSha256]));
+
 /** The texts of refused writes. */
 @Injectable()
 export class Conflicts {
@@ -36,9 +41,14 @@ export class Conflicts {
     await this.tenants.demandRoom(tx);
     const { storeId, path, content, append = false, expectedSha256 = null } = write;
     const contentSha256 = sha256(content);
-    const fingerprint = sha256(
-      JSON.stringify([author.memberId, head?.id, path, append, expectedSha256, contentSha256]),
-    );
+    const fingerprint = fingerprintOfConflict({
+      memberId: author.memberId,
+      memoryId: head?.id ?? null,
+      path,
+      append,
+      expectedSha256,
+      contentSha256,
+    });
     const id = newId('conflict');
     const [kept] = await tx.sql<{ id: string }>`
       INSERT INTO memory_conflicts (id, store_id, fingerprint, reason, memory_id, head_version_id, expected_sha256, path,

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { BatchWrite, LIMITS, type BatchResult, type WrittenMemory } from '#libs/contract';
 import { AppError, parse, sha256, type Row, type Tx } from '#libs/platform';
 import type { Signer } from './author.js';
-import { checkedContent } from './checks.js';
+import { checkedContent, checkedPath } from './checks.js';
 import { Conflicts, type Write } from './conflicts.js';
 import { MemoriesRepository, type Memory } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
@@ -29,7 +29,8 @@ export class GuardedWrites {
     private readonly conflicts: Conflicts,
   ) {}
 
-  async apply(tx: Tx, author: Signer, write: Write, current: Memory | undefined): Promise<Written | AppError> {
+  async apply(tx: Tx, author: Signer, sent: Write, current: Memory | undefined): Promise<Written | AppError> {
+    const write = await maskedWrite(tx, sent);
     const content = write.append ? appended(current?.content ?? '', write.content) : write.content;
     // Before the precondition: this may be the repeat of a write whose answer was lost.
     if (current?.path === write.path && current.content === content) return { outcome: 'unchanged', memory: current };
@@ -86,7 +87,7 @@ export class GuardedWrites {
     let current = id ? await this.memories.lock(tx, storeId, id) : undefined;
     if (request.op === 'delete') return this.delete(tx, author, request, current);
 
-    const { path, content } = request;
+    const { path, content } = await maskedWrite(tx, request);
     current ??= id ? undefined : await this.memories.findByPath(tx, storeId, path);
     demandNoNewMarkers(content, current);
     const write = { storeId, path, content, expectedSha256 };
@@ -142,6 +143,12 @@ export class GuardedWrites {
       isNewText ? await this.conflicts.keep(tx, author, 'path_taken', write, head) : undefined,
     );
   }
+}
+
+/** Without the strings that the tenant has erased. */
+export async function maskedWrite<Sent extends Pick<Write, 'path' | 'content'>>(tx: Tx, sent: Sent): Promise<Sent> {
+  const { path, content } = await tx.masked({ path: sent.path, content: sent.content });
+  return { ...sent, content, path: path === sent.path ? path : checkedPath(path) };
 }
 
 const NOTHING = { memory: null, conflict_id: null, error: null };

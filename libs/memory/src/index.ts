@@ -1,11 +1,12 @@
 export type { Author, Signer } from './author.js';
 export { BriefingMemories, type BriefingMemory } from './briefing-memories.js';
 export { ConflictService } from './conflict.service.js';
-export { Conflicts, type MemoryConflict } from './conflicts.js';
+export { Conflicts, fingerprintOfConflict, type MemoryConflict } from './conflicts.js';
 export { ProjectsService } from './projects.service.js';
 export { readNote } from './front-matter.js';
 export { MemoriesRepository, type ListedMemory, type Memory, type MemoryRef } from './memories.repository.js';
 export { MemoryPruning } from './memory-pruning.js';
+export { MemoryWriter } from './memory-writer.js';
 export { MemoryModule } from './memory.module.js';
 export { MemoryService } from './memory.service.js';
 export { toListItemResource, toMemoryResource, toProjectResource, toVersionResource } from './resources.js';

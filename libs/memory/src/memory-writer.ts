@@ -27,6 +27,11 @@ export class MemoryWriter {
 
   async save(tx: Tx, author: Signer, draft: Draft, current: Memory | undefined): Promise<Memory> {
     await this.tenants.demandRoom(tx);
+    return this.saveOverQuota(tx, author, await tx.masked(draft), current);
+  }
+
+  /** For erasure, which a full tenant needs as much as any. */
+  async saveOverQuota(tx: Tx, author: Signer, draft: Draft, current: Memory | undefined): Promise<Memory> {
     const { attributes, body, keywords } = readNote(draft.content);
     const now = this.clock.now();
     const memory: Memory = {

@@ -34,6 +34,7 @@ const exported = [
   MemoryPruning,
   MemoryService,
   MemoryStores,
+  MemoryWriter,
   ProjectsService,
   StoreService,
   Supersessions,
@@ -51,7 +52,7 @@ const exported = [
     SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, ChangeFeed, MemoryWriter, WorkspacesService],
+  providers: [...exported, ChangeFeed, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

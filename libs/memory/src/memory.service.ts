@@ -11,7 +11,7 @@ import {
 import { AppError, Database, forbidden, notFound, parse, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
 import { checkedPath } from './checks.js';
-import { demandNoNewMarkers, GuardedWrites, type Written } from './guarded-writes.js';
+import { demandNoNewMarkers, GuardedWrites, maskedWrite, type Written } from './guarded-writes.js';
 import { MemoriesRepository, type ListedMemory, type Memory, type MemoryRef } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
 import { preconditionFailed, refuseSecrets } from './refusals.js';
@@ -61,9 +61,10 @@ export class MemoryService {
 
   /** Creates the memory at a path, or replaces or adds to the one that is there. */
   async write(author: Author, storeId: string, request: WriteMemory): Promise<Written> {
-    const { path, content, append, expected_content_sha256: expectedSha256 } = parse(WriteMemory, request);
-    if (request.refuse_secrets) refuseSecrets(path, content);
+    const sent = parse(WriteMemory, request);
+    if (request.refuse_secrets) refuseSecrets(sent.path, sent.content);
     return this.inStore(author, storeId, 'exclusive', async (tx) => {
+      const { path, content, append, expected_content_sha256: expectedSha256 } = await maskedWrite(tx, sent);
       const current = await this.memories.findByPath(tx, storeId, path);
       if (!request.base_version_id)
         return this.writes.apply(tx, author, { storeId, path, content, append, expectedSha256 }, current);

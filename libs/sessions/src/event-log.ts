@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
 import { AppError, Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
-import { BRIEFED, eventId, idPrefix, seqIn, type EventDraft, type StoredEvent } from './event.js';
+import { BRIEFED, eventId, idPrefix, maskDraft, seqIn, type EventDraft, type StoredEvent } from './event.js';
 import { IndexRequests } from './index-requests.js';
 
 /** Fields by which a result names its call. */
@@ -31,7 +31,9 @@ export class EventLog {
   ) {}
 
   /** Appends to a session whose lock is held. The result has one entry for each draft, in their order. */
-  async append(tx: Tx, sessionId: string, drafts: EventDraft[]): Promise<Appended[]> {
+  async append(tx: Tx, sessionId: string, given: EventDraft[]): Promise<Appended[]> {
+    const mask = await tx.mask();
+    const drafts = given.map((draft) => maskDraft(draft, mask));
     const byKey = await this.findByKeys(tx, sessionId, drafts);
     const newKeys = new Set(drafts.map(({ key }, index) => key ?? index).filter((key) => !byKey.has(key)));
     let seq = await this.reserve(tx, sessionId, newKeys.size);

@@ -1,5 +1,5 @@
 import { ID_PREFIXES, type SessionEvent } from '#libs/contract';
-import type { Row } from '#libs/platform';
+import type { Mask, Row } from '#libs/platform';
 
 export type StoredEvent = Omit<Row.SessionEvent, 'tenantId' | 'bytes'>;
 
@@ -8,6 +8,13 @@ export interface EventDraft {
   key?: string | null;
   processedAt?: Date;
   fields: Record<string, unknown>;
+}
+
+/** A provider refuses a thought that no longer fits its seal, and is not sent one that has none. */
+export function maskDraft(draft: EventDraft, mask: Mask): EventDraft {
+  const masked = mask(draft);
+  const isBroken = masked !== draft && draft.type === 'agent.thinking';
+  return isBroken ? { ...masked, fields: { ...masked.fields, seal: undefined } } : masked;
 }
 
 export const idPrefix = (sessionId: string): string => `${sessionId.replace(ID_PREFIXES.session, 'sevt')}_`;

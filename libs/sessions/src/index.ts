@@ -1,6 +1,7 @@
 export { CALL_REFERENCES, EventLog } from './event-log.js';
 export {
   eventId,
+  maskDraft,
   previewId,
   seqIn,
   toEventResource,

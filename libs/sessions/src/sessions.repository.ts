@@ -62,7 +62,7 @@ export class SessionsRepository {
   async create(tx: Tx, owner: Actor, values: Omit<NewSession, 'ownerId'>, lastActiveAt?: Date): Promise<Session> {
     const now = this.clock.now();
     const data = {
-      ...values,
+      ...(await tx.masked(values)),
       tenantId: tx.tenantId,
       ownerId: owner.memberId,
       updatedAt: now,
@@ -72,7 +72,9 @@ export class SessionsRepository {
   }
 
   /** Stores the fields that can change, of a session whose lock is held. */
-  async save<Kind extends Session>(tx: Tx, session: Kind): Promise<Kind> {
+  async save<Kind extends Session>(tx: Tx, given: Kind): Promise<Kind> {
+    const { title, groupName, metadata, branch } = given;
+    const session = { ...given, ...(await tx.masked({ title, groupName, metadata, branch })) };
     const updatedAt = this.clock.now();
     await tx.sql`
       UPDATE sessions
@@ -88,7 +90,8 @@ export class SessionsRepository {
   }
 
   /** Apart from `save`, since it can be large and seldom changes. It makes a hosted session of an attached one. */
-  async saveHosting(tx: Tx, session: Session & Pick<HostedSession, 'run'>, hosting: Hosting): Promise<HostedSession> {
+  async saveHosting(tx: Tx, session: Session & Pick<HostedSession, 'run'>, given: Hosting): Promise<HostedSession> {
+    const hosting = await tx.masked(given);
     await tx.sql`
       UPDATE sessions
          SET kind = 'hosted', hosting = ${JSON.stringify(hosting)}, run = ${JSON.stringify(session.run)},
@@ -98,7 +101,8 @@ export class SessionsRepository {
   }
 
   /** What a harness tells of a session's origin. The first that it tells of each stays. */
-  async saveOrigin(tx: Tx, id: string, { forkedFrom, harnessModel }: Partial<Origin>): Promise<void> {
+  async saveOrigin(tx: Tx, id: string, origin: Partial<Origin>): Promise<void> {
+    const { forkedFrom, harnessModel } = await tx.masked(origin);
     await tx.sql`
       UPDATE sessions
          SET forked_from = coalesce(forked_from, ${forkedFrom && JSON.stringify(forkedFrom)}::jsonb),

@@ -32,7 +32,12 @@ export class Projects {
     const key = keyOf(actor, place);
     const name = posix.basename(place.remote ?? place.home) || '/';
     await tx.prisma.project.createMany({
-      data: { ...key, id: newId('project'), name, remote: place.remote, createdAt: this.clock.now() },
+      data: {
+        ...key,
+        id: newId('project'),
+        ...(await tx.masked({ name, remote: place.remote })),
+        createdAt: this.clock.now(),
+      },
       skipDuplicates: true,
     });
     return tx.prisma.project.findFirstOrThrow({ where: key });

@@ -13,7 +13,7 @@ export const SERVICE_DOMAIN = '@service.invalid';
 export const UNVERIFIED_DOMAIN = '@unverified.invalid';
 
 /** Every memory version has an author, and these stand for the server's own jobs. They have no access, and no list shows them. */
-export const BUILT_IN_IDS = { retention: 'user_retention', link: 'user_link' };
+export const BUILT_IN_IDS = { retention: 'user_retention', link: 'user_link', erasure: 'user_erasure' };
 
 export function hasAccess(member: Member): boolean {
   return member.role !== null && member.deactivatedAt === null;

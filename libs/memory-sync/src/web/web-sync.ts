@@ -38,7 +38,7 @@ export class WebSync {
     const fetchOne = async (path: string, url: string): Promise<void> => {
       const sha = known.get(path);
       const answer = await this.get(url, (sha && conditions[path]) || {}, run.signal);
-      const content = sha && answer.status === 304 ? undefined : await textOf(demandSuccess(answer));
+      const content = sha && answer.status === 304 ? undefined : await run.masked(await textOf(demandSuccess(answer)));
       files.set(path, content === undefined ? { path, sha: sha ?? '' } : { path, sha: sha256(content), content });
       next[path] = content === undefined ? (conditions[path] ?? {}) : conditionsOf(answer);
     };

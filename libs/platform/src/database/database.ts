@@ -1,8 +1,10 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import pg from 'pg';
 import { Config } from '../config.js';
+import { ErasedStrings } from '../erased/erased-strings.js';
 import { AppError } from '../errors.js';
 import { Log } from '../log.js';
+import { SecretBox } from '../secret-box.js';
 import { connectionOptions, withConnection } from './connection.js';
 import { inspectInstallation, type Installation } from './installation.js';
 import { sqlStateOf } from './sql-state.js';
@@ -10,13 +12,15 @@ import { Transaction, type Tx } from './transaction.js';
 
 // Each setting is local to the transaction, so nothing outlives it on a pooled connection. Prisma misreads
 // timestamps in any zone but UTC. Compiling a query that only looks costly, as a search does, takes longer
-// than running it.
+// than running it. The lock is the connection's own, and only shows `untilOthersEnd` whose transaction this is.
 const SET_SCOPE = {
   name: 'set_scope',
   text: `SELECT set_config('role', $1, true), set_config('app.tenant', $2, true),
                 set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true),
-                set_config('jit', 'off', true)`,
+                set_config('jit', 'off', true), pg_advisory_xact_lock_shared($3, pg_backend_pid())`,
 };
+
+const tagOf = (tenantId: string): number => Number.parseInt(tenantId.slice(-7), 16) || 0;
 
 /** SQLSTATEs that are the server's trouble and not the query's: connection, deadlock, resources, shutdown. */
 const UNAVAILABLE = /^(08|40|53|57)/;
@@ -25,12 +29,14 @@ const UNAVAILABLE = /^(08|40|53|57)/;
 @Injectable()
 export class Database implements OnModuleInit, OnApplicationShutdown {
   private readonly pool: pg.Pool;
+  private readonly erased: ErasedStrings;
   private inspected?: Installation;
 
   constructor(
     private readonly config: Config,
     log: Log,
   ) {
+    this.erased = new ErasedStrings(new SecretBox(config), log);
     this.pool = new pg.Pool({
       ...connectionOptions(config.databaseUrl),
       max: config.databasePoolSize,
@@ -60,13 +66,13 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     const connection = await this.pool.connect().catch((cause: unknown) => {
       throw new AppError('dependency_unavailable', { cause });
     });
-    const tx = new Transaction(connection, tenantId);
+    const tx = new Transaction(connection, tenantId, this.erased);
     let result: Result;
     try {
       // Awaited before any work: were this to fail unseen, the work would run with the login's own rights.
       await Promise.all([
         connection.query('BEGIN'),
-        connection.query(SET_SCOPE, [this.installation.appRole, tenantId]),
+        connection.query(SET_SCOPE, [this.installation.appRole, tenantId, tagOf(tenantId)]),
       ]);
       result = await work(tx).finally(() => tx.end());
       // After a failed statement whose error was caught, COMMIT succeeds, but as a rollback.
@@ -91,6 +97,17 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
       if (error !== undo) throw error;
     });
     return result;
+  }
+
+  /** Returns once each of the tenant's transactions that is under way now has ended. It holds up none of them. */
+  async untilOthersEnd(tenantId: string): Promise<void> {
+    const tag = tagOf(tenantId);
+    const others = await this.withoutTenant(
+      (tx) => tx.sql<{ pid: number }>`
+        SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND classid = ${tag} AND mode = 'ShareLock'`,
+    );
+    for (const { pid } of others)
+      await this.withoutTenant((tx) => tx.sql`SELECT pg_advisory_xact_lock(${tag}, ${pid})`);
   }
 
   /** A transaction of no tenant. It sees no rows, and can only call the functions that look across tenants. */

@@ -25,6 +25,8 @@ export const LOCKS = [
   'storePaths',
   // The leases of a tenant's links, and requests for their runs.
   'links',
+  // Which strings a tenant keeps out.
+  'erasures',
 ] as const;
 
 export type LockName = (typeof LOCKS)[number];

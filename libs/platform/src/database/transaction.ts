@@ -1,4 +1,6 @@
 import type pg from 'pg';
+import type { ErasedStrings } from '../erased/erased-strings.js';
+import type { Mask } from '../erased/mask.js';
 import { lockKey, LOCKS, type LockName } from './locks.js';
 import { modelsOn, type Guard, type Models } from './prisma.js';
 import { runSql, type Sql } from './sql.js';
@@ -10,6 +12,9 @@ export interface Tx {
   readonly sql: Sql;
   /** Holds an advisory lock until the transaction ends. */
   lock(name: LockName, subject: string, mode?: 'exclusive' | 'shared'): Promise<void>;
+  /** Takes out the strings that the tenant has erased. Text from outside passes it before anything is made of it. */
+  mask(): Promise<Mask>;
+  masked<Value>(value: Value): Promise<Value>;
   afterCommit(action: () => void): void;
 }
 
@@ -19,10 +24,12 @@ export class Transaction implements Tx {
   private readonly held = new Set<string>();
   private lastLock: LockName = LOCKS[0];
   private ended = false;
+  private loadedMask?: Promise<Mask>;
 
   constructor(
     private readonly connection: pg.PoolClient,
     readonly tenantId: string,
+    private readonly erased: ErasedStrings,
   ) {}
 
   get prisma(): Models {
@@ -46,6 +53,14 @@ export class Transaction implements Tx {
       await this.sql`SELECT pg_advisory_xact_lock(${key})`;
       this.held.add(key);
     }
+  }
+
+  mask(): Promise<Mask> {
+    return (this.loadedMask ??= this.erased.maskFor(this));
+  }
+
+  async masked<Value>(value: Value): Promise<Value> {
+    return (await this.mask())(value);
   }
 
   afterCommit(action: () => void): void {

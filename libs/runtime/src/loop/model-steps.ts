@@ -11,6 +11,7 @@ import { toolsOf, type Tool } from '../tools/catalog.js';
 import { Budgets, sumOf } from './budgets.js';
 import { cutOf, isFull, type Cut } from './compaction.js';
 import { conversationOf, loadLog, type Conversation } from './conversation.js';
+import { MaskedPieces } from './masked-pieces.js';
 import { messagesOf } from './messages.js';
 import { PreviewWriter } from './preview-writer.js';
 import { describeFacts, SUMMARISER, systemPromptOf } from './prompts.js';
@@ -86,8 +87,11 @@ export class ModelSteps {
 
   private async reply(step: Step, request: Request, conversation: Conversation): Promise<void> {
     const { tenantId, id, run, eventCount, hosting } = step.session;
+    const masked = new MaskedPieces();
     const writer = new PreviewWriter((pieces) =>
-      this.db.inTenant(tenantId, (tx) => this.previews.add(tx, id, run.epoch, pieces)),
+      this.db.inTenant(tenantId, async (tx) =>
+        this.previews.add(tx, id, run.epoch, masked.pass(pieces, await tx.mask())),
+      ),
     );
     const reply = await this.client
       .call({ ...request, messages: messagesOf(conversation), onText: writer.add })
