@@ -49,6 +49,7 @@ async function furnish(member: Member) {
     path: '/a.md',
     content: 'walrus',
   });
+  await (await mcpOverHttp(member)).call('write_memory', { path: '/c.md', content: 'c', session_id: agent.id });
   const admin = await world.newMember({ role: 'admin', beside: member });
   const revision = await publish(admin, catalogOf({ url: 'http://127.0.0.1:1' }));
   const environment = await member.post('/v1/environments', { name: 'walrus' });
@@ -63,6 +64,7 @@ async function furnish(member: Member) {
     memory_stores: project.memory_store_id,
     memories: memory.id,
     memory_versions: memory.memory_version_id,
+    memory_writers: agent.id,
     revisions: revision,
     secrets: (await admin.request('PUT', '/v1/secrets/walrus', { value: 'x' })).body.name,
     conflicts: (
@@ -399,6 +401,7 @@ describe('every tool', () => {
       content: 'b',
       summary: 's',
       resolution: 'merge',
+      version_id: name === 'diff_memory' ? ids.memory_versions : undefined,
       id,
       project: ids.projects,
     };

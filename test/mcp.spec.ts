@@ -26,6 +26,7 @@ describe('the tool list', () => {
     expect(tools.filter((tool) => !tool.annotations?.readOnlyHint).map(({ name }) => name)).toEqual([
       'write_memory',
       'delete_memory',
+      'revert_memories',
       'resolve_conflict',
       'create_handoff',
       'accept_handoff',

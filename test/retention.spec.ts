@@ -142,6 +142,7 @@ describe('a period', () => {
       'base of the conflict',
       'head',
       'head at the conflict',
+      'modified', // Redacted, since it lies between the two that the conflict holds.
       'old head',
       'replaced lately',
     ]);

@@ -120,6 +120,10 @@ describe("a session's stores on a runner", () => {
     await shop.call(write('memory/notes/b.md'));
     expect(await shop.call(bash('cat memory/notes/theirs.md'))).toBe('theirs\n');
     expect(await store.files()).toMatchObject({ '/b.md': 'new\n' });
+    const [session] = await shop.member.list('/v1/sessions');
+    expect(await shop.member.list(`/v1/memory_writers/${session.id}/versions`)).toMatchObject([
+      { path: '/b.md', author: { id: shop.member.about.id } },
+    ]);
     const batches = shop.laptop.network.requests.filter(({ path }) => path.endsWith('/batch'));
     expect(batches.map(({ body }) => JSON.parse(body).writes)).toEqual([
       [expect.objectContaining({ path: '/b.md', base_version_id: expect.any(String) })],

@@ -17,6 +17,8 @@ const TYPED_AS = new Map(
     'created_at[lte]': ['until'],
     documents: ['url'],
     expected_content_sha256: ['if-match'],
+    expected_plan_sha256: ['if-plan'],
+    expected_version_id: ['if-latest'],
     expires_at: ['expires'],
     files_touched: ['file'],
     interval: ['interval', 'every'],

@@ -44,6 +44,8 @@ export const AUDIT_ACTIONS = [
   'memory.delete',
   'memory.redact',
   'memory.resolve',
+  'memory.restore',
+  'memory.revert',
   'memory_store.archive',
   'memory_store.delete',
   'link.create',

@@ -57,6 +57,10 @@ export const ERRORS = {
   workspace_not_activatable: conflict('This server cannot run the workspace as it is set up. An admin can see why.'),
   memory_path_conflict: conflict('Another memory is at, above or below this path.', 'memory_path_conflict_error'),
   memory_precondition_failed: conflict('The memory has changed since it was read.', 'memory_precondition_failed_error'),
+  memory_version_unavailable: conflict('A version that this needs has been redacted or pruned.'),
+  revert_plan_changed: conflict(
+    'Nothing was reverted, since memories have changed after the preview. Preview it again.',
+  ),
   memory_version_current: conflict("A memory's current version cannot be redacted. Change or delete the memory first."),
   session_deleted: conflict('This session was deleted, and is not recorded again.'),
   session_read_only: conflict('The session is finalized or archived, so it cannot be changed.'),

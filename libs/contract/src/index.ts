@@ -21,6 +21,7 @@ export * from './links.js';
 export * from './members.js';
 export * from './memory.js';
 export * from './projects.js';
+export * from './provenance.js';
 export * from './quantities.js';
 export * from './search.js';
 export * from './sessions.js';

@@ -71,6 +71,9 @@ export const LIMITS = {
   writesPerBatch: 100,
   /** Longer texts count as overlapping, since the time to merge them can grow with the square of this. */
   mergeLines: 5000,
+  /** Lines added and removed. The time to find them grows with the square of this. */
+  diffEdits: 1000,
+  revertedMemories: 1000,
   linksPerStore: 10,
   linkDocuments: 200,
   linkRedirects: 5,

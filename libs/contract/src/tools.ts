@@ -137,6 +137,15 @@ export const TOOLS = {
     effect: 'reads',
     input: z.strictObject({ ...memory, limit: limit(20), page, ...where }),
   },
+  diff_memory: {
+    title: 'Compare versions of a memory',
+    description: 'Gives what one version changed, as a unified diff. memory_history lists the versions.',
+    effect: 'reads',
+    input: z.strictObject({
+      version_id: Id.describe('The version (memver_…).'),
+      from_version_id: Id.optional().describe('Compare with this one, in place of the one before it.'),
+    }),
+  },
   delete_memory: {
     title: 'Delete a memory',
     description: 'Takes a wrong or outdated memory out of search and briefings. Its history stays readable.',
@@ -145,6 +154,18 @@ export const TOOLS = {
       ...memory,
       expected_sha256: ContentSha256.optional().describe('From read_memory. Nothing is deleted if it has changed.'),
       ...where,
+    }),
+  },
+  revert_memories: {
+    title: "Revert a session's writes",
+    description:
+      "Takes back all that one of the user's sessions wrote to memory, and keeps others' later edits. Use it only when " +
+      'the user asks. Without confirm it only shows what it would do.',
+    effect: 'removes',
+    input: z.strictObject({
+      id: Id.describe('The session whose writes to revert (sesn_…), as memory_history names it.'),
+      confirm: ContentSha256.optional().describe('From the preview, to carry it out.'),
+      session_id: sessionId,
     }),
   },
   list_conflicts: {

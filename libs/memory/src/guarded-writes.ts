@@ -128,7 +128,9 @@ export class GuardedWrites {
   ): Promise<Written | AppError> {
     const { storeId } = write;
     const other =
-      current?.path === next.path ? undefined : await this.memories.findInTheWay(tx, storeId, next.path, current?.id);
+      current?.path === next.path
+        ? undefined
+        : await this.memories.findInTheWay(tx, storeId, next.path, current && [current.id]);
     if (!other) {
       return {
         outcome: current ? 'modified' : 'created',

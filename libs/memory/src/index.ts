@@ -3,6 +3,8 @@ export { BriefingMemories, type BriefingMemory } from './briefing-memories.js';
 export { ConflictService } from './conflict.service.js';
 export { Conflicts, type MemoryConflict } from './conflicts.js';
 export { ProjectsService } from './projects.service.js';
+export { RestoreService } from './provenance/restore.service.js';
+export { RevertService } from './provenance/revert.service.js';
 export { readNote } from './front-matter.js';
 export { MemoriesRepository, type ListedMemory, type Memory, type MemoryRef } from './memories.repository.js';
 export { MemoryPruning } from './memory-pruning.js';

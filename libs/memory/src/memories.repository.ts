@@ -13,7 +13,7 @@ export type ListedMemory = (MemoryHead & { content: string | null }) | { id: nul
 const Cursor = z.union([MemoryPath, MemoryPathPrefix]);
 
 /** The first text after a memory's path or, for a folder, after all that is in it. In bytes, `0` follows `/`. */
-const past = (path: string): string => (path.endsWith('/') ? `${path.slice(0, -1)}0` : `${path}\x01`);
+export const past = (path: string): string => (path.endsWith('/') ? `${path.slice(0, -1)}0` : `${path}\x01`);
 
 /** A memory by its path, or by its id in any store that the caller can see, or only in the one named. */
 export type MemoryRef = { storeId: string; path: string } | { storeId?: string; id: string };
@@ -48,17 +48,17 @@ export class MemoriesRepository {
     return locked.length > 0 ? memory : undefined;
   }
 
-  /** A memory other than `exceptId` that is at the path, above it or below it. */
-  async findInTheWay(tx: Tx, storeId: string, path: string, exceptId = ''): Promise<MemoryHead | undefined> {
+  /** A memory other than `exceptIds` that is at the path, above it or below it. */
+  async findInTheWay(tx: Tx, storeId: string, path: string, exceptIds: string[] = []): Promise<MemoryHead | undefined> {
     const segments = path.split('/');
     const atOrAbove = segments.slice(1).map((_, index) => segments.slice(0, index + 2).join('/'));
     const [memory] = await tx.sql<MemoryHead>`
       (SELECT m.* FROM unnest(${atOrAbove}::text[]) p(path),
               LATERAL (SELECT * FROM memories WHERE store_id = ${storeId} AND path = p.path LIMIT 1) m
-        WHERE m.id <> ${exceptId})
+        WHERE m.id <> ALL (${exceptIds}))
       UNION ALL
       (SELECT * FROM memories
-        WHERE store_id = ${storeId} AND path > ${`${path}/`} AND path < ${past(`${path}/`)} AND id <> ${exceptId}
+        WHERE store_id = ${storeId} AND path > ${`${path}/`} AND path < ${past(`${path}/`)} AND id <> ALL (${exceptIds})
         ORDER BY path LIMIT 1)
       LIMIT 1`;
     return memory;

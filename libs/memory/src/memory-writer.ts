@@ -12,6 +12,13 @@ type Draft = Pick<Memory, 'storeId' | 'path' | 'content'>;
 type Version = Pick<Memory, 'id' | 'storeId' | 'path' | 'versionId' | 'updatedAt'> &
   Partial<Pick<Memory, 'content' | 'contentSha256' | 'sizeBytes'>>;
 
+/** What a restore or a revert settles beforehand. `id` is that of a deleted memory which comes back. */
+interface Settled {
+  id?: string;
+  versionId?: string;
+  at?: Date;
+}
+
 const COUNT_CHANGE: Record<MemoryOperation, number> = { created: 1, modified: 0, deleted: -1 };
 
 /** Makes a change that has been allowed: the head, the index and the version. The caller holds the locks. */
@@ -25,15 +32,21 @@ export class MemoryWriter {
     private readonly clock: Clock,
   ) {}
 
-  async save(tx: Tx, author: Signer, draft: Draft, current: Memory | undefined): Promise<Memory> {
+  async save(
+    tx: Tx,
+    author: Signer,
+    draft: Draft,
+    current: Memory | undefined,
+    settled: Settled = {},
+  ): Promise<Memory> {
     await this.tenants.demandRoom(tx);
     const { attributes, body, keywords } = readNote(draft.content);
-    const now = this.clock.now();
+    const now = settled.at ?? this.clock.now();
     const memory: Memory = {
       ...draft,
       ...attributes,
-      id: current?.id ?? newId('memory'),
-      versionId: newId('memoryVersion'),
+      id: current?.id ?? settled.id ?? newId('memory'),
+      versionId: settled.versionId ?? newId('memoryVersion'),
       contentSha256: sha256(draft.content),
       sizeBytes: Buffer.byteLength(draft.content),
       createdAt: current?.createdAt ?? now,
@@ -66,11 +79,16 @@ export class MemoryWriter {
   }
 
   /** For a caller that writes its own audit entry. */
-  async erase(tx: Tx, by: Signer, { id, storeId, path }: Memory): Promise<void> {
+  async erase(tx: Tx, by: Signer, { id, storeId, path }: Memory, settled: Settled = {}): Promise<void> {
     await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, [id])]);
-    const version = { id, storeId, path, versionId: newId('memoryVersion'), updatedAt: this.clock.now() };
-    await addVersion(tx, by, 'deleted', version);
+    const { versionId = newId('memoryVersion'), at: updatedAt = this.clock.now() } = settled;
+    await addVersion(tx, by, 'deleted', { id, storeId, path, versionId, updatedAt });
     this.notifier.changed(tx, storeId);
+  }
+
+  /** Frees their paths, so that two can swap. The caller saves or erases each of them before it commits. */
+  async vacate(tx: Tx, ids: string[]): Promise<void> {
+    await tx.sql`UPDATE memories SET path = id WHERE id = ANY (${ids})`;
   }
 }
 

@@ -16,6 +16,11 @@ import { MemoryWriter } from './memory-writer.js';
 import { MemoryService } from './memory.service.js';
 import { ProjectsController } from './projects.controller.js';
 import { ProjectsService } from './projects.service.js';
+import { ProvenanceController } from './provenance/provenance.controller.js';
+import { RestoreService } from './provenance/restore.service.js';
+import { RevertPlanner } from './provenance/revert-planner.js';
+import { RevertService } from './provenance/revert.service.js';
+import { Snapshots } from './provenance/snapshots.js';
 import { StoresController } from './stores.controller.js';
 import { MemoryStores } from './stores.js';
 import { StoreService } from './stores.service.js';
@@ -35,6 +40,8 @@ const exported = [
   MemoryService,
   MemoryStores,
   ProjectsService,
+  RestoreService,
+  RevertService,
   StoreService,
   Supersessions,
   VersionService,
@@ -47,11 +54,12 @@ const exported = [
     HistoryController,
     MemoriesController,
     ProjectsController,
+    ProvenanceController,
     StoresController,
     SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, ChangeFeed, MemoryWriter, WorkspacesService],
+  providers: [...exported, ChangeFeed, MemoryWriter, RevertPlanner, Snapshots, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

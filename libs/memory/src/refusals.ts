@@ -26,6 +26,11 @@ export function pathConflict(other: MemoryHead, conflictId?: string): AppError {
   });
 }
 
+/** The same whether the session is private, unknown, or has written nothing. */
+export function nothingWritten(): AppError {
+  return new AppError('not_found', { message: 'No version of a memory names this session.' });
+}
+
 /** Names the kind and the line, and never the secret. */
 export function refuseSecrets(path: string, content: string): void {
   if (findSecrets(path).length > 0) {

@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { AuditLog, demand, type Actor } from '#libs/auth';
-import type { HistoryQuery, ListMemoryVersions, MemoryOperation, Page, Person } from '#libs/contract';
+import {
+  Id,
+  Timestamp,
+  type HistoryQuery,
+  type ListMemoryVersions,
+  type MemoryOperation,
+  type Page,
+  type Person,
+} from '#libs/contract';
 import {
   AppError,
   Clock,
@@ -17,6 +25,7 @@ import {
 import { keyOf } from './author.js';
 import { checkedPath } from './checks.js';
 import type { MemoryRef } from './memories.repository.js';
+import { nothingWritten } from './refusals.js';
 import { MemoryStores } from './stores.js';
 import { limitOf } from './views.js';
 
@@ -27,6 +36,8 @@ export type MemoryVersion = Omit<Row.MemoryVersion, 'content' | 'operation'> & {
 };
 
 const WITH_AUTHOR = { member: { select: { id: true, email: true } } };
+
+const WrittenKey = z.tuple([Timestamp, Id, z.int()]);
 
 @Injectable()
 export class VersionService {
@@ -39,7 +50,7 @@ export class VersionService {
 
   /** In any store that the caller can see, or only in the one named. */
   read(actor: Actor, id: string, storeId?: string): Promise<MemoryVersion> {
-    return this.db.inTenant(actor.tenantId, (tx) => get(tx, actor, id, storeId));
+    return this.db.inTenant(actor.tenantId, (tx) => getVersion(tx, actor, id, storeId));
   }
 
   /** Newest first. */
@@ -80,11 +91,33 @@ export class VersionService {
     });
   }
 
+  /** What one session wrote, in every store that the caller can see, newest first. The session may be gone. */
+  writtenBy(actor: Actor, sessionId: string, query: HistoryQuery): Promise<Page<MemoryVersion>> {
+    const limit = limitOf(query);
+    const [createdAt, storeId, change] = readCursor(query.page, WrittenKey) ?? [];
+    const earlier = [
+      { createdAt: { lt: createdAt } },
+      { createdAt, storeId: { lt: storeId } },
+      { createdAt, storeId, change: { lt: change } },
+    ];
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const rows = await tx.prisma.memoryVersion.findMany({
+        where: { sessionId, ...visibleTo(actor), OR: createdAt ? earlier : undefined },
+        orderBy: [{ createdAt: 'desc' }, { storeId: 'desc' }, { change: 'desc' }],
+        take: limit + 1,
+        omit: { content: query.view !== 'full' },
+        include: WITH_AUTHOR,
+      });
+      if (rows.length === 0 && !query.page) throw nothingWritten();
+      return toPage(rows as MemoryVersion[], limit, (last) => [last.createdAt, last.storeId, Number(last.change)]);
+    });
+  }
+
   /** Erases a version's text for good. A version that is not the head never becomes it again, so nothing can race. */
   redact(actor: Actor, storeId: string, id: string): Promise<MemoryVersion> {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const store = await this.stores.lock(tx, actor, storeId, 'shared');
-      const { memberId, memoryId, contentSha256 } = await get(tx, actor, id, storeId);
+      const { memberId, memoryId, contentSha256 } = await getVersion(tx, actor, id, storeId);
       if (store.kind !== 'custom' && memberId !== actor.memberId) demand(actor, 'memory.administer');
       const isHead = await tx.prisma.memory.count({ where: { id: memoryId, versionId: id } });
       if (isHead) throw new AppError('memory_version_current');
@@ -104,7 +137,7 @@ export class VersionService {
       if (count > 0) await this.audit.record(tx, actor, 'memory.redact', id, { memory_id: memoryId });
       // The same text may have been refused once before it was taken.
       if (contentSha256) await tx.prisma.memoryConflict.deleteMany({ where: { storeId, contentSha256 } });
-      return get(tx, actor, id, storeId);
+      return getVersion(tx, actor, id, storeId);
     });
   }
 }
@@ -113,7 +146,7 @@ function visibleTo(actor: Actor): Prisma.MemoryVersionWhereInput {
   return { store: { workspaceId: { in: actor.workspaceIds } } };
 }
 
-async function get(tx: Tx, actor: Actor, id: string, storeId: string | undefined): Promise<MemoryVersion> {
+export async function getVersion(tx: Tx, actor: Actor, id: string, storeId?: string): Promise<MemoryVersion> {
   const where = { id, storeId, ...visibleTo(actor) };
   const version = await tx.prisma.memoryVersion.findFirst({ where, include: WITH_AUTHOR });
   if (!version) throw notFound('Memory version');

@@ -51,8 +51,7 @@ export class ConflictTools {
     const { id, resolution, content, expected_sha256: expected } = input;
     if (content !== undefined && resolution !== 'merge') throw invalid([{ message: 'content is only for merge.' }]);
     refuseSecrets('', content ?? '');
-    const { session } = await this.scopes.find(call, input);
-    const author = { ...call.actor, sessionId: session?.id };
+    const { author } = await this.scopes.find(call, input);
     const memory = await this.service.resolve(author, id, { resolution, content, expected_content_sha256: expected });
     return `Resolved ${id}.${memory ? ` ${inertLine(memory.path)} now has sha256 ${memory.contentSha256}.` : ''}`;
   }

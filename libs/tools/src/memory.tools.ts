@@ -71,9 +71,9 @@ export class MemoryTools {
   }
 
   async write(call: ToolCall, input: ToolInput<'write_memory'>): Promise<Answer> {
-    const { store, session } = await this.scopes.getStore(call, input, 'write');
+    const { store, author } = await this.scopes.getStore(call, input, 'write');
     const { outcome, memory } = await this.memories
-      .write({ ...call.actor, sessionId: session?.id }, store.id, {
+      .write(author, store.id, {
         path: rooted(input.path),
         content: input.content,
         append: input.append,
@@ -113,8 +113,7 @@ export class MemoryTools {
   }
 
   async delete(call: ToolCall, input: ToolInput<'delete_memory'>): Promise<Answer> {
-    const { session } = await this.scopes.find(call, input);
-    const author = { ...call.actor, sessionId: session?.id };
+    const { author } = await this.scopes.find(call, input);
     const memory = await this.withRef(call, input, (ref) => this.memories.delete(author, ref, input.expected_sha256));
     return `Deleted ${inertLine(memory.path)} (${memory.id}) from ${await this.nameOf(call, memory.storeId)}.`;
   }

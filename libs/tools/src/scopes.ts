@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MemoryStores, type MemoryStore } from '#libs/memory';
+import { MemoryStores, type Author, type MemoryStore } from '#libs/memory';
 import { AppError, Database, invalid, type Tx } from '#libs/platform';
 import { inertLine } from '#libs/recall';
 import { attachedSessionId, SessionsRepository, type Session } from '#libs/sessions';
@@ -13,6 +13,8 @@ export interface Where {
 }
 
 export interface Scope {
+  /** Names the session even before its hooks have reached the server, so that none of its writes goes unsigned. */
+  author: Author;
   session: Session | undefined;
   project: Project | undefined;
   /** The project's own. */
@@ -40,6 +42,7 @@ export class Scopes {
       const session = await this.findSession(tx, call, where);
       const project = where.shared ? undefined : await this.findProject(tx, call, where, session, purpose);
       return {
+        author: { ...call.actor, sessionId: session?.id ?? sessionIdIn(call) },
         session,
         project,
         store: project && (await this.stores.ensureForProject(tx, project)),
@@ -60,10 +63,10 @@ export class Scopes {
     throw projectRequired();
   }
 
-  private async findSession(tx: Tx, { actor, context }: ToolCall, where: Where): Promise<Session | undefined> {
-    if (where.session_id) return this.sessions.getOwned(tx, actor, where.session_id);
-    if (!context?.harness || !context.external_id) return undefined;
-    return this.sessions.find(tx, attachedSessionId(actor.memberId, context.harness, context.external_id));
+  private async findSession(tx: Tx, call: ToolCall, where: Where): Promise<Session | undefined> {
+    if (where.session_id) return this.sessions.getOwned(tx, call.actor, where.session_id);
+    const id = sessionIdIn(call);
+    return id ? this.sessions.find(tx, id) : undefined;
   }
 
   private async findProject(
@@ -79,6 +82,11 @@ export class Scopes {
     const place = placeOf(context);
     return purpose === 'write' ? this.projects.ensure(tx, actor, place) : this.projects.findAt(tx, actor, place);
   }
+}
+
+function sessionIdIn({ actor, context }: ToolCall): string | undefined {
+  if (!context?.harness || !context.external_id) return undefined;
+  return attachedSessionId(actor.memberId, context.harness, context.external_id);
 }
 
 export function projectRequired(): AppError {

@@ -8,6 +8,7 @@ import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
+import { ProvenanceTools } from './provenance.tools.js';
 import type { Answer, ToolCall } from './tool.js';
 
 type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Input) => Promise<Answer>];
@@ -17,7 +18,13 @@ type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Inpu
 export class Toolbox {
   private readonly handlers: { [Name in ToolName]: Handler<ToolInput<Name>> };
 
-  constructor(memory: MemoryTools, conflicts: ConflictTools, handoffs: HandoffTools, history: HistoryTools) {
+  constructor(
+    memory: MemoryTools,
+    conflicts: ConflictTools,
+    handoffs: HandoffTools,
+    history: HistoryTools,
+    provenance: ProvenanceTools,
+  ) {
     this.handlers = {
       search_memory: ['memory.read', (call, input) => memory.search(call, input)],
       search_history: ['session.read', (call, input) => history.search(call, input)],
@@ -26,6 +33,8 @@ export class Toolbox {
       write_memory: ['memory.write', (call, input) => memory.write(call, input)],
       list_memories: ['memory.read', (call, input) => memory.list(call, input)],
       memory_history: ['memory.read', (call, input) => memory.history(call, input)],
+      diff_memory: ['memory.read', (call, input) => provenance.diff(call, input)],
+      revert_memories: ['memory.write', (call, input) => provenance.revert(call, input)],
       delete_memory: ['memory.write', (call, input) => memory.delete(call, input)],
       list_conflicts: ['memory.read', (call, input) => conflicts.list(call, input)],
       read_conflict: ['memory.read', (call, input) => conflicts.read(call, input)],

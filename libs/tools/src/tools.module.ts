@@ -8,12 +8,13 @@ import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
+import { ProvenanceTools } from './provenance.tools.js';
 import { Scopes } from './scopes.js';
 import { Toolbox } from './toolbox.js';
 
 @Module({
   imports: [HandoffsModule, HistoriesModule, MemoryModule, SearchModule, SessionsModule, WorkspacesModule],
-  providers: [ConflictTools, HandoffTools, HistoryTools, MemoryTools, Scopes, Toolbox],
+  providers: [ConflictTools, HandoffTools, HistoryTools, MemoryTools, ProvenanceTools, Scopes, Toolbox],
   exports: [Toolbox],
 })
 export class ToolsModule {}

@@ -88,7 +88,8 @@ CREATE TABLE memory_versions (
   FOREIGN KEY (tenant_id, member_id) REFERENCES members DEFERRABLE INITIALLY DEFERRED
 );
 CREATE INDEX memory_versions_history ON memory_versions (tenant_id, memory_id, change);
-CREATE INDEX memory_versions_deleted ON memory_versions (tenant_id, store_id, path, change) WHERE operation = 'deleted';
+CREATE INDEX memory_versions_paths ON memory_versions (tenant_id, store_id, path, change);
+CREATE INDEX memory_versions_of_session ON memory_versions (tenant_id, session_id, created_at) WHERE session_id IS NOT NULL;
 CALL isolate_tenant_table('memory_versions');
 CALL count_towards_quota('memory_versions', 'size_bytes');
 

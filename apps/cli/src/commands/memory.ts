@@ -10,14 +10,18 @@ import {
   writeMemory,
 } from '../memory/actions.js';
 import { compareConflict, resolveConflict } from '../memory/conflicts.js';
+import { restoreVersion, revertSession, showDiff } from '../memory/provenance.js';
 import { addScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
+import { parseUntil } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
 const IF_MATCH = [
   '--if-match <sha256>',
   'only if the content_sha256 is still this, as `read --json` shows it',
 ] as const;
+
+const AS_OF = ['--as-of <time>', 'as it was then: 2h (ago), 2030-01-31 (at its end) or 2030-01-31T09:00:00Z'] as const;
 
 function inWorkspace(...args: Parameters<typeof leaf>): Command {
   return addWorkspaceOption(leaf(...args));
@@ -34,6 +38,7 @@ function registerReading(memory: Command): void {
 
   inStore(memory, 'list', 'List memories by path.', 'carryover memory list', 'carryover memory list runbooks --shared')
     .argument('[folder]', 'only what is under it', '/')
+    .option(...AS_OF, parseUntil)
     .action(listMemories);
 
   inStore(
@@ -45,6 +50,7 @@ function registerReading(memory: Command): void {
   )
     .argument('<memory>', 'its path or id, or the id of a version')
     .option('-o, --output <file>', 'save the exact bytes there; printing escapes control codes')
+    .option(...AS_OF, parseUntil)
     .action(readMemory);
 }
 
@@ -87,7 +93,50 @@ function registerHistory(memory: Command): void {
   )
     .argument('[memory]', 'its path or id (default: the whole store)')
     .addOption(limitOption('how many versions', 20))
+    .addOption(
+      new Option('--session <session>', 'what this session wrote, in every store').conflicts([
+        'project',
+        'shared',
+        'store',
+      ]),
+    )
     .action(showHistory);
+
+  inStore(
+    memory,
+    'diff',
+    'Show what a version changed, or how two differ.',
+    'carryover memory diff conventions.md',
+    'carryover memory diff VERSION_ID conventions.md',
+  )
+    .argument('<version>', "a version's id, or a memory's path or id for its latest")
+    .argument('[other]', 'the same; the diff then leads from the first to this one')
+    .action(showDiff);
+}
+
+function registerUndoing(memory: Command): void {
+  inWorkspace(
+    memory,
+    'restore',
+    'Make a memory, even a deleted one, as it was in an earlier version.',
+    'carryover memory restore VERSION_ID',
+  )
+    .argument('<version>', 'its id, as `history` lists it')
+    .option('--path <path>', 'put it there, in place of the path that it had')
+    .option('--if-latest <version>', "only if this is still the memory's latest version")
+    .action(restoreVersion);
+
+  inWorkspace(
+    memory,
+    'revert',
+    "Take back all that a session wrote, and keep others' later edits. Without --apply it is a preview.",
+    'carryover memory revert 4fq8c1zt',
+    'carryover memory revert 4fq8c1zt --apply',
+  )
+    .argument('<session>', 'its id or, if you may see the session, the start of it')
+    .option('--apply', 'make the changes')
+    .option('--if-plan <sha256>', 'only if they are still those of the preview')
+    .action(revertSession);
 }
 
 function registerConflicts(memory: Command): void {
@@ -150,5 +199,6 @@ export function registerMemory(program: Command): void {
   registerReading(memory);
   registerWriting(memory);
   registerHistory(memory);
+  registerUndoing(memory);
   registerConflicts(memory);
 }

@@ -7,56 +7,27 @@ import {
   type MemoryConflict,
   type MemoryStore,
   type MemoryVersion,
-  type Page,
   type WrittenMemory,
 } from '#libs/contract';
-import { NotFoundError } from '../failures.js';
 import { readInput } from '../input.js';
 import { take } from '../options.js';
 import { report, reportList, warn, type JsonOption } from '../output.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
-import { ensureStore, findStore, sharedStore, toFolder, toPath, type ScopeOptions } from './scope.js';
+import { getMemory, isVersionId, storeRoute, versionsOf } from './find.js';
+import { getAsOf, listAsOf, writerRoute } from './provenance.js';
+import { ensureStore, findStore, toFolder, toPath, type ScopeOptions } from './scope.js';
 
 type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
 
 const PAGE = 100;
-
-const isId = (target: string): boolean => /^mem_[\da-z]{24}$/.test(target);
-const storeRoute = (id: string): string => route`/v1/memory_stores/${id}`;
-
-async function findAt(api: ApiClient, store: string, path: string): Promise<Memory | undefined> {
-  return (await api.get<Page<Memory>>(`${storeRoute(store)}/memories`, { path, view: 'full' })).data[0];
-}
-
-/** The error for a path that the scope lacks, which points to the shared store if that has it. */
-async function missing(api: ApiClient, message: string, path: string, scope: ScopeOptions): Promise<Error> {
-  if (scope.shared || !(await findAt(api, await sharedStore(api), path))) return new NotFoundError(message);
-  const how = (scope.project ?? scope.store) === undefined ? 'add --shared' : 'use --shared instead';
-  return new NotFoundError(`${message} The shared store has one at ${path}: ${how}.`);
-}
-
-async function getStore(api: ApiClient, scope: ScopeOptions, path?: string): Promise<string> {
-  const store = await findStore(api, scope);
-  if (store) return store;
-  const message = 'This folder has no memories yet. For those elsewhere, use --project, --shared or --store.';
-  throw path ? await missing(api, message, path, scope) : new NotFoundError(message);
-}
-
-/** An id is found in any store. */
-async function getMemory(api: ApiClient, target: string, scope: ScopeOptions): Promise<Memory> {
-  if (isId(target)) return api.get(route`/v1/memories/${target}`);
-  const path = toPath(target);
-  const memory = await findAt(api, await getStore(api, scope, path), path);
-  if (!memory) throw await missing(api, `There is no memory at ${path}.`, path, scope);
-  return memory;
-}
 
 export async function listStores(options: JsonOption & { archived?: boolean }): Promise<void> {
   const query = { include_archived: options.archived, limit: PAGE };
   reportList(options, await take(ApiClient.signedIn().list<MemoryStore>('/v1/memory_stores', query)), describeStores);
 }
 
-export async function listMemories(folder: string, options: Options): Promise<void> {
+export async function listMemories(folder: string, options: Options<{ asOf?: string }>): Promise<void> {
+  if (options.asOf) return listAsOf(folder, options.asOf, options);
   const api = ApiClient.signedIn();
   const store = await findStore(api, options);
   const query = { path_prefix: toFolder(folder), limit: PAGE };
@@ -64,11 +35,13 @@ export async function listMemories(folder: string, options: Options): Promise<vo
   reportList(options, memories, describeMemories);
 }
 
-export async function readMemory(target: string, options: Options<{ output?: string }>): Promise<void> {
-  const api = ApiClient.signedIn();
-  const read = /^memver_[\da-z]{24}$/.test(target)
-    ? await api.get<MemoryVersion>(route`/v1/memory_versions/${target}`)
-    : await getMemory(api, target, options);
+function getText(api: ApiClient, target: string, options: Options<{ asOf?: string }>): Promise<Memory | MemoryVersion> {
+  if (options.asOf) return getAsOf(api, target, options.asOf, options);
+  return isVersionId(target) ? api.get(route`/v1/memory_versions/${target}`) : getMemory(api, target, options);
+}
+
+export async function readMemory(target: string, options: Options<{ output?: string; asOf?: string }>): Promise<void> {
+  const read = await getText(ApiClient.signedIn(), target, options);
   const { content } = read;
   if (content === null) throw new Error('That version has no text: it records a deletion, or was redacted.');
   if (options.output) await writeFile(options.output, content);
@@ -114,17 +87,17 @@ export async function deleteMemory(target: string, options: Options<{ ifMatch?: 
   report(options, deleted, () => `Deleted ${path}. \`carryover memory read ${version}\` still shows its text.`);
 }
 
-export async function showHistory(target: string | undefined, options: Options<{ limit: number }>): Promise<void> {
+export async function showHistory(
+  target: string | undefined,
+  options: Options<{ limit: number; session?: string }>,
+): Promise<void> {
   const api = ApiClient.signedIn();
-  const path = target && !isId(target) ? toPath(target) : undefined;
-  const list =
-    target && !path
-      ? route`/v1/memories/${target}/versions`
-      : `${storeRoute(await getStore(api, options, path))}/memory_versions`;
-  const versions = await take(api.list<MemoryVersion>(list, { path, limit: PAGE }), options.limit);
-  if (path && versions.length === 0)
-    throw await missing(api, `There is no memory at ${path}, and none was deleted there.`, path, options);
-  reportList(options, versions, describeVersions);
+  if (target && options.session !== undefined) throw new Error('Give a memory or --session, not both.');
+  const versions =
+    options.session === undefined
+      ? versionsOf(api, target, options)
+      : api.list<MemoryVersion>(`${await writerRoute(api, options.session)}/versions`, { limit: PAGE });
+  reportList(options, await take(versions, options.limit), describeVersions);
 }
 
 export async function listConflicts(

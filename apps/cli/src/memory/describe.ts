@@ -17,7 +17,7 @@ function tableOr(empty: string, header: string[], rows: string[][]): string {
 }
 
 function authorOf({ author, created_by: actor }: MemoryVersion | MemoryConflict): string {
-  return actor.type === 'session_actor' ? `${author.email} (agent)` : author.email;
+  return actor.type === 'session_actor' ? `${author.email} (${actor.session_id})` : author.email;
 }
 
 export function describeStores(stores: MemoryStore[]): string {
