@@ -402,7 +402,8 @@ describe('every tool', () => {
       summary: 's',
       resolution: 'merge',
       version_id: name === 'diff_memory' ? ids.memory_versions : undefined,
-      id,
+      id: name === 'read_session' ? ids.sessions : id,
+      turn: 1,
       project: ids.projects,
     };
     return Object.fromEntries(Object.entries(all).filter(([field]) => field in TOOLS[name].input.shape));
@@ -411,6 +412,7 @@ describe('every tool', () => {
   it('that writes refuses a viewer, and every other serves one', async () => {
     const member = await world.newMember();
     const ids = { ...(await furnish(member)), handoffs: (await member.post('/v1/handoffs', { summary: 's' })).id };
+    await member.post(`/v1/sessions/${ids.sessions}/share`, { with_user: null });
     const mcp = await mcpOverHttp(await world.newMember({ role: 'viewer', beside: member }));
 
     for (const [name, { effect }] of Object.entries(TOOLS)) {

@@ -42,7 +42,8 @@ describe('the record of what a session was given', () => {
     const agent = await Agent.start(member);
     const replayed = await Agent.start(member, { claim: false, brief: false });
     await agent.attach({ claim: false });
-    await store.write('/a.md', '# Walrus, again');
+    const second = await store.write('/a.md', '# Walrus, again');
+    await use(agent, 'diff_memory', { version_id: second.memory_version_id });
     await use(agent, 'search_memory', { query: 'seal' });
     await use(agent, 'read_memory', { path: '/a.md' });
     await use(agent, 'read_memory', { version_id: first.memory_version_id });
@@ -51,6 +52,8 @@ describe('the record of what a session was given', () => {
 
     expect(await told(member, agent.id)).toEqual([
       'briefing /a.md old',
+      'diff_memory /a.md',
+      'diff_memory /a.md old',
       'list_memories /a.md',
       'read_conflict /a.md',
       'read_memory /a.md',
@@ -59,7 +62,7 @@ describe('the record of what a session was given', () => {
     ]);
     expect([replayed.attachment.briefing, await told(member, replayed.id)]).toEqual(['', []]);
     const ofFirst = await member.list(`/v1/memories/${first.id}/receipts?version_id=${first.memory_version_id}`);
-    expect(ofFirst.map(({ via }) => via).sort()).toEqual(['briefing', 'read_memory']);
+    expect(ofFirst.map(({ via }) => via).sort()).toEqual(['briefing', 'diff_memory', 'read_memory']);
   });
 
   it("covers a hosted session's start and its tools, which show what a note is about", async () => {

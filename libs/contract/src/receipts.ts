@@ -9,6 +9,7 @@ export const ReceiptVia = z.enum([
   'search_memory',
   'read_memory',
   'list_memories',
+  'diff_memory',
   'read_conflict',
 ]);
 export type ReceiptVia = z.infer<typeof ReceiptVia>;

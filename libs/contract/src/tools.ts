@@ -146,6 +146,7 @@ export const TOOLS = {
     input: z.strictObject({
       version_id: Id.describe('The version (memver_…).'),
       from_version_id: Id.optional().describe('Compare with this one, in place of the one before it.'),
+      session_id: sessionId,
     }),
   },
   delete_memory: {

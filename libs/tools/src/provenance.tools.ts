@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { REVERT_OBSTACLES, type MemoryRevert, type RevertedMemory, type ToolInput } from '#libs/contract';
 import { RestoreService, RevertService } from '#libs/memory';
 import { inertLine } from '#libs/recall';
+import { Disclosures } from './disclosures.js';
 import { Scopes } from './scopes.js';
 import type { Answer, ToolCall } from './tool.js';
 
@@ -31,10 +32,13 @@ export class ProvenanceTools {
     private readonly scopes: Scopes,
     private readonly restores: RestoreService,
     private readonly reverts: RevertService,
+    private readonly disclosures: Disclosures,
   ) {}
 
-  async diff({ actor }: ToolCall, input: ToolInput<'diff_memory'>): Promise<Answer> {
-    const { from, to, patch } = await this.restores.diff(actor, input.version_id, input.from_version_id);
+  async diff(call: ToolCall, input: ToolInput<'diff_memory'>): Promise<Answer> {
+    const { from, to, patch } = await this.restores.diff(call.actor, input.version_id, input.from_version_id);
+    const shown = [from, to].flatMap((version) => (version && version.operation !== 'deleted' ? [version.id] : []));
+    if (patch) await this.disclosures.record(call, input, 'diff_memory', shown);
     const heading = `From ${from?.id ?? 'nothing'} to ${to.id}, which ${inertLine(to.author.email)} wrote`;
     return patch ? [`${heading}. The diff follows.\n`, patch] : `${heading}, nothing differs.`;
   }

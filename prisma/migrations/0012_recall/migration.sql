@@ -4,8 +4,8 @@ CREATE TABLE memory_receipts (
   session_id text NOT NULL,
   -- A receipt outlives its version and its memory, so neither is a foreign key.
   version_id text NOT NULL,
-  via        text NOT NULL
-    CHECK (via IN ('briefing', 'opening_search', 'search_memory', 'read_memory', 'list_memories', 'read_conflict')),
+  via        text NOT NULL CHECK (via IN ('briefing', 'opening_search', 'search_memory', 'read_memory', 'list_memories',
+                                          'diff_memory', 'read_conflict')),
   memory_id  text NOT NULL,
   store_id   text NOT NULL,
   -- The session's.
