@@ -90,7 +90,9 @@ describe('every column that can hold text', () => {
 describe('a preview', () => {
   it('names the places and who received them, shows no text, changes nothing and is audited', async () => {
     const [admin, stranger, leak] = [await newAdmin(), await newAdmin(), newLeak()];
-    const [author, reader, friend, taker] = await Promise.all([1, 2, 3, 4].map(() => world.newMember({ beside: admin })));
+    const [author, reader, friend, taker] = await Promise.all(
+      [1, 2, 3, 4].map(() => world.newMember({ beside: admin })),
+    );
     await Agent.working(stranger, leak);
     const early = await Agent.start(reader);
     const store = new Store(author, early.attachment.project.memory_store_id);
@@ -216,7 +218,7 @@ describe('erasing', () => {
     await expectGone(leak);
   });
 
-  it("keeps an edit that comes between finding a memory and cleaning it", async () => {
+  it('keeps an edit that comes between finding a memory and cleaning it', async () => {
     const [admin, leak] = [await newAdmin(), newLeak()];
     const [other, store] = [await Store.create(admin, { '/a.md': 'a' }), await Store.create(admin, { '/a.md': leak })];
     await other.tryCreate('/a.md', leak);
@@ -244,7 +246,11 @@ describe('an erased string stays out', () => {
     await erase(admin, leak);
 
     const answer = await agent.send(spool, say(`Again ${leak}`));
-    const fresh = await Agent.working(agent.member, `${'x'.repeat(66)}${leak}`, { title: leak, cwd: `/${leak}`, git: null });
+    const fresh = await Agent.working(agent.member, `${'x'.repeat(66)}${leak}`, {
+      title: leak,
+      cwd: `/${leak}`,
+      git: null,
+    });
     await agent.member.post(agent.path, { title: `On ${leak}`, group: leak, metadata: { [leak]: leak } });
     const handoff = await agent.member.post('/v1/handoffs', { summary: `Use ${leak}`, next_steps: [leak] });
     await world.pass(MINUTE, admin);
@@ -356,7 +362,10 @@ describe('carryover erase', () => {
     const [admin, leak] = [await newAdmin(), newLeak()];
     const laptop = await Laptop.of(admin);
     const transcript = (id: string) =>
-      save(join(laptop.folder, `.claude/projects/-shop/${id}.jsonl`), claudeRecords(id, laptop.repository, [leak, 'Ok.']));
+      save(
+        join(laptop.folder, `.claude/projects/-shop/${id}.jsonl`),
+        claudeRecords(id, laptop.repository, [leak, 'Ok.']),
+      );
     const first = transcript('first');
     await laptop.json('import', first);
     const file = save(join(laptop.folder, 'leak.txt'), Buffer.from(`\ufeff${leak}\r\n`, 'utf16le'));

@@ -42,7 +42,14 @@ export async function spill(world: World, admin: Member, leak: string) {
   await admin.post(runner.path, { metadata: named.metadata });
 
   const harnesses = [
-    { harness: leak, last_delivery_at: null, waiting_events: 0, oldest_waiting_at: null, dropped: 0, last_drop_at: null },
+    {
+      harness: leak,
+      last_delivery_at: null,
+      waiting_events: 0,
+      oldest_waiting_at: null,
+      dropped: 0,
+      last_drop_at: null,
+    },
   ];
   await admin.post('/v1/capture_health', { id: 'laptop', name: leak, client_version: leak, trouble: leak, harnesses });
   await world.pass(MINUTE, admin);

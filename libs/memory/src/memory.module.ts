@@ -16,6 +16,11 @@ import { MemoryWriter } from './memory-writer.js';
 import { MemoryService } from './memory.service.js';
 import { ProjectsController } from './projects.controller.js';
 import { ProjectsService } from './projects.service.js';
+import { ProvenanceController } from './provenance/provenance.controller.js';
+import { RestoreService } from './provenance/restore.service.js';
+import { RevertPlanner } from './provenance/revert-planner.js';
+import { RevertService } from './provenance/revert.service.js';
+import { Snapshots } from './provenance/snapshots.js';
 import { StoresController } from './stores.controller.js';
 import { MemoryStores } from './stores.js';
 import { StoreService } from './stores.service.js';
@@ -36,6 +41,8 @@ const exported = [
   MemoryStores,
   MemoryWriter,
   ProjectsService,
+  RestoreService,
+  RevertService,
   StoreService,
   Supersessions,
   VersionService,
@@ -48,11 +55,16 @@ const exported = [
     HistoryController,
     MemoriesController,
     ProjectsController,
+    ProvenanceController,
     StoresController,
     SyncController,
     WorkspacesController,
   ],
+<<<<<<< HEAD
   providers: [...exported, ChangeFeed, WorkspacesService],
+=======
+  providers: [...exported, ChangeFeed, MemoryWriter, RevertPlanner, Snapshots, WorkspacesService],
+>>>>>>> 33e2d1160ccabdadd651b4a88937a0dff75edbbd
   exports: exported,
 })
 export class MemoryModule {}

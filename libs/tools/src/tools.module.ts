@@ -9,6 +9,7 @@ import { Disclosures } from './disclosures.js';
 import { HandoffTools } from './handoff.tools.js';
 import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
+import { ProvenanceTools } from './provenance.tools.js';
 import { Scopes } from './scopes.js';
 import { Toolbox } from './toolbox.js';
 
@@ -22,7 +23,7 @@ import { Toolbox } from './toolbox.js';
     SessionsModule,
     WorkspacesModule,
   ],
-  providers: [ConflictTools, Disclosures, HandoffTools, HistoryTools, MemoryTools, Scopes, Toolbox],
+  providers: [ConflictTools, Disclosures, HandoffTools, HistoryTools, MemoryTools, ProvenanceTools, Scopes, Toolbox],
   exports: [Toolbox],
 })
 export class ToolsModule {}
