@@ -60,11 +60,7 @@ const exported = [
     SyncController,
     WorkspacesController,
   ],
-<<<<<<< HEAD
-  providers: [...exported, ChangeFeed, WorkspacesService],
-=======
-  providers: [...exported, ChangeFeed, MemoryWriter, RevertPlanner, Snapshots, WorkspacesService],
->>>>>>> 33e2d1160ccabdadd651b4a88937a0dff75edbbd
+  providers: [...exported, ChangeFeed, RevertPlanner, Snapshots, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}
