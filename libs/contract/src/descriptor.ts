@@ -119,9 +119,14 @@ const Shape = z.strictObject({
   budget: Budget.optional().describe('What stops a hosted session that would go on without end.'),
   stores: list(Store, LIMITS.descriptorStores).optional().describe("Beside the project's and the shared one."),
   embedding: z
-    .strictObject({ id: label(), base_url: HttpUrl, api_key: ApiKey.optional(), dimensions: Count(16_000).optional() })
+    .strictObject({
+      id: label(),
+      base_url: HttpUrl,
+      api_key: ApiKey.optional(),
+      dimensions: Count(LIMITS.embeddingDimensions).optional(),
+    })
     .optional()
-    .describe('A model at an OpenAI-compatible endpoint.'),
+    .describe('A model at an OpenAI-compatible endpoint, by which memories are also found by meaning.'),
   requires: list(Probe, LIMITS.descriptorProbes).optional().describe('Checked before a hosted session starts.'),
   capture: Capture.optional(),
   briefing: z

@@ -79,6 +79,9 @@ export const ERRORS = {
   dependency_unavailable: unavailable('The service is unavailable. Try again shortly.'),
   provider_unavailable: unavailable('The identity provider is unavailable. Try again shortly.'),
   dependency_unreachable: unavailable('A service that the workspace needs does not answer. An admin can see which.'),
+  semantic_index_incompatible: unavailable(
+    "The workspace's embedding model has changed, and its memories are being indexed again.",
+  ),
   maintenance: unavailable('The server is under maintenance, and starts or resumes no session. Try again later.'),
 } satisfies Record<string, ErrorEntry>;
 

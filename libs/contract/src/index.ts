@@ -3,6 +3,7 @@ export * from './audit.js';
 export * from './capture-health.js';
 export * from './common.js';
 export * from './descriptor.js';
+export * from './embeddings.js';
 export * from './environments.js';
 export * from './errors.js';
 export * from './events.js';

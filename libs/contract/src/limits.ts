@@ -52,6 +52,9 @@ export const LIMITS = {
   tokenBudget: 100_000,
   turnsAround: 10,
   searchStores: 100,
+  embeddedPieces: 32,
+  embeddingDimensions: 16_000,
+  queryEmbeddingMs: 1500,
 
   handoffSummary: 16_000,
   handoffItems: 50,

@@ -99,6 +99,9 @@ export const CHECK_FAILURES = [
   'timed_out',
   'credentials_refused',
   'bad_answer',
+  'bad_vectors',
+  'rate_limited',
+  'reindexing',
 ] as const;
 export type CheckFailure = (typeof CHECK_FAILURES)[number];
 

@@ -57,7 +57,7 @@ export class MemoryStores {
               ${store.description}, ${JSON.stringify(store.metadata)}, ${now}, ${now})
       ON CONFLICT DO NOTHING
       RETURNING *`;
-    if (created) await this.index.createCollection(tx, created.id, created.workspaceId);
+    if (created) await this.index.createCollection(tx, created.id, created.workspaceId, { isEmbeddable: true });
     return created;
   }
 

@@ -9,7 +9,7 @@ export { migrate } from './database/migrate.js';
 export { Notifier } from './database/notifier.js';
 export type { Tx } from './database/transaction.js';
 export { isInRanges, isLoopbackHost, networkOf } from './egress/addresses.js';
-export { Egress, OversizeError, type Fetch } from './egress/egress.js';
+export { Egress, OversizeError, readAtMost, type Fetch } from './egress/egress.js';
 export { AppError, causesOf, forbidden, invalid, notFound, notSupported, parse } from './errors.js';
 export { sha256 } from './hash.js';
 export { Operation, Public, TakesForm } from './http/decorators.js';

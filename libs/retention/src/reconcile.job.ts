@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { after, Clock, Database, Handles, Outbox, type Job, type JobHandler } from '#libs/platform';
 import { RebuildJob } from '#libs/search';
-import { Workspaces } from '#libs/workspaces';
+import { EmbeddingModels, Workspaces } from '#libs/workspaces';
 import { Retention } from './retention.js';
 
 const INTERVAL_MS = 3_600_000;
@@ -15,6 +15,7 @@ export class ReconcileJob implements JobHandler {
     private readonly workspaces: Workspaces,
     private readonly retention: Retention,
     private readonly rebuilds: RebuildJob,
+    private readonly embeddingModels: EmbeddingModels,
     private readonly outbox: Outbox,
     private readonly clock: Clock,
   ) {}
@@ -22,6 +23,7 @@ export class ReconcileJob implements JobHandler {
   async run(job: Job): Promise<void> {
     const all = await this.db.inTenant(job.tenantId, (tx) => this.workspaces.list(tx, { includeRemoved: true }));
     await this.db.inTenant(job.tenantId, (tx) => this.rebuilds.scheduleOwed(tx));
+    await this.db.inTenant(job.tenantId, (tx) => this.embeddingModels.scheduleAll(tx));
     let finished = true;
     for (const { id } of all) finished = (await this.retention.apply(job.tenantId, id)).finished && finished;
     const dueAt = after(this.clock.now(), finished ? INTERVAL_MS : 0);

@@ -1,7 +1,11 @@
 export type { Filters } from './ranking/candidates.js';
-export type { Scope } from './ranking/corpus.js';
+export { Corpus, type Scope } from './ranking/corpus.js';
+export type { QueryVector } from './ranking/meaning.js';
 export { Searcher, type Found, type Hit } from './ranking/searcher.js';
 export { SearchIndexModule } from './search-index.module.js';
 export type { SearchDocument } from './store/document.js';
 export { RebuildJob } from './store/rebuild.job.js';
 export { SearchIndex } from './store/search-index.js';
+export { hasMeaning } from './text/query.js';
+export { EmbeddingBacklog, type Batch } from './vectors/backlog.js';
+export { hasVectorIndex } from './vectors/neighbours.js';

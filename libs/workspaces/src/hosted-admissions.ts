@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { AppError, Database, Maintenance, type Tx } from '#libs/platform';
 import { chooseModel, keyOfModel, type ChosenModel, type WantedModel } from './models.js';
 import { Bindings } from './readiness/bindings.js';
-import { hasPassed, Readiness } from './readiness/readiness.js';
+import { Readiness, refusalOf } from './readiness/readiness.js';
 import type { Revision } from './revisions/revision.js';
 import { Revisions } from './revisions/revisions.js';
 
@@ -65,7 +65,8 @@ export class HostedAdmissions {
     const chosen = chooseModel(revision.descriptor, wanted);
     await keyOfModel(chosen.model, bound.resolve);
     const { checks } = await this.readiness.check(revision, bound);
-    if (!hasPassed(checks)) throw new AppError('dependency_unreachable', { cause: new Error(JSON.stringify(checks)) });
+    const refusal = refusalOf(checks);
+    if (refusal) throw new AppError(refusal, { cause: new Error(JSON.stringify(checks)) });
     return chosen;
   }
 }

@@ -1,3 +1,5 @@
+export { Embedder, type Endpoint } from './embedding/embedder.js';
+export { EmbeddingModels, type EmbeddingModel } from './embedding/embedding-models.js';
 export { HostedAdmissions, type Admitted } from './hosted-admissions.js';
 export { chooseModel, keyOfModel, type WantedModel } from './models.js';
 export { branchOf, normalizeFolder, placeOf, type Place } from './place.js';

@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { Embedder } from './embedding/embedder.js';
+import { EmbeddingModels } from './embedding/embedding-models.js';
 import { HostedAdmissions } from './hosted-admissions.js';
 import { Projects } from './projects.js';
 import { Bindings } from './readiness/bindings.js';
@@ -14,7 +16,7 @@ import { SecretsController } from './secrets/secrets.controller.js';
 import { Secrets } from './secrets/secrets.js';
 import { Workspaces } from './workspaces.js';
 
-const exported = [HostedAdmissions, Projects, Revisions, Secrets, Workspaces];
+const exported = [Embedder, EmbeddingModels, HostedAdmissions, Projects, Revisions, Secrets, Workspaces];
 
 @Module({
   imports: [AuthModule],

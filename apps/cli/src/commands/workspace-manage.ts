@@ -2,6 +2,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { RemotePattern } from '#libs/contract';
 import { leaf } from '../help.js';
 import { collect, named } from '../options.js';
+import { embeddings } from '../workspace/embeddings.js';
 import { prewarm, readiness } from '../workspace/readiness.js';
 import { purge, remove, restore } from '../workspace/removal.js';
 import { retention } from '../workspace/retention.js';
@@ -57,6 +58,9 @@ export function registerWorkspaceUpkeep(workspace: Command): void {
     .option('--refresh', 'probe again, whatever is cached (for admins)')
     .action(readiness);
   aboutChosen(workspace, 'prewarm', 'Have a worker check readiness, so that the result is cached.').action(prewarm);
+  aboutChosen(workspace, 'embeddings', 'Show how many memories have embeddings, and what holds up the rest.').action(
+    embeddings,
+  );
   aboutChosen(workspace, 'retention', 'Delete now what the active revision no longer keeps.', ' --dry-run')
     .option('--dry-run', 'only count it')
     .action(retention);

@@ -3,7 +3,7 @@ import { shortId } from '../lookup.js';
 import { report, type JsonOption } from '../output.js';
 import { getTarget } from './target.js';
 
-const FAILURES: Record<CheckFailure, string> = {
+export const FAILURES: Record<CheckFailure, string> = {
   descriptor_unsupported: 'This server cannot read the active revision. Upgrade the server, or apply another.',
   secret_missing: 'The secret that it names is not set. Set it with `carryover secret set NAME`.',
   secret_unreadable:
@@ -19,6 +19,10 @@ const FAILURES: Record<CheckFailure, string> = {
   timed_out: "No answer came in time. Check the service, or raise the probe's timeout.",
   credentials_refused: 'The service refused the credentials. Correct the secret that the probe names.',
   bad_answer: 'The service answered, but not with success. Check its health, and the URL.',
+  bad_vectors:
+    'The answer did not hold a usable vector of the right dimensions for each text. Check the URL, the model and `dimensions`.',
+  rate_limited: 'The service is limiting requests.',
+  reindexing: 'Memories are being indexed again, for a new model. See `carryover workspace embeddings`.',
 };
 
 function describeCheck({ field, name, failure }: Check): string {

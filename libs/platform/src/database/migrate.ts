@@ -3,6 +3,7 @@ import { migrateQueue } from '../jobs/queue-schema.js';
 import { withConnection } from './connection.js';
 import { lockKey } from './locks.js';
 import { pendingMigrations } from './migration-files.js';
+import { indexVectors } from './vector-index.js';
 
 const OLDEST_POSTGRES = 15;
 const INSUFFICIENT_PRIVILEGE = '42501';
@@ -26,6 +27,7 @@ export function migrate(databaseUrl: string): Promise<string[]> {
     try {
       for (let name; (name = await applyNext(connection));) applied.push(name);
       await migrateQueue(connection);
+      await indexVectors(connection);
     } catch (cause) {
       if (!(cause instanceof pg.DatabaseError) || cause.code !== INSUFFICIENT_PRIVILEGE) throw cause;
       const advice = 'Migrating needs a login that owns the database and has CREATEROLE.';

@@ -113,7 +113,7 @@ function refusalIn(error: unknown): AppError | undefined {
 }
 
 /** Counted after decompression. */
-async function readAtMost(body: AsyncIterable<Uint8Array>, limit: number): Promise<Buffer> {
+export async function readAtMost(body: AsyncIterable<Uint8Array>, limit: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {

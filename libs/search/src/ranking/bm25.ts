@@ -22,6 +22,8 @@ export interface Term extends WeightedTerm {
 export const rarityOf = (count: number, total: number): number =>
   Math.log(1 + (Math.max(total - count, 0) + 0.5) / (count + 0.5));
 
+const emphasisOf = (term: string): number => (FRAMING_TERMS.has(term) ? FRAMING_WEIGHT : 1);
+
 /** Every document's exact score: nothing is pruned. */
 export class Bm25 {
   readonly scores: Float32Array;
@@ -40,7 +42,7 @@ export class Bm25 {
       isPrefix,
     );
     if (slots.length === 0) return;
-    const emphasis = isPrefix ? PREFIX_WEIGHT : FRAMING_TERMS.has(term) ? FRAMING_WEIGHT : 1;
+    const emphasis = isPrefix ? PREFIX_WEIGHT : emphasisOf(term);
     const weight = emphasis * rarityOf(slots.length, this.corpus.documents);
     const { scores } = this;
     for (let index = 0; index < slots.length; index++) {
@@ -54,16 +56,23 @@ export class Bm25 {
     return this.terms.some((known) => known.term === term);
   }
 
-  /** The scores, with nought for each document that lacks one of these terms. */
-  withAll(terms: string[]): Float32Array {
-    if (terms.length === 0) return this.scores;
+  /** What a document of the usual length would score for having each word once, even those that none has. */
+  worthOf(words: string[]): number {
+    const weightOf = (word: string): number =>
+      this.terms.find(({ term }) => term === word)?.weight ?? emphasisOf(word) * rarityOf(1, this.corpus.documents);
+    return [...new Set(words)].reduce((sum, word) => sum + weightOf(word), 0);
+  }
+
+  /** The scores, or others by slot, with nought for each document that lacks one of these terms. */
+  withAll(terms: string[], all = this.scores): Float32Array {
+    if (terms.length === 0) return all;
     const wanted = this.terms.filter(({ term }) => terms.includes(term));
     if (wanted.length < new Set(terms).size) return new Float32Array(0);
     const held = new Uint16Array(this.scores.length);
     const scores = new Float32Array(this.scores.length);
     for (const { slots } of wanted) {
       for (const slot of slots) {
-        if ((held[slot] = (held[slot] ?? 0) + 1) === wanted.length) scores[slot] = this.scores[slot] ?? 0;
+        if ((held[slot] = (held[slot] ?? 0) + 1) === wanted.length) scores[slot] = all[slot] ?? 0;
       }
     }
     return scores;

@@ -13,6 +13,10 @@ export interface Scope {
 
 export interface Section extends Scope {
   key: string;
+  workspaceId: string;
+  /** Of the embedding model, if its documents get vectors. */
+  modelKey: string | null;
+  documents: number;
   /** The slot of its document number 0. */
   first: number;
   size: number;
@@ -23,6 +27,8 @@ export interface Section extends Scope {
 interface Measured {
   key: string;
   collectionId: string;
+  workspaceId: string;
+  modelKey: string | null;
   size: number;
   documents: number;
   length: number;
@@ -39,7 +45,7 @@ export class Corpus {
   static async of(tx: Tx, scopes: Scope[]): Promise<Corpus> {
     const named = scopes.map(({ collectionId, subjectIds }) => ({ id: collectionId, subjects: subjectIds }));
     const rows = await tx.sql<Measured>`
-      SELECT c.key, c.id AS collection_id, c.next_number AS size, v.numbers,
+      SELECT c.key, c.id AS collection_id, c.workspace_id, c.model_key, c.next_number AS size, v.numbers,
              coalesce(cardinality(v.numbers), c.document_count) AS documents, coalesce(v.length, c.total_length)::float8 AS length
         FROM json_to_recordset(${JSON.stringify(named)}) s(id text, subjects text[]),
              LATERAL (SELECT * FROM search_collections WHERE id = s.id LIMIT 1) c,
@@ -66,10 +72,11 @@ export class Corpus {
     return section;
   }
 
-  private add(scope: Scope, { key, size, documents, length, numbers }: Measured): void {
+  private add(scope: Scope, { length, numbers, ...measured }: Measured): void {
+    const { size, documents } = measured;
     const visible = numbers ? new Uint8Array(size) : undefined;
     for (const number of numbers ?? []) visible?.fill(1, number, number + 1);
-    this.sections.push({ ...scope, key, first: this.slots, size, visible });
+    this.sections.push({ ...scope, ...measured, first: this.slots, visible });
     this.slots += size;
     this.documents += documents;
     this.length += length;

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Clock, Handles, Outbox, type Job, type JobHandler, type Tx } from '#libs/platform';
 import { TOKENIZER_VERSION } from '../text/tokenizer.js';
+import { lockCollection } from './collection.js';
 import type { SearchDocument } from './document.js';
-import { lockCollection, SearchIndex } from './search-index.js';
+import { SearchIndex } from './search-index.js';
 
 /** A collection's writers wait for one batch. */
 const BATCH_DOCUMENTS = 200;

@@ -1,13 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { Tx } from '#libs/platform';
+import { Clock, Outbox, type Tx } from '#libs/platform';
 import { TOKENIZER_VERSION } from '../text/tokenizer.js';
+import { lockCollection, type Collection } from './collection.js';
 import { countTerms, type SearchDocument } from './document.js';
 import { repost, type Counts } from './postings.js';
-
-interface Collection {
-  key: string;
-  nextNumber: number;
-}
 
 interface Posted extends Pick<SearchDocument, 'subjectId' | 'part'> {
   number: number;
@@ -31,10 +27,17 @@ const REMOVAL_BATCH = 500;
  */
 @Injectable()
 export class SearchIndex {
-  /** Unless it is there. */
-  async createCollection(tx: Tx, id: string, workspaceId: string): Promise<void> {
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Unless it is there. Only an embeddable one's text is ever sent to the workspace's embedding model. */
+  async createCollection(tx: Tx, id: string, workspaceId: string, { isEmbeddable = false } = {}): Promise<void> {
     await tx.sql`
-      INSERT INTO search_collections (id, workspace_id, tokenizer) VALUES (${id}, ${workspaceId}, ${TOKENIZER_VERSION})
+      INSERT INTO search_collections (id, workspace_id, tokenizer, is_embeddable, model_key)
+      VALUES (${id}, ${workspaceId}, ${TOKENIZER_VERSION}, ${isEmbeddable},
+              (SELECT key FROM embedding_models WHERE workspace_id = ${workspaceId} AND ${isEmbeddable}))
       ON CONFLICT DO NOTHING`;
   }
 
@@ -61,6 +64,7 @@ export class SearchIndex {
       return { document, to, from, number: from?.number ?? nextNumber++ };
     });
     await Promise.all([saveDocuments(tx, collection, changes), apply(tx, { ...collection, nextNumber }, changes)]);
+    if (collection.modelKey !== null) await this.oweVectors(tx, collection, changes);
   }
 
   /** Removes every part of the subjects, or only the one named. */
@@ -84,13 +88,17 @@ export class SearchIndex {
       more = removed.length === REMOVAL_BATCH;
     }
   }
-}
 
-/** In a statement of its own, so that the next sees what the last holder wrote. */
-export async function lockCollection(tx: Tx, id: string): Promise<Collection | undefined> {
-  return (
-    await tx.sql<Collection>`SELECT key, next_number FROM search_collections WHERE id = ${id} FOR NO KEY UPDATE`
-  )[0];
+  /** To those that have none. A trigger has just dropped those of any text that changed. */
+  private async oweVectors(tx: Tx, { key, workspaceId }: Collection, changes: Change[]): Promise<void> {
+    const now = this.clock.now();
+    const owed = await tx.sql`
+      INSERT INTO embedding_backlog (collection_key, number, due_at)
+      SELECT ${key}, k.number, ${now} FROM unnest(${changes.map(({ number }) => number)}::int[]) k(number)
+       WHERE (SELECT true FROM search_vectors WHERE collection_key = ${key} AND number = k.number LIMIT 1) IS NULL
+      ON CONFLICT DO NOTHING RETURNING number`;
+    if (owed.length > 0) await this.outbox.schedule(tx, 'search.embed', workspaceId, now);
+  }
 }
 
 async function saveDocuments(

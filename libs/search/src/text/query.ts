@@ -50,6 +50,9 @@ function phraseOf(text: string): Phrase {
   };
 }
 
+/** A query of stop words and symbols, or of quoted text alone, is looked for as it is typed. */
+export const hasMeaning = (text: string): boolean => readQuery(text).hasLooseWords;
+
 export function readQuery(text: string): Query {
   const typed = text.replaceAll('\0', ' ').toWellFormed().trim();
   const tokens = tokenize(typed);

@@ -11,10 +11,14 @@ export interface Snippet {
   highlights: Span[];
 }
 
-/** About `length` characters of `text` that best show why it was found. */
-export function snippetOf(text: string, matcher: Matcher, length: number): Snippet {
+/** About `length` characters of `text` that best show why it was found. Where no word matches, from `otherwise`. */
+export function snippetOf(text: string, matcher: Matcher, length: number, otherwise = 0): Snippet {
   const match = text.length > length ? (matcher.phrasesIn(text)[0] ?? densest(text, matcher, length)) : undefined;
-  const { start, end } = surround(text, match ?? { start: 0, end: 0 }, length);
+  const { start, end } = surround(
+    text,
+    match ?? { start: otherwise, end: Math.min(otherwise + length, text.length) },
+    length,
+  );
   const middle = text
     .slice(start, end)
     .replace(/[\s\p{Cc}]+/gu, ' ')

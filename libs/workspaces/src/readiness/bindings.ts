@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Descriptor, type Check, type CheckFailure, type Probe, type SecretRef } from '#libs/contract';
 import { Database } from '#libs/platform';
+import { EmbeddingModels, type EmbeddingModel } from '../embedding/embedding-models.js';
 import type { Revision } from '../revisions/revision.js';
 import { missingStores } from '../revisions/revisions.service.js';
 import { Secrets, type Resolver } from '../secrets/secrets.js';
@@ -15,6 +16,8 @@ export interface BoundProbe {
 export interface Bound {
   /** What keeps this installation from running the revision. */
   faults: Check[];
+  /** Of the embeddings, if the workspace has any. Sessions of every revision search those of the active one. */
+  index: Check[];
   probes: BoundProbe[];
   resolve: Resolver;
 }
@@ -25,16 +28,18 @@ export class Bindings {
   constructor(
     private readonly db: Database,
     private readonly secrets: Secrets,
+    private readonly embeddingModels: EmbeddingModels,
   ) {}
 
   async of({ tenantId, workspaceId, descriptor: stored }: Revision): Promise<Bound> {
     // Checked again, since the row may come from another release, or not from publishing at all.
     const { data: descriptor } = Descriptor.safeParse(stored);
-    const { resolve, stores } = await this.db.inTenant(tenantId, async (tx) => ({
+    const { resolve, stores, embedding } = await this.db.inTenant(tenantId, async (tx) => ({
       resolve: await this.secrets.resolver(tx, workspaceId),
       stores: descriptor ? await missingStores(tx, workspaceId, descriptor) : [],
+      embedding: await this.embeddingModels.find(tx, workspaceId),
     }));
-    const bound: Bound = { faults: [], probes: [], resolve };
+    const bound: Bound = { faults: [], index: embedding ? [checkOf(embedding)] : [], probes: [], resolve };
     const fail = (field: string, failure: CheckFailure, name: string | null = null): void =>
       void bound.faults.push({ field, name, failure });
 
@@ -56,6 +61,10 @@ export class Bindings {
     }
     return bound;
   }
+}
+
+function checkOf({ descriptor, isReplacing }: EmbeddingModel): Check {
+  return { field: 'embedding', name: descriptor.embedding?.id ?? null, failure: isReplacing ? 'reindexing' : null };
 }
 
 /** A model's key by name may be missing until a session chooses that model. A file may not. */

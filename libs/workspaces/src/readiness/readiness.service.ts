@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { can, demand, workspaceNamed, type Principal } from '#libs/auth';
 import { ERRORS, type Readiness as Report, type ReadinessQuery } from '#libs/contract';
 import { Clock, Database, Handles, Outbox, type Job, type JobHandler } from '#libs/platform';
+import { EmbeddingModels } from '../embedding/embedding-models.js';
 import { Revisions } from '../revisions/revisions.js';
 import { Bindings } from './bindings.js';
-import { hasPassed, Readiness } from './readiness.js';
+import { Readiness, refusalOf } from './readiness.js';
 
 /** Whether a hosted session could start in a workspace now. */
 @Injectable()
@@ -15,6 +16,7 @@ export class ReadinessService implements JobHandler {
     private readonly revisions: Revisions,
     private readonly bindings: Bindings,
     private readonly readiness: Readiness,
+    private readonly embeddingModels: EmbeddingModels,
     private readonly outbox: Outbox,
     private readonly clock: Clock,
   ) {}
@@ -38,6 +40,7 @@ export class ReadinessService implements JobHandler {
     let workspaceId: string | undefined;
     await this.outbox.complete(job, async (tx, id) => {
       workspaceId = (await tx.prisma.workspace.findFirst({ where: { id } }))?.id;
+      await this.embeddingModels.hurry(tx, id);
     });
     if (workspaceId) await this.assess(job.tenantId, workspaceId, { refresh: false });
   }
@@ -49,7 +52,7 @@ export class ReadinessService implements JobHandler {
     const { checks, checkedAt } = isBound
       ? await this.readiness.check(revision, bound, query)
       : { checks: bound.faults, checkedAt: this.clock.now() };
-    const code = hasPassed(checks) ? null : isBound ? 'dependency_unreachable' : 'workspace_not_activatable';
+    const code = isBound ? refusalOf(checks) : 'workspace_not_activatable';
     const verdict = { ready: code === null, code, message: code && ERRORS[code].message };
     return { type: 'readiness', revision_id: revision.id, ...verdict, checked_at: checkedAt.toISOString(), checks };
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Check } from '#libs/contract';
+import type { Check, ErrorCode } from '#libs/contract';
 import { after, Clock, Database } from '#libs/platform';
 import type { Revision } from '../revisions/revision.js';
 import type { Bound } from './bindings.js';
@@ -12,9 +12,15 @@ export interface Probed {
   checkedAt: Date;
 }
 
-export const hasPassed = (checks: Check[]): boolean => checks.every(({ failure }) => failure === null);
+const hasPassed = (checks: Check[]): boolean => checks.every(({ failure }) => failure === null);
 
-/** Runs a revision's probes. The result is kept in Postgres, so that one process's check, or a prewarm, serves all. */
+/** What these checks give a hosted session, if any has failed. */
+export function refusalOf(checks: Check[]): ErrorCode | null {
+  if (checks.some(({ failure }) => failure === 'reindexing')) return 'semantic_index_incompatible';
+  return hasPassed(checks) ? null : 'dependency_unreachable';
+}
+
+/** Checks the index, and runs a revision's probes. Their result is kept in Postgres, so that one process's check, or a prewarm, serves all. */
 @Injectable()
 export class Readiness {
   private readonly running = new Map<string, Promise<Probed>>();
@@ -26,6 +32,11 @@ export class Readiness {
   ) {}
 
   async check(revision: Revision, bound: Bound, { refresh = false } = {}): Promise<Probed> {
+    const { checks, checkedAt } = await this.probed(revision, bound, refresh);
+    return { checks: [...bound.index, ...checks], checkedAt };
+  }
+
+  private async probed(revision: Revision, bound: Bound, refresh: boolean): Promise<Probed> {
     if (bound.probes.length === 0) return { checks: [], checkedAt: this.clock.now() };
     if (refresh) return this.probe(revision, bound);
     const key = [revision.tenantId, revision.workspaceId, revision.id].join();

@@ -4,6 +4,7 @@ import { AuditLog, Members, workspaceNamed, type Principal } from '#libs/auth';
 import type * as Wire from '#libs/contract';
 import { Descriptor } from '#libs/contract';
 import { AppError, Database, invalid, notFound, parse, readCursor, toPage, type Tx } from '#libs/platform';
+import { EmbeddingModels } from '../embedding/embedding-models.js';
 import { demandNoSecrets } from '../secrets/demand-no-secrets.js';
 import { captureRulesOf, type Revision } from './revision.js';
 import { revisionIdOf, Revisions } from './revisions.js';
@@ -13,6 +14,7 @@ export class RevisionsService {
   constructor(
     private readonly db: Database,
     private readonly revisions: Revisions,
+    private readonly embeddingModels: EmbeddingModels,
     private readonly members: Members,
     private readonly audit: AuditLog,
   ) {}
@@ -96,6 +98,7 @@ export class RevisionsService {
       ]);
     }
     const revision = await this.revisions.activate(tx, workspaceId, descriptor, caller.memberId);
+    await this.embeddingModels.follow(tx, workspaceId, descriptor);
     await this.audit.record(tx, caller, 'workspace.publish', workspaceId, { from: active.id, to: revision.id });
     return this.present(tx, revision);
   }
