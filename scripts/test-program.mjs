@@ -1,8 +1,8 @@
 // Prints the path of a program that tests need, installing it first if it is missing: test-program.mjs NAME
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findOnPath, findPrograms, installPostgres, withLock } from '#libs/cluster';
+import { findOnPath, findPrograms, installPostgres, SHARED_PROGRAMS, withLock } from '#libs/cluster';
 import { root } from './lib.mjs';
 
 const PROGRAMS = join(root, 'test/programs');
@@ -89,10 +89,25 @@ async function postgres(major) {
   return (findPrograms(search) ?? (await installPostgres(search))).bin;
 }
 
+/** A Postgres of its own that has the extension, where the account that runs it can reach it. */
+function pgvector() {
+  const prefix = join(process.getuid() === 0 ? SHARED_PROGRAMS : INSTALLED, 'pgvector');
+  const receipt = join(prefix, 'installed');
+  const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
+  if (!existsSync(receipt) && conda) {
+    rmSync(prefix, { recursive: true, force: true });
+    const packages = ['postgresql=18', 'pgvector>=0.8'];
+    if (attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages))
+      writeFileSync(receipt, '');
+  }
+  return existsSync(receipt) ? join(prefix, 'bin') : undefined;
+}
+
 const FINDERS = {
   chromium,
   claude: () => agent('claude', '@anthropic-ai/claude-code'),
   codex: () => agent('codex', '@openai/codex'),
+  pgvector,
   'redis-server': redisServer,
   sshd,
   ...SLOW_AGENTS,

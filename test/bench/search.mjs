@@ -25,6 +25,11 @@ const cluster = await openCluster({ home: join(scratch, 'server'), report: () =>
 const fts5 = startFts5();
 try {
   const api = new ApiClient(server.signIn);
+  if (options['embedding-url']) {
+    const embedding = { id: options['embedding-model'], base_url: options['embedding-url'] };
+    await api.post('/v1/workspaces/default/revisions', { descriptor: { schema_version: 1, embedding } });
+    console.log(`With embeddings by ${embedding.id}`);
+  }
   const onCode = await measureRecall('The coding set', coding, api, fts5);
   judge('ahead of FTS5', onCode.ours[0] > onCode.peer[0] && onCode.ours[1] >= onCode.peer[1]);
   if (locomo) {

@@ -11,7 +11,12 @@ export const BIN = fileURLToPath(new URL('../../bin/carryover.js', import.meta.u
 
 export const { positionals: parts, values: options } = parseArgs({
   allowPositionals: true,
-  options: { locomo: { type: 'string' }, 'recall-only': { type: 'boolean' } },
+  options: {
+    locomo: { type: 'string' },
+    'recall-only': { type: 'boolean' },
+    'embedding-url': { type: 'string' },
+    'embedding-model': { type: 'string' },
+  },
 });
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];

@@ -3,13 +3,14 @@ import { writeSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, it } from '@jest/globals';
 
-/** A `postgres-N` resolves to its bin folder, as CARRYOVER_PG_BIN takes it; the others to the program itself. */
+/** A `postgres-N` or `pgvector` resolves to a bin folder, as CARRYOVER_PG_BIN takes it; the others to the program itself. */
 export type Program =
   | 'chromium'
   | 'claude'
   | 'codex'
   | 'gemini'
   | 'opencode'
+  | 'pgvector'
   | 'pi'
   | 'redis-server'
   | 'sshd'

@@ -64,8 +64,8 @@ export class World {
 
   constructor(private readonly options: { env?: NodeJS.ProcessEnv; worker?: boolean } = {}) {}
 
-  async start() {
-    this.database = await createDatabase();
+  async start(serverUrl?: string) {
+    this.database = await createDatabase(serverUrl);
     await migrate(this.database.url);
     this.admin = await openAdmin(this.config(), { clock: this.clock, log: this.log });
     ({ url: this.url } = await this.startServer({ worker: this.options.worker ?? true }));

@@ -14,7 +14,15 @@ export async function ensureOwner(superuserUrl: string, password: string): Promi
     }
     const database = await client.query('SELECT FROM pg_database WHERE datname = $1', [OWNER]);
     if (database.rowCount === 0) await client.query(`CREATE DATABASE ${OWNER} OWNER ${OWNER}`);
+    const pgvector = await client.query("SELECT FROM pg_available_extensions WHERE name = 'vector'");
+    if (pgvector.rowCount !== 0) await ensurePgvector(superuserUrl);
   } finally {
     await client.end();
   }
+}
+
+async function ensurePgvector(superuserUrl: string): Promise<void> {
+  const client = new pg.Client(Object.assign(new URL(superuserUrl), { pathname: OWNER }).href);
+  await client.connect();
+  await client.query('CREATE EXTENSION IF NOT EXISTS vector').finally(() => client.end());
 }

@@ -1,3 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export async function untilEmbedded(api) {
+  for (;;) {
+    const { state, failure, memories } = await api.get('/v1/workspaces/default/embeddings');
+    if (failure || memories.refused > 0)
+      throw new Error(`The embedding model fails: ${failure ?? 'it refuses memories'}.`);
+    if (['off', 'ready'].includes(state)) return;
+    await sleep(1000);
+  }
+}
+
 export async function fillStore(api, documents) {
   const { id } = await api.post('/v1/memory_stores', { name: 'benchmark' });
   for (let start = 0; start < documents.length; start += 100) {
@@ -6,6 +18,7 @@ export async function fillStore(api, documents) {
   }
   const { memory_count: count } = await api.get(`/v1/memory_stores/${id}`);
   if (count !== documents.length) throw new Error(`The store took ${count} of ${documents.length} memories.`);
+  await untilEmbedded(api);
   return id;
 }
 
@@ -18,7 +31,9 @@ export async function measureRecall(title, sets, api, fts5) {
   for (const { documents, questions } of sets) {
     const [store, peer] = [await fillStore(api, documents), await fts5.index(documents)];
     for (const { text, answers, kind } of questions) {
-      const { data } = await api.get('/v1/search', { q: text, memory_store_id: store });
+      const { data, warnings } = await api.get('/v1/search', { q: text, memory_store_id: store });
+      const fallback = warnings.find(({ code }) => code.startsWith('semantic'));
+      if (fallback) throw new Error(fallback.message);
       const placeIn = (paths) => paths.findIndex((path) => answers.includes(path));
       results.push({
         kind,
