@@ -7,6 +7,7 @@ import { ERASED, ErasureReport, LIMITS, textOf } from '#libs/contract';
 import { fingerprintOf, Log, replacerOf, sha256 } from '#libs/platform';
 import { PLACES } from '#libs/retention';
 import { Agent, reply, say, tool } from './support/agent.js';
+import { embedded, startEmbeddingEndpoint } from './support/embedding-endpoint.js';
 import { TOKEN, useGitHost } from './support/git-host.js';
 import { Hosted, hostedTeam } from './support/hosted.js';
 import { Laptop } from './support/laptop.js';
@@ -15,6 +16,7 @@ import { Machine } from './support/machine.js';
 import { Store } from './support/memory.js';
 import { spill } from './support/spill.js';
 import { Folder } from './support/synced-folder.js';
+import { publish } from './support/team.js';
 import { columnsHolding, EXCUSED, isExcused, textColumns } from './support/text-columns.js';
 import { claudeRecords, save } from './support/transcripts.js';
 import { until } from './support/until.js';
@@ -167,6 +169,25 @@ describe('erasing', () => {
     await expectGone('wombat');
     await expectGone('narwhal');
     expect((await titled.read()).title).toBe(`${'x'.repeat(64)}${ERASED}…`);
+  });
+
+  it("drops a memory's vectors, and has its clean text embedded", async () => {
+    const [admin, leak, endpoint] = [await newAdmin(), `walrus${newLeak()}`, await startEmbeddingEndpoint()];
+    await Store.create(admin, { '/a.md': `Deploy with ${leak}` });
+    await publish(admin, { embedding: endpoint.embedding });
+    await embedded(admin);
+    const vectors = () => world.sql('SELECT FROM search_vectors WHERE tenant_id = $1', admin.about.tenantId);
+    expect(await vectors()).toHaveLength(1);
+    let answer;
+    const held = new Promise((resolve) => (answer = resolve));
+    endpoint.before = () => held;
+
+    await erase(admin, leak);
+
+    expect(await vectors()).toEqual([]);
+    answer();
+    await embedded(admin).finally(endpoint.close);
+    expect(endpoint.inputs().slice(1)).toEqual([expect.stringContaining(`Deploy with ${ERASED}`)]);
   });
 
   it('moves a memory whose clean path is taken, also in an archived store of a full tenant', async () => {

@@ -18,11 +18,13 @@ const REASONS = {
     work_items.id work_items.session_id work_items.owner_id work_items.token_id workspace_revisions.id
     workspace_revisions.activated_by workspaces.id`,
   "one of the server's own words, or numbers": `
-    audit_entries.action credentials.scopes members.role memory_links.cadence memory_links.failure outbox.kind
+    audit_entries.action credentials.scopes embedding_models.failure
+    members.role memory_links.cadence memory_links.failure outbox.kind
     outbox.last_error search_documents.tier search_postings.entries session_previews.type sessions.usage
     token_usage.day work_items.failure _prisma_migrations.* installation.*`,
   'a hash, or encrypted': `
-    credentials.secret_sha256 erasures.sealed memories.content_sha256 memory_conflicts.fingerprint
+    credentials.secret_sha256 embedding_models.fingerprint
+    erasures.sealed memories.content_sha256 memory_conflicts.fingerprint
     memory_conflicts.expected_sha256 memory_conflicts.content_sha256 memory_versions.content_sha256
     pollers.worker_sha256 projects.key_sha256 rate_windows.bucket_sha256 workspace_secrets.sealed`,
   "a program's name or a machine's id, which has to stay as it is to be matched": `
@@ -30,6 +32,7 @@ const REASONS = {
   'part of signing in, which no agent writes or is told': `
     audit_entries.address codes.* credentials.hint credentials.issuer credentials.subject credentials.provider_session
     device_requests.* identities.* identity_providers.*`,
+  'numbers, which go when the text that they stand for changes': 'search_vectors.vector',
   "the operator's": 'operator_keys.* tenants.*',
 };
 

@@ -40,11 +40,17 @@ export class MemoryWriter {
     settled: Settled = {},
   ): Promise<Memory> {
     await this.tenants.demandRoom(tx);
-    return this.saveOverQuota(tx, author, await tx.masked(draft), current);
+    return this.saveOverQuota(tx, author, await tx.masked(draft), current, settled);
   }
 
   /** For erasure, which a full tenant needs as much as any. */
-  async saveOverQuota(tx: Tx, author: Signer, draft: Draft, current: Memory | undefined): Promise<Memory> {
+  async saveOverQuota(
+    tx: Tx,
+    author: Signer,
+    draft: Draft,
+    current: Memory | undefined,
+    settled: Settled = {},
+  ): Promise<Memory> {
     const { attributes, body, keywords } = readNote(draft.content);
     const now = settled.at ?? this.clock.now();
     const memory: Memory = {
