@@ -51,7 +51,8 @@ export class MemoryCleaners {
   }
 
   private async freePath(tx: Tx, { id, storeId }: Memory, wanted: string): Promise<string> {
-    const isFree = MemoryPath.safeParse(wanted).success && !(await this.memories.findInTheWay(tx, storeId, wanted, id));
+    const isFree =
+      MemoryPath.safeParse(wanted).success && !(await this.memories.findInTheWay(tx, storeId, wanted, [id]));
     return isFree ? wanted : `/${id}${/^\.\w{1,8}$/.exec(posix.extname(wanted))?.[0] ?? ''}`;
   }
 }
