@@ -60,10 +60,14 @@ describe('every column that can hold text', () => {
 
     const report = ErasureReport.parse(await erase(admin, leak));
 
-    // The log is immutable, and has the remote that was added.
-    const left = report.occurrences.filter(({ erasable }) => !erasable);
-    expect(left).toMatchObject([{ place: 'audit_entries', fields: ['details'] }]);
-    await world.sql('DELETE FROM audit_entries WHERE id = $1', left[0].id);
+    // The audit log is immutable, and has the settings that the admin typed.
+    const left = report.occurrences.filter(({ erasable }) => !erasable).map(({ id }) => id);
+    const entries = await world.sql('DELETE FROM audit_entries WHERE id = ANY ($1) RETURNING action', left);
+    expect([left.length, ...entries.map(({ action }) => action).sort()]).toEqual([
+      2,
+      'link.create',
+      'project.add_remote',
+    ]);
     expect(report.erasure).toMatchObject({ state: 'finished', length: leak.length });
     await expectGone(leak);
     await world.pass(MINUTE, admin);
