@@ -243,21 +243,32 @@ describe('erasing', () => {
     await expectGone(leak);
   });
 
-  it('keeps an edit that comes between finding a memory and cleaning it', async () => {
+  it('keeps the edits that come between finding a row and cleaning it', async () => {
     const [admin, leak] = [await newAdmin(), newLeak()];
-    const [other, store] = [await Store.create(admin, { '/a.md': 'a' }), await Store.create(admin, { '/a.md': leak })];
-    await other.tryCreate('/a.md', leak);
-    const [gate, late] = await Promise.all([other, store].map(({ id }) => world.holdLock(admin, 'storePaths', id)));
-    const erasing = erase(admin, leak);
-    await gate.untilBlocked(1);
-    const writing = store.write('/a.md', 'More.', { append: true });
-    await late.untilBlocked(1);
-    await gate.release();
-    await late.untilBlocked(2);
+    const [first, store] = [await Store.create(admin, { '/a.md': 'a' }), await Store.create(admin, { '/a.md': leak })];
+    const agent = await Agent.start(admin);
+    await Promise.all([first.tryCreate('/a.md', leak), admin.post(agent.path, { metadata: { old: leak } })]);
+    const gates = await Promise.all([
+      world.holdLock(admin, 'storePaths', first.id),
+      world.holdLock(admin, 'storePaths', store.id),
+      world.holdLock(admin, 'session', agent.id),
+    ]);
+    const running = [erase(admin, leak)];
+    await gates[0].untilBlocked(1);
+    running.push(
+      store.write('/a.md', 'More.', { append: true }),
+      admin.post(agent.path, { metadata: { new: 'kept' } }),
+    );
+    await Promise.all([gates[1].untilBlocked(1), gates[2].untilBlocked(1)]);
 
-    await Promise.all([late.release(), erasing, writing]);
+    for (const [index, gate] of gates.entries()) {
+      await gate.release();
+      await gates[index + 1]?.untilBlocked(2);
+    }
+    await Promise.all(running);
 
     expect(await store.files()).toEqual({ '/a.md': `${ERASED}\nMore.` });
+    expect((await agent.read()).metadata).toEqual({ old: ERASED, new: 'kept' });
     await expectGone(leak);
   });
 });
