@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { Machine, occupy } from './support/machine.js';
@@ -28,6 +28,30 @@ describe('connect', () => {
       expect(stdout).not.toMatch(/connected|next session/);
     }
     expect(await machine.json('connect', 'claude-code')).toMatchObject({ ready: false });
+  });
+
+  it('with no name takes each harness that is installed, though one is broken, and disconnect undoes that', async () => {
+    const member = await world.newMember();
+    const machine = new Machine();
+    await machine.json('login', member.url, '--key', member.key);
+    // So that no agent of this machine's own is found.
+    machine.env.PATH = join(machine.folder, 'bin');
+    mkdirSync(machine.env.PATH);
+    symlinkSync('/bin/sh', join(machine.env.PATH, 'sh'));
+    expect(await machine.run('connect')).toMatchObject({ code: 1, stderr: expect.stringContaining('No coding agent') });
+    for (const folder of ['.gemini', '.pi/agent']) mkdirSync(join(machine.folder, folder), { recursive: true });
+    writeFileSync(join(machine.folder, '.claude.json'), '{}');
+    writeFileSync(join(machine.folder, '.gemini/settings.json'), '{"broken');
+    const harnessesIn = ({ stdout }) => JSON.parse(stdout).data.map(({ harness }) => harness);
+
+    const connected = await machine.run('connect', '--json');
+
+    expect(connected).toMatchObject({ code: 1, stderr: expect.stringMatching(/Gemini CLI: .*settings.json/) });
+    expect(harnessesIn(connected)).toEqual(['claude-code', 'pi']);
+    const { stdout } = await machine.run('doctor');
+    expect(stdout).toMatch(/ok +claude-code .*\nFAIL +gemini-cli .*\nok +pi /);
+    expect(stdout).not.toMatch(/codex|opencode|cursor/);
+    expect(harnessesIn(await machine.run('disconnect', '--json'))).toEqual(['claude-code', 'pi']);
   });
 
   it('says that it is connected when nothing is in the way', async () => {

@@ -110,12 +110,14 @@ describeWith('codex', 'Codex', (program) => {
   });
 
   it('fails `doctor` until its hooks are trusted; then /clear hands off, and an MCP call is made as the new session', async () => {
-    const doctor = async () => {
-      const { stdout } = await laptop.spawn([...laptop.command, 'doctor', '--json'], {
-        PATH: `${dirname(program)}:${laptop.env.PATH}`,
-      }).ended;
-      return JSON.parse(stdout).checks.find(({ name }) => name === 'codex');
-    };
+    const env = { PATH: `${dirname(program)}:${laptop.env.PATH}` };
+    const json = async (...args: string[]) =>
+      JSON.parse((await laptop.spawn([...laptop.command, ...args, '--json'], env).ended).stdout);
+    const doctor = async () => (await json('doctor')).checks.find(({ name }) => name === 'codex');
+    expect(await json('connect', 'codex')).toMatchObject({
+      ready: false,
+      warnings: [expect.stringContaining('not trusted')],
+    });
     expect(await doctor()).toMatchObject({ status: 'failed', detail: expect.stringContaining('skips 6 of the hooks') });
     await codex.trustHooks();
     await laptop.json('connect', 'codex');

@@ -71,7 +71,7 @@ describe('login', () => {
 
     expect(code).toBe(0);
     expect(stderr).toContain(`${world.url}/auth/device?tenant=${member.about.tenant}&code=`);
-    expect(stdout).toMatch(/^Signed in to .* \(admin of .*\), until .*\nNext.*carryover connect claude-code\n$/);
+    expect(stdout).toMatch(/^Signed in to .* \(admin of .*\), until .*\nNext.*carryover connect\n$/);
     expect(stdout + stderr).not.toContain(machine.signIn().key);
     expect(statSync(join(machine.home, 'sign-in.json')).mode & 0o777).toBe(0o600);
     expect(await member.list('/v1/keys?kind=cli')).toMatchObject([{ name: hostname() }]);

@@ -189,7 +189,7 @@ describe('on DATABASE_URL', () => {
     );
     expect(await whoAmI(machine.signIn())).toMatchObject({ member: { email: 'user@localhost', role: 'admin' } });
 
-    const [, carryover] = await server.untilPrinted(/^ +(.+) demo\n.*\n +\1 connect claude-code$/m);
+    const [, carryover] = await server.untilPrinted(/^ +(.+) demo\n.*\n +\1 connect$/m);
     const otherTerminal = { CARRYOVER_HOME: undefined, DATABASE_URL: undefined };
     const type = (words: string) => machine.spawn(['sh', '-c', `${carryover} ${words}`], otherTerminal).ended;
     expect(await type('demo')).toMatchObject({ code: 0 });

@@ -38,6 +38,6 @@ export interface Connector {
   connect(machine: Machine, launcher: Launcher, receipts: Receipts): Outcome;
   disconnect(machine: Machine, receipts: Receipts): Outcome;
   inspect(machine: Machine): Inspection;
-  /** For `doctor`: what only the harness's own program can say is wrong, such as hooks that are not trusted. */
+  /** What only the harness's own program can say is wrong, such as hooks that are not trusted. */
   examine?(machine: Machine): Promise<string[]>;
 }

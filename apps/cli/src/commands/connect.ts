@@ -28,7 +28,10 @@ async function connectOne(connector: Connector): Promise<Connection> {
 
   const { files, warnings } = withReceipts((receipts) => connector.connect(thisMachine(), launcher, receipts));
   if (!signedIn) warnings.push('No sign-in is saved, and the hooks need one. Run `carryover login URL`.');
-  const ready = signedIn && connector.inspect(thisMachine()).problems.length === 0;
+  const isInOrder = connector.inspect(thisMachine()).problems.length === 0;
+  const objections = (isInOrder && (await connector.examine?.(thisMachine()))) || [];
+  warnings.push(...objections);
+  const ready = signedIn && isInOrder && objections.length === 0;
   return { harness: connector.harness, ready, command, files, warnings };
 }
 

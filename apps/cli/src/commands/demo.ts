@@ -83,7 +83,7 @@ async function demo(options: DemoOptions): Promise<void> {
         ? 'See both sessions with `carryover sessions`.'
         : 'The demo deletes its two sessions; --keep keeps them.',
     );
-    print('To have this for your own work: carryover connect claude-code');
+    print('To have this for your own work: carryover connect');
   } finally {
     if (!options.keep) {
       await deleteSessions(api, stage).catch((error: unknown) =>

@@ -48,7 +48,7 @@ function nextSteps({ workspaces, permissions }: Me, chosen: string | undefined):
   const steps: string[] = [];
   if (workspaces.length > 1) steps.push(`You work in ${current.name}. \`carryover workspace\` shows your others.`);
   if (permissions.includes('session.use') && !isConnected())
-    steps.push('Next, have your agent briefed and recorded: carryover connect claude-code');
+    steps.push('Next, have your agent briefed and recorded: carryover connect');
   return steps;
 }
 

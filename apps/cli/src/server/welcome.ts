@@ -25,7 +25,7 @@ function nextSteps(site: Omit<Site, 'admin'>, { created, signIn }: Standing): st
       'Next, in another terminal, watch one session hand off to the next:',
       `  ${carryover} demo`,
       'Then have Claude Code briefed and recorded:',
-      `  ${carryover} connect claude-code`,
+      `  ${carryover} connect`,
     ];
   }
   const who = `--tenant ${created?.tenant ?? 'TENANT'} --user ${quote(created?.email ?? 'EMAIL')}`;

@@ -27,7 +27,7 @@ export function stateOf(session: Session): string {
 
 export function describeSessions(sessions: Session[], projects: Map<string, string>, ownId: string): string {
   if (sessions.length === 0)
-    return 'No sessions. `carryover connect claude-code` starts recording them, and `carryover chat` starts one.';
+    return 'No sessions. `carryover connect` starts recording them, and `carryover chat` starts one.';
   const withOwner = sessions.some(({ owner }) => owner.id !== ownId);
   const rows = sessions.map((session) => [
     shortId(session.id),

@@ -40,7 +40,7 @@ export class HomeController {
     const signOut = html`<form method="post" action="/auth/logout"><button>Sign out</button></form>`;
     const body = html`${signedInAs(caller, slug, '/')}
       <p>To record and brief the agents on your machine:</p>
-      <pre>${`carryover login ${url} --tenant ${slug}\ncarryover connect claude-code`}</pre>
+      <pre>${`carryover login ${url} --tenant ${slug}\ncarryover connect`}</pre>
       <p>For an MCP client, the address is:</p>
       <pre>${url}/mcp</pre>
       ${caller.via === 'browser' && signOut}`;

@@ -57,7 +57,9 @@ export const codexConnector: Connector = {
     const { hooks, config } = openFiles(machine, receipts);
     HOOKS.install(hooks, launcher);
     const warnings = [...installServer(config, launcher), ...whyHooksWouldNotRun(hooks, config)];
-    if (hooks.changed) warnings.push(`Codex runs no hook until you trust it. ${HOW_TO_TRUST}`);
+    // Where there is a program to ask, `examine` says so for certain.
+    if (hooks.changed && !isOnPath(machine, 'codex'))
+      warnings.push(`Codex runs no hook until you trust it. ${HOW_TO_TRUST}`);
     return { files: saveAll(hooks, config), warnings };
   },
 
