@@ -90,7 +90,7 @@ class Shard {
       case 'text':
         if (!text?.trim()) return [];
         if (payload.role === 'user') return userEvents(text, payload.sender ?? undefined);
-return [{ type: payload.role === 'assistant' ? 'agent.message' : 'system.message', content: text }];
+        return [{ type: payload.role === 'assistant' ? 'agent.message' : 'system.message', content: text }];
       case 'thinking':
         return thinking ? [{ type: 'agent.thinking', content: thinking }] : [];
       case 'tool_call':
