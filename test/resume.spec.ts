@@ -1,5 +1,5 @@
 // Going on from a session: its retold history, and the command that starts a harness on it. The real harnesses have suites of their own.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Agent, reply, say, tool } from './support/agent.js';
@@ -159,6 +159,7 @@ describe('carryover resume', () => {
     await actor.end();
     await laptop.settled();
     await laptop.network.up();
+    cpSync(actor.transcript, join(laptop.folder, '.claude/projects/shop', `${actor.id}.jsonl`));
     const bin = join(laptop.folder, 'bin');
     const resume = () => laptop.spawn([...laptop.command, 'resume', 'refunds'], { PATH: `${bin}:/usr/bin:/bin` }).ended;
 
