@@ -193,6 +193,14 @@ describe('what is left to do', () => {
     expect(batonOf(say('x'), reply('```\nWHERE id = ?\n```\nIs there anything else?')).openQuestions).toEqual([]);
     expect(batonOf(say('x'), reply('修好了。要不要也改发票？')).openQuestions).toEqual(['要不要也改发票？']);
   });
+
+  it.each([
+    ['ask_user', { question: 'Which region?' }],
+    ['ask_user', { questions: [{ question: 'Which region?' }] }],
+    ['question', { questions: [{ question: 'Which region?' }] }],
+  ])('includes a question that is asked with %s %j', (name, input) => {
+    expect(batonOf(say('x'), tool(name, input)[0]).openQuestions).toEqual(['Which region?']);
+  });
 });
 
 describe('a failing command', () => {
