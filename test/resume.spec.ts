@@ -147,6 +147,7 @@ describe('carryover resume', () => {
       expect.stringContaining('still open in codex'),
       expect.stringContaining('carryover connect claude-code'),
     ]);
+    expect((await laptop.json('import', '--yes')).sessions).toMatchObject([{ status: 'empty' }, { status: 'empty' }]);
     expect(elsewhere.warnings[0]).toMatch(/^It worked in git.example\/acme\/shop, and this folder is in no repository/);
   });
 

@@ -13,7 +13,7 @@ import {
   TranscriptReader,
   VERSION,
 } from '#libs/client';
-import { plural } from '#libs/contract';
+import { plural, type NewEventInput } from '#libs/contract';
 import { concernsAll } from './failures.js';
 import { Progress } from './progress.js';
 import { eventsOf, filesOf, keyOf, titleOf, type Transcript } from './transcripts.js';
@@ -72,6 +72,19 @@ function endingOf({ sessionId, events, added, paused, refused, refusal }: Tally,
   if (events === 0) return { status: 'empty' };
   if (dryRun) return { status: 'found' };
   return { status: sessionId && added > 0 ? 'imported' : 'unchanged' };
+}
+
+/** A fork or continuation in which nothing has happened holds only its link. */
+function* unlessUnused(events: Iterable<NewEventInput>): Generator<NewEventInput> {
+  let links: NewEventInput[] | undefined = [];
+  for (const event of events) {
+    if (links && event.type === 'carryover.forked') {
+      links.push(event);
+    } else {
+      yield* [...(links ?? []), event];
+      links = undefined;
+    }
+  }
 }
 
 interface Setting {
@@ -157,7 +170,7 @@ export class SessionImport {
       ...session,
       lacksTimes: session.archive.lacksTimes,
       title: titleOf(session, reader),
-      events: eventsOf(session, reader),
+      events: keepEmpty ? eventsOf(session, reader) : unlessUnused(eventsOf(session, reader)),
     };
     return new HistorySender(spool, api, history, { signal, dryRun, keepEmpty, onProgress });
   }

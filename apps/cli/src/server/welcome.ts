@@ -24,7 +24,7 @@ function nextSteps(site: Omit<Site, 'admin'>, { created, signIn }: Standing): st
       '',
       'Next, in another terminal, watch one session hand off to the next:',
       `  ${carryover} demo`,
-      'Then have Claude Code briefed and recorded:',
+      'Then have your coding agents briefed and recorded:',
       `  ${carryover} connect`,
     ];
   }
