@@ -49,6 +49,7 @@ async function furnish(member: Member) {
     path: '/a.md',
     content: 'walrus',
   });
+  await (await mcpOverHttp(member)).call('write_memory', { path: '/c.md', content: 'c', session_id: agent.id });
   const admin = await world.newMember({ role: 'admin', beside: member });
   const revision = await publish(admin, catalogOf({ url: 'http://127.0.0.1:1' }));
   const environment = await member.post('/v1/environments', { name: 'walrus' });
@@ -63,6 +64,7 @@ async function furnish(member: Member) {
     memory_stores: project.memory_store_id,
     memories: memory.id,
     memory_versions: memory.memory_version_id,
+    memory_writers: agent.id,
     revisions: revision,
     secrets: (await admin.request('PUT', '/v1/secrets/walrus', { value: 'x' })).body.name,
     conflicts: (
@@ -399,7 +401,9 @@ describe('every tool', () => {
       content: 'b',
       summary: 's',
       resolution: 'merge',
-      id,
+      version_id: name === 'diff_memory' ? ids.memory_versions : undefined,
+      id: name === 'read_session' ? ids.sessions : id,
+      turn: 1,
       project: ids.projects,
     };
     return Object.fromEntries(Object.entries(all).filter(([field]) => field in TOOLS[name].input.shape));
@@ -408,6 +412,7 @@ describe('every tool', () => {
   it('that writes refuses a viewer, and every other serves one', async () => {
     const member = await world.newMember();
     const ids = { ...(await furnish(member)), handoffs: (await member.post('/v1/handoffs', { summary: 's' })).id };
+    await member.post(`/v1/sessions/${ids.sessions}/share`, { with_user: null });
     const mcp = await mcpOverHttp(await world.newMember({ role: 'viewer', beside: member }));
 
     for (const [name, { effect }] of Object.entries(TOOLS)) {

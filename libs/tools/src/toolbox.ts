@@ -8,7 +8,8 @@ import { ConflictTools } from './conflict.tools.js';
 import { HandoffTools } from './handoff.tools.js';
 import { HistoryTools } from './history.tools.js';
 import { MemoryTools } from './memory.tools.js';
-import type { Answer, ToolCall } from './tool.js';
+import { ProvenanceTools } from './provenance.tools.js';
+import type { Answer, Result, ToolCall } from './tool.js';
 
 type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Input) => Promise<Answer>];
 
@@ -17,7 +18,13 @@ type Handler<Input> = [permission: Permission, run: (call: ToolCall, input: Inpu
 export class Toolbox {
   private readonly handlers: { [Name in ToolName]: Handler<ToolInput<Name>> };
 
-  constructor(memory: MemoryTools, conflicts: ConflictTools, handoffs: HandoffTools, history: HistoryTools) {
+  constructor(
+    memory: MemoryTools,
+    conflicts: ConflictTools,
+    handoffs: HandoffTools,
+    history: HistoryTools,
+    provenance: ProvenanceTools,
+  ) {
     this.handlers = {
       search_memory: ['memory.read', (call, input) => memory.search(call, input)],
       search_history: ['session.read', (call, input) => history.search(call, input)],
@@ -26,6 +33,8 @@ export class Toolbox {
       write_memory: ['memory.write', (call, input) => memory.write(call, input)],
       list_memories: ['memory.read', (call, input) => memory.list(call, input)],
       memory_history: ['memory.read', (call, input) => memory.history(call, input)],
+      diff_memory: ['memory.read', (call, input) => provenance.diff(call, input)],
+      revert_memories: ['memory.write', (call, input) => provenance.revert(call, input)],
       delete_memory: ['memory.write', (call, input) => memory.delete(call, input)],
       list_conflicts: ['memory.read', (call, input) => conflicts.list(call, input)],
       read_conflict: ['memory.read', (call, input) => conflicts.read(call, input)],
@@ -38,13 +47,14 @@ export class Toolbox {
     };
   }
 
-  async run(call: ToolCall, name: string, input: Record<string, unknown> = {}): Promise<string[]> {
+  async run(call: ToolCall, name: string, input: Record<string, unknown> = {}): Promise<Result> {
     if (!isTool(name)) throw notFound('Tool');
     const [permission, run] = this.handlers[name] as Handler<unknown>;
     demand(call.actor, permission);
     // Some models fill every argument that they do not mean to give with null.
     const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
-    return [await run(routed(call), parse(TOOLS[name].input as z.ZodType, given))].flat();
+    const answer = await run(routed(call), parse(TOOLS[name].input as z.ZodType, given));
+    return typeof answer === 'string' || Array.isArray(answer) ? { blocks: [answer].flat(), anchors: [] } : answer;
   }
 }
 
