@@ -71,7 +71,7 @@ export class Bm25 {
 
   private read(lists: PostingList[], mayRepeat: boolean): { slots: Int32Array; impacts: Float32Array } {
     const capacity = lists.reduce((sum, { list }) => sum + capacityOf(list), 0);
-    const [slots, impacts, { damping }] = [new Int32Array(capacity), new Float32Array(capacity), this];
+    const [slots, impacts] = [new Int32Array(capacity), new Float32Array(capacity)];
     const seen = mayRepeat ? new Set<number>() : undefined;
     let count = 0;
     for (const { collectionKey, list } of lists) {
@@ -84,7 +84,7 @@ export class Bm25 {
         seen?.add(first + number);
         const frequency = frequencyOf(entry);
         slots[count] = first + number;
-        impacts[count++] = (weight * (K1 + 1) * frequency) / (frequency + (damping[lengthStepOf(entry)] ?? K1));
+        impacts[count++] = (weight * (K1 + 1) * frequency) / (frequency + (this.damping[lengthStepOf(entry)] ?? K1));
       });
     }
     return { slots: slots.subarray(0, count), impacts };
