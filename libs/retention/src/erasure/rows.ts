@@ -33,7 +33,9 @@ async function select(tx: Tx, place: Place, source: string, values: unknown[]): 
 }
 
 /** The rows that follow `last`, bounded in number and size. */
-export function readPage(tx: Tx, place: Place, last: Values | undefined): Promise<Values[]> {
+export async function readPage(tx: Tx, place: Place, last: Values | undefined): Promise<Values[]> {
+  // With statistics that lag, the planner would sort the rest of the table for each page.
+  await tx.sql`SET LOCAL enable_sort = off`;
   const order = place.key.join();
   const size = Object.keys(place.columns)
     .map((name) => `coalesce(octet_length(${name}::text), 0)`)
