@@ -148,7 +148,10 @@ describe('a preview', () => {
     ['seven77', 'at least 8 characters'],
     ['x'.repeat(LIMITS.longestErasure + 1), 'limit of 8192'],
     [`abc${ERASED}`, 'must not overlap'],
-    ...['user.message', 'tool_use_id', 'approvalMode', 'lastRequest'].map((word) => [word, "Carryover's own"]),
+    ...['user.message', 'tool_use_id', 'approvalMode', 'lastRequest', 'claude-code'].map((word) => [
+      word,
+      "Carryover's own",
+    ]),
   ])('refuses a string that cannot be erased, and does not repeat it (%#)', async (text, cause) => {
     const refusal = await (await newAdmin()).request('POST', '/v1/erasures', { text });
 
@@ -296,6 +299,16 @@ describe('an erased string stays out', () => {
     expect(JSON.stringify(answer)).not.toContain(leak);
     await expectGone(leak.slice(0, 12));
     await other.close();
+  });
+
+  it("of an event's text, and not of its time", async () => {
+    const [admin, at] = [await newAdmin(), world.clock.now().toISOString()];
+    await erase(admin, at.slice(0, 10));
+    const agent = await Agent.start(admin);
+
+    const { data } = await agent.send(say(`Born on ${at.slice(0, 10)}`, { processed_at: at }));
+
+    expect(data).toMatchObject([{ processed_at: at, content: [{ text: `Born on ${ERASED}` }] }]);
   });
 
   it("of a model's reply, also while that is streamed in pieces", async () => {

@@ -11,6 +11,8 @@ export const NO_MASK: Mask = Object.assign(<Value>(value: Value): Value => value
 
 /** Rows name each other by these, so one stays whole even if a part of it is erased. */
 const OWN_ID = new RegExp(`^(?:sevt|${Object.values(ID_PREFIXES).join('|')})_[0-9a-z]{24}(?:_[mt]?\\d+)?$`);
+/** Or erasing a date would make that day's events unreadable. */
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
 const MOST_PASSES = 8;
 
 export function maskOf(replace: (text: string) => string, longest: number): Mask {
@@ -22,7 +24,7 @@ export function maskOf(replace: (text: string) => string, longest: number): Mask
       if (next === current) break;
       current = next;
     }
-    return current === text || OWN_ID.test(text) ? text : current;
+    return current === text || OWN_ID.test(text) || TIMESTAMP.test(text) ? text : current;
   }
 
   function visit(value: unknown): unknown {
