@@ -3,7 +3,14 @@ import { NestFactory } from '@nestjs/core';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, beforeAll } from '@jest/globals';
 import type { Actor } from '#libs/auth';
-import { BriefingMemories, MemoryModule, MemoryService, MemoryStores, VersionService } from '#libs/memory';
+import {
+  BriefingMemories,
+  MemoryModule,
+  MemoryService,
+  MemoryStores,
+  RevertService,
+  VersionService,
+} from '#libs/memory';
 import { Database, Log, PlatformModule } from '#libs/platform';
 import type { Member, World } from './world.js';
 
@@ -75,6 +82,7 @@ export function useMemoryServices(world: World) {
     stores: MemoryStores;
     memories: MemoryService;
     versions: VersionService;
+    reverts: RevertService;
     briefing: BriefingMemories;
     close(): Promise<void>;
   };
@@ -91,6 +99,7 @@ export function useMemoryServices(world: World) {
       stores: app.get(MemoryStores),
       memories: app.get(MemoryService),
       versions: app.get(VersionService),
+      reverts: app.get(RevertService),
       briefing: app.get(BriefingMemories),
       close: () => app.close(),
     });

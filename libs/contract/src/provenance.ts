@@ -4,7 +4,7 @@ import { ContentSha256, ListMemories, Memory, MemoryPath, MemoryVersion } from '
 
 export const ReadSnapshot = ListMemories.pick({ view: true, path: true, path_prefix: true }).extend({
   ...paging(100, 1000),
-  at: Timestamp,
+  at: Timestamp.optional().describe('By default, now.'),
   memory_id: Id.optional().describe('Only this memory, wherever it was.'),
 });
 export type ReadSnapshot = z.infer<typeof ReadSnapshot>;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Actor } from '#libs/auth';
 import { MemoryPath, type ReadSnapshot, type Snapshot, type SnapshotGaps } from '#libs/contract';
-import { Database, mapPage, readCursor, toPage, type Tx } from '#libs/platform';
+import { Clock, Database, mapPage, readCursor, toPage, type Tx } from '#libs/platform';
 import { past } from '../memories.repository.js';
 import { toVersionResource } from '../resources.js';
 import { MemoryStores } from '../stores.js';
@@ -26,11 +26,12 @@ export class Snapshots {
   constructor(
     private readonly db: Database,
     private readonly stores: MemoryStores,
+    private readonly clock: Clock,
   ) {}
 
   read(actor: Actor, storeId: string, query: ReadSnapshot): Promise<Snapshot> {
     const [given, lastPath] = readCursor(query.page, Cursor) ?? [];
-    const at = new Date(query.at);
+    const at = query.at ? new Date(query.at) : this.clock.now();
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const store = await this.stores.get(tx, actor, storeId);
       const moment = { storeId, change: given ?? (await changeAt(tx, storeId, at)), memoryId: query.memory_id };
