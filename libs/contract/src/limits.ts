@@ -74,6 +74,7 @@ export const LIMITS = {
   /** Lines added and removed. The time to find them grows with the square of this. */
   diffEdits: 1000,
   revertedMemories: 1000,
+  revertPatches: 100,
   linksPerStore: 10,
   linkDocuments: 200,
   linkRedirects: 5,

@@ -75,7 +75,7 @@ export const RevertedMemory = z.object({
   new_path: z.string().nullable().describe('Where it goes, if that is elsewhere.'),
   previous_version_id: z.string().describe('Its latest version before the revert. Restore that to undo the revert.'),
   memory_version_id: z.string().nullable().describe('The version that the revert wrote.'),
-  patch: z.string().nullable().describe('The change as a unified diff, in the full view.'),
+  patch: z.string().nullable().describe('The change as a unified diff, in the full view, for the first 100 changes.'),
 });
 export type RevertedMemory = z.infer<typeof RevertedMemory>;
 

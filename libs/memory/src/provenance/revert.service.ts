@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { AuditLog, can, type Actor } from '#libs/auth';
-import type { ApplyRevert, MemoryRevert, MemoryView, RevertedMemory } from '#libs/contract';
-import { AppError, Clock, Database, forbidden, sha256, type Tx } from '#libs/platform';
+import type { ApplyRevert, MemoryRevert, MemoryView } from '#libs/contract';
+import { AppError, Clock, Database, forbidden, type Tx } from '#libs/platform';
 import type { Author } from '../author.js';
 import { MemoryWriter } from '../memory-writer.js';
 import { nothingWritten } from '../refusals.js';
 import { MemoryStores } from '../stores.js';
-import { patchBetween } from './line-diff.js';
-import { RevertPlanner, type Plan, type Planned } from './revert-planner.js';
+import { RevertPlanner, type Plan } from './revert-planner.js';
+import { digestOf, toRevertResource } from './revert-resource.js';
 
 /**
  * Takes back what one session wrote. It reads versions and never the session, so it works once that is deleted, and
@@ -86,42 +86,4 @@ async function listWritten(tx: Tx, actor: Actor, sessionId: string): Promise<{ s
      WHERE v.session_id = ${sessionId} AND s.workspace_id = ANY (${actor.workspaceIds}) ORDER BY v.store_id`;
   if (written.length === 0) throw nothingWritten();
   return written;
-}
-
-function digestOf({ memories }: Plan): string {
-  const changes = memories.flatMap(({ head, change }) =>
-    change ? [[head.id, change.target?.path, change.target && sha256(change.target.content)]] : [],
-  );
-  return sha256(JSON.stringify(changes));
-}
-
-function actionOf({ current, change, obstacle }: Planned): RevertedMemory['action'] {
-  if (!change) return obstacle ? 'skip' : 'none';
-  if (!change.target) return 'delete';
-  return current ? 'modify' : 'recreate';
-}
-
-function toRevertResource(sessionId: string, plan: Plan, view: MemoryView, applied: boolean): MemoryRevert {
-  const memories = plan.memories.map((planned): RevertedMemory => {
-    const { head, current = null, change } = planned;
-    return {
-      memory_store_id: planned.storeId,
-      memory_id: planned.memoryId,
-      action: actionOf(planned),
-      reason: planned.obstacle ?? null,
-      path: head.path,
-      new_path: change?.target && change.target.path !== head.path ? change.target.path : null,
-      previous_version_id: head.id,
-      memory_version_id: applied && change ? change.versionId : null,
-      patch: view === 'full' && change ? patchBetween(current, change.target).patch : null,
-    };
-  });
-  return {
-    type: 'memory_revert',
-    session_id: sessionId,
-    applied,
-    plan_sha256: digestOf(plan),
-    memories,
-    has_more: plan.hasMore,
-  };
 }
