@@ -316,20 +316,20 @@ describe('the memories for a briefing', () => {
       ),
     );
 
-  it('come pinned first, then by tier, branch, store and recency, with the working notes of other branches last', async () => {
+  it('come pinned first, then by tier, branch, project and recency, with the working notes of other branches last', async () => {
     const member = await world.newMember();
     const [own, shared] = [await Store.create(member), await Store.create(member)];
     const bestFirst: [Store, string][] = [
       [shared, note('pinned: true; tier: episodic')],
       [shared, note('tier: working; branch: fix-auth')],
+      [own, note('branch: fix-auth')],
       [own, note('tier: working')],
       [own, note('tier: procedural')],
-      [own, note('branch: fix-auth')],
       [own, 'newer'],
       [own, 'older'],
+      [own, note('tier: episodic')],
       [shared, 'shared'],
       [own, note('branch: billing')],
-      [own, note('tier: episodic')],
       [own, note('tier: working; branch: billing')],
     ];
     for (const index of [0, 1, 2, 3, 4, 6, 5, 7, 8, 9, 10]) {
@@ -350,9 +350,9 @@ describe('the memories for a briefing', () => {
     const store = await newStore({ '/a': 'text' });
     await world.sql(
       `INSERT INTO memories (tenant_id, id, store_id, path, version_id, content_sha256, size_bytes, tier, pinned, tags,
-                             links, branch, created_at, updated_at)
+                             links, supersedes, files, branch, created_at, updated_at)
        SELECT tenant_id, id || n, store_id, path || n, version_id, content_sha256, size_bytes, tier, pinned, tags,
-              links, (ARRAY[NULL, 'main', 'other'])[n % 3 + 1], created_at, updated_at - n * interval '1 s'
+              links, supersedes, files, (ARRAY[NULL, 'main', 'other'])[n % 3 + 1], created_at, updated_at - n * interval '1 s'
          FROM memories, generate_series(1, 6000) n WHERE store_id = $1`,
       store.id,
     );

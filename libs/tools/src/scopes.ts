@@ -63,7 +63,7 @@ export class Scopes {
     throw projectRequired();
   }
 
-  private async findSession(tx: Tx, call: ToolCall, where: Where): Promise<Session | undefined> {
+  async findSession(tx: Tx, call: ToolCall, where: Where): Promise<Session | undefined> {
     if (where.session_id) return this.sessions.getOwned(tx, call.actor, where.session_id);
     const id = sessionIdIn(call);
     return id ? this.sessions.find(tx, id) : undefined;

@@ -11,6 +11,7 @@ import {
 } from '../memory/actions.js';
 import { compareConflict, resolveConflict } from '../memory/conflicts.js';
 import { restoreVersion, revertSession, showDiff } from '../memory/provenance.js';
+import { showRecipients } from '../memory/receipts.js';
 import { addScopeOptions } from '../memory/scope.js';
 import { limitOption } from '../options.js';
 import { parseUntil } from '../times.js';
@@ -52,6 +53,17 @@ function registerReading(memory: Command): void {
     .option('-o, --output <file>', 'save the exact bytes there; printing escapes control codes')
     .option(...AS_OF, parseUntil)
     .action(readMemory);
+
+  inStore(
+    memory,
+    'recipients',
+    'List the sessions that were given a memory.',
+    'carryover memory recipients conventions.md',
+  )
+    .argument('<memory>', 'its path or id, or the id of one version')
+    .option('--all', "every member's sessions (for admins, and audited)")
+    .addOption(limitOption('how many', 100))
+    .action(showRecipients);
 }
 
 function registerWriting(memory: Command): void {
