@@ -39,6 +39,7 @@ const exported = [
   MemoryPruning,
   MemoryService,
   MemoryStores,
+  MemoryWriter,
   ProjectsService,
   RestoreService,
   RevertService,
@@ -59,7 +60,7 @@ const exported = [
     SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, ChangeFeed, MemoryWriter, RevertPlanner, Snapshots, WorkspacesService],
+  providers: [...exported, ChangeFeed, RevertPlanner, Snapshots, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}
