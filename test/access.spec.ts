@@ -78,6 +78,7 @@ async function furnish(member: Member) {
     keys: member.about.keyId,
     workspaces: member.about.workspaceId,
     invitations: (await admin.post('/v1/invitations', { email: 'new@team.example' })).id,
+    erasures: (await admin.post('/v1/erasures', { text: 'a leaked string' })).erasure.id,
     group_rules: (await admin.post('/v1/group_rules', { group: 'staff' })).id,
   };
 }

@@ -9,7 +9,7 @@ export { migrate } from './database/migrate.js';
 export { Notifier } from './database/notifier.js';
 export type { Tx } from './database/transaction.js';
 export { isInRanges, isLoopbackHost, networkOf } from './egress/addresses.js';
-export { Egress, OversizeError, type Fetch } from './egress/egress.js';
+export { Egress, OversizeError, readAtMost, type Fetch } from './egress/egress.js';
 export { ERASURE_PURPOSE, openFingerprints } from './erased/erased-strings.js';
 export { fingerprintOf, isFingerprintOf, replacerOf } from './erased/fingerprints.js';
 export { maskOf, type Mask } from './erased/mask.js';

@@ -1,30 +1,34 @@
 import { ERASED, LIMITS } from '#libs/contract';
 import { maskOf, type Mask } from '#libs/platform';
+import { isOwnWord } from './vocabulary.js';
 
 /** What stands where a title, an excerpt or a long text was cut. */
 const CUT = /\n\[… \d+ characters cut …\]\n|…/g;
+const SHORTEST_LINE = 16;
 
 /** A string that is to be erased. It exists only while its request does, and is never sent to Postgres. */
 export class Leak {
-  /** With either kind of line end, as it is and as JSON would have it. The longest comes first. */
+  /** With either kind of line end or on one line, as it is and as JSON would have it. The longest comes first. */
   readonly spellings: string[];
   readonly mask: Mask;
-  /** For text that Carryover may have cut short: it also takes what a cut left of the string's two ends. */
+  /** For text that may have been cut short or quoted: it also takes what a cut left of the string, and its single lines. */
   readonly maskWithPieces: Mask;
 
   constructor(readonly text: string) {
     const lines = text.split(/\r?\n/);
-    const plain = [text, lines.join('\n'), lines.join('\r\n')];
+    const plain = [text, lines.join('\n'), lines.join('\r\n'), text.replace(/\s+/g, ' ')];
     this.spellings = [...new Set([...plain, ...plain.map((spelling) => JSON.stringify(spelling).slice(1, -1))])]
       .filter(({ length }) => length >= LIMITS.shortestErasure)
       .sort((a, b) => b.length - a.length);
     const longest = this.spellings[0]?.length ?? 0;
-    this.mask = maskOf((value) => this.withoutWhole(value), longest);
-    this.maskWithPieces = maskOf((value) => this.withoutPieces(this.withoutWhole(value)), longest);
-  }
-
-  private withoutWhole(text: string): string {
-    return this.spellings.reduce((rest, spelling) => rest.replaceAll(spelling, ERASED), text);
+    const longLines = lines
+      .map((line) => line.trim())
+      .filter((line) => line.length >= SHORTEST_LINE && !isOwnWord(line));
+    this.mask = maskOf((value) => without(this.spellings, value), longest);
+    this.maskWithPieces = maskOf(
+      (value) => without(longLines, this.withoutPieces(without(this.spellings, value))),
+      longest,
+    );
   }
 
   private withoutPieces(text: string): string {
@@ -37,6 +41,9 @@ export class Leak {
     return parts.join('');
   }
 }
+
+const without = (strings: string[], text: string): string =>
+  strings.reduce((rest, string) => rest.replaceAll(string, ERASED), text);
 
 /** Where the text ends with the start of the string. */
 function withoutHead(text: string, spelling: string): string {

@@ -102,7 +102,12 @@ export const PLACES = [
     isKept: true,
   },
   { table: 'workspace_secrets', key: ['workspace_id', 'name'], columns: { name: 'text' }, isKept: true },
-  { table: 'audit_entries', key: ['id'], columns: { actor: 'text', details: 'json' }, isKept: true },
+  {
+    table: 'audit_entries',
+    key: ['id'],
+    columns: { ...all('text', 'actor', 'subject_id'), details: 'json' },
+    isKept: true,
+  },
 ] as const satisfies Place[];
 
 export type Table = (typeof PLACES)[number]['table'];
