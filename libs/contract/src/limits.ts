@@ -52,6 +52,9 @@ export const LIMITS = {
   tokenBudget: 100_000,
   turnsAround: 10,
   searchStores: 100,
+  embeddedPieces: 32,
+  embeddingDimensions: 16_000,
+  queryEmbeddingMs: 1500,
 
   handoffSummary: 16_000,
   handoffItems: 50,
@@ -74,6 +77,7 @@ export const LIMITS = {
   /** Lines added and removed. The time to find them grows with the square of this. */
   diffEdits: 1000,
   revertedMemories: 1000,
+  revertPatches: 100,
   linksPerStore: 10,
   linkDocuments: 200,
   linkRedirects: 5,
@@ -87,6 +91,11 @@ export const LIMITS = {
   descriptorProbes: 16,
   secrets: 200,
   secretLength: 32_768,
+
+  shortestErasure: 8,
+  longestErasure: 8192,
+  erasures: 100,
+  erasureReportItems: 1000,
 
   workspacesNamed: 100,
   shortestSignInSeconds: 300,

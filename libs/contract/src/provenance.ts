@@ -4,7 +4,7 @@ import { ContentSha256, ListMemories, Memory, MemoryPath, MemoryVersion } from '
 
 export const ReadSnapshot = ListMemories.pick({ view: true, path: true, path_prefix: true }).extend({
   ...paging(100, 1000),
-  at: Timestamp,
+  at: Timestamp.optional().describe('By default, now.'),
   memory_id: Id.optional().describe('Only this memory, wherever it was.'),
 });
 export type ReadSnapshot = z.infer<typeof ReadSnapshot>;
@@ -75,7 +75,7 @@ export const RevertedMemory = z.object({
   new_path: z.string().nullable().describe('Where it goes, if that is elsewhere.'),
   previous_version_id: z.string().describe('Its latest version before the revert. Restore that to undo the revert.'),
   memory_version_id: z.string().nullable().describe('The version that the revert wrote.'),
-  patch: z.string().nullable().describe('The change as a unified diff, in the full view.'),
+  patch: z.string().nullable().describe('The change as a unified diff, in the full view, for the first 100 changes.'),
 });
 export type RevertedMemory = z.infer<typeof RevertedMemory>;
 
