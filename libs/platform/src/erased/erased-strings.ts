@@ -1,4 +1,4 @@
-import type { Tx } from '../database/transaction.js';
+import type { Sql } from '../database/sql.js';
 import type { Log } from '../log.js';
 import type { SecretBox } from '../secret-box.js';
 import { replacerOf, type Fingerprint } from './fingerprints.js';
@@ -21,7 +21,7 @@ export class ErasedStrings {
     private readonly log: Log,
   ) {}
 
-  async maskFor(tx: Tx): Promise<Mask> {
+  async maskFor(tx: { tenantId: string; sql: Sql }): Promise<Mask> {
     const rows = await tx.sql<{ id: string; sealed: string }>`SELECT id, sealed FROM erasures ORDER BY id`;
     const entries = rows.map(({ sealed }) => sealed).join();
     const known = this.masks.get(tx.tenantId);

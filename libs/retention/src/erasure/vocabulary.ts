@@ -27,7 +27,7 @@ function wordsOf(schema: unknown): unknown[] {
 function gather(): string {
   const schemas = Object.values<unknown>(contract).filter((value) => value instanceof z.ZodType);
   const words = schemas.flatMap((schema) => wordsOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' })));
-  const stored = [...Object.keys({ ...emptyNotes(), ...NEW_RUN, ...contract.HARNESSES }), ...INTERNAL.split(/\s+/)];
+  const stored = [...Object.keys({ ...emptyNotes(), ...NEW_RUN }), ...INTERNAL.split(/\s+/)];
   return plain([...new Set([...words, ...stored])].filter((word) => typeof word === 'string').join('\0'));
 }
 
