@@ -98,8 +98,8 @@ export class EmbedJob implements JobHandler {
     }
     const dimensions = result.vectors[0]?.length ?? null;
     await this.db.inTenant(tenantId, async (tx) => {
-      if (model.dimensions === null) await this.models.update(tx, model, { dimensions });
       await this.backlog.settle(tx, batch, result.vectors);
+      if (model.dimensions === null) await this.models.update(tx, model, { dimensions });
     });
     model.dimensions = dimensions;
     return undefined;
