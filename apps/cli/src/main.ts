@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '#libs/client';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
+import { registerBrief } from './commands/brief.js';
 import { registerCapture } from './commands/capture.js';
 import { registerChat } from './commands/chat.js';
 import { registerConnect } from './commands/connect.js';
@@ -9,6 +10,7 @@ import { registerDemo } from './commands/demo.js';
 import { registerDisconnect } from './commands/disconnect.js';
 import { registerDoctor } from './commands/doctor.js';
 import { registerEnvironment } from './commands/environment.js';
+import { registerErase } from './commands/erase.js';
 import { registerFlush } from './commands/flush.js';
 import { registerGroupRule } from './commands/group-rule.js';
 import { registerHandoff } from './commands/handoff.js';
@@ -73,6 +75,7 @@ const COMMANDS = {
     registerSync,
     registerLink,
     registerSearch,
+    registerBrief,
     registerProject,
   ],
   'Your team:': [
@@ -87,6 +90,7 @@ const COMMANDS = {
     registerProvider,
     registerTenant,
     registerAudit,
+    registerErase,
   ],
   'The server:': [registerServe, registerWorker, registerAdmin],
 };

@@ -44,6 +44,8 @@ export const AUDIT_ACTIONS = [
   'memory.delete',
   'memory.redact',
   'memory.resolve',
+  'memory.restore',
+  'memory.revert',
   'memory_store.archive',
   'memory_store.delete',
   'link.create',
@@ -53,6 +55,10 @@ export const AUDIT_ACTIONS = [
   'retention.expired_memories',
   'retention.memory_versions',
   'retention.revisions',
+  'erasure.preview',
+  'erasure.begin',
+  'erasure.finish',
+  'erasure.lift',
   'audit.export',
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];

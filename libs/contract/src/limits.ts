@@ -74,6 +74,10 @@ export const LIMITS = {
   writesPerBatch: 100,
   /** Longer texts count as overlapping, since the time to merge them can grow with the square of this. */
   mergeLines: 5000,
+  /** Lines added and removed. The time to find them grows with the square of this. */
+  diffEdits: 1000,
+  revertedMemories: 1000,
+  revertPatches: 100,
   linksPerStore: 10,
   linkDocuments: 200,
   linkRedirects: 5,
@@ -87,6 +91,11 @@ export const LIMITS = {
   descriptorProbes: 16,
   secrets: 200,
   secretLength: 32_768,
+
+  shortestErasure: 8,
+  longestErasure: 8192,
+  erasures: 100,
+  erasureReportItems: 1000,
 
   workspacesNamed: 100,
   shortestSignInSeconds: 300,

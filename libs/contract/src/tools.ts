@@ -106,7 +106,9 @@ export const TOOLS = {
       'Saves a Markdown note that every session and teammate in the project can find. One subject a note; search first, ' +
       'and update the note that exists. To change one, read it and pass expected_sha256, so that you cannot overwrite ' +
       "someone else's edit. Optional YAML front matter: title, tags, pinned (true puts it in every briefing), tier " +
-      '(working, episodic, semantic or procedural), branch, expires (a date), supersedes (the paths of notes that it replaces). A note that holds a secret is refused.',
+      '(working, episodic, semantic or procedural), branch, expires (a date), supersedes (the paths of notes that it replaces). ' +
+      'For a note about code, add files (paths from the top of the repository) and commit (from `git rev-parse HEAD`): ' +
+      'readers are then warned once those files change. A note that holds a secret is refused.',
     effect: 'writes',
     input: z.strictObject({
       path: path.describe('Where to save it, such as /decisions/auth.md.'),
@@ -137,6 +139,16 @@ export const TOOLS = {
     effect: 'reads',
     input: z.strictObject({ ...memory, limit: limit(20), page, ...where }),
   },
+  diff_memory: {
+    title: 'Compare versions of a memory',
+    description: 'Gives what one version changed, as a unified diff. memory_history lists the versions.',
+    effect: 'reads',
+    input: z.strictObject({
+      version_id: Id.describe('The version (memver_…).'),
+      from_version_id: Id.optional().describe('Compare with this one, in place of the one before it.'),
+      session_id: sessionId,
+    }),
+  },
   delete_memory: {
     title: 'Delete a memory',
     description: 'Takes a wrong or outdated memory out of search and briefings. Its history stays readable.',
@@ -145,6 +157,18 @@ export const TOOLS = {
       ...memory,
       expected_sha256: ContentSha256.optional().describe('From read_memory. Nothing is deleted if it has changed.'),
       ...where,
+    }),
+  },
+  revert_memories: {
+    title: "Revert a session's writes",
+    description:
+      "Takes back all that one of the user's sessions wrote to memory, and keeps others' later edits. Use it only when " +
+      'the user asks. Without confirm it only shows what it would do.',
+    effect: 'removes',
+    input: z.strictObject({
+      id: Id.describe('The session whose writes to revert (sesn_…), as memory_history names it.'),
+      confirm: ContentSha256.optional().describe('From the preview, to carry it out.'),
+      session_id: sessionId,
     }),
   },
   list_conflicts: {
@@ -157,7 +181,7 @@ export const TOOLS = {
     title: 'Compare a conflict',
     description: "Gives a conflict's text together with the memory's current one, with markers where the two overlap.",
     effect: 'reads',
-    input: z.strictObject({ id: conflictId }),
+    input: z.strictObject({ id: conflictId, session_id: sessionId }),
   },
   resolve_conflict: {
     title: 'Resolve a conflict',
