@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ERRORS, LIMITS, type SearchResults } from '#libs/contract';
-import { after, Clock, Database } from '#libs/platform';
+import { after, Clock, Database, Log } from '#libs/platform';
 import type { QueryVector } from '#libs/search';
 import { Embedder, EmbeddingModels, Secrets } from '#libs/workspaces';
 
@@ -35,6 +35,7 @@ export class QueryVectors {
     private readonly secrets: Secrets,
     private readonly embedder: Embedder,
     private readonly clock: Clock,
+    private readonly log: Log,
   ) {}
 
   async of(tenantId: string, workspaceId: string, text: string): Promise<EmbeddedQuery> {
@@ -49,6 +50,7 @@ export class QueryVectors {
 
     const result = await this.embedder.embed({ model, resolve }, [text.toWellFormed()], LIMITS.queryEmbeddingMs);
     if ('vectors' in result) return { vector: { modelKey: model.key, vector: result.vectors[0] ?? [] } };
+    this.log.warn('could not embed a query', { workspace_id: workspaceId, failure: result.failure });
     if (result.failure === 'timed_out') this.restingUntil.set(model.key, after(this.clock.now(), REST_MS));
     return UNAVAILABLE;
   }
