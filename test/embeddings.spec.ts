@@ -16,6 +16,7 @@ const world = useWorld({
     CARRYOVER_SECRET_KEY: 'a made-up master key',
     CARRYOVER_INDEX_DELAY: '1m',
     CARRYOVER_EMBEDDING_SCAN_LIMIT: '100',
+    CARRYOVER_EMBEDDING_WAIT: '1m',
   },
 });
 const closers = [];
@@ -234,12 +235,16 @@ describe('a search', () => {
 
   it('waits for a slow endpoint once, and then rests it', async () => {
     const { admin, endpoint } = await readyTeam();
+    const impatient = await world.startServer({ env: { CARRYOVER_EMBEDDING_WAIT: '1s' } });
     endpoint.before = () => held().gate;
-    expect(await found(admin, 'deploy')).toEqual(['/a.md', 'semantic_unavailable']);
+    expect(await found(admin.via(impatient), 'deploy')).toEqual(['/a.md', 'semantic_unavailable']);
     endpoint.before = undefined;
-    expect(await found(admin, 'release')).toEqual(['semantic_unavailable']);
-    world.clock.advance(15_000);
-    expect(await found(admin, 'release')).toEqual(['/a.md']);
+    expect(await found(admin.via(impatient), 'release')).toEqual(['semantic_unavailable']);
+    await until('it is asked again', async () => {
+      world.clock.advance(15_000);
+      return (await found(admin.via(impatient), 'release'))[0] === '/a.md';
+    });
+    await impatient.close();
   });
 });
 

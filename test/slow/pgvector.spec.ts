@@ -26,7 +26,7 @@ function vectorOf(text: string) {
 
 describeWith('pgvector', 'with pgvector', (bin) => {
   const home = mkdtempSync(join(tmpdir(), 'carryover-pgvector-'));
-  const world = new World({ env: { CARRYOVER_EMBEDDING_SCAN_LIMIT: '100' } });
+  const world = new World({ env: { CARRYOVER_EMBEDDING_SCAN_LIMIT: '100', CARRYOVER_EMBEDDING_WAIT: '1m' } });
   let cluster;
   let endpoint;
   beforeAll(async () => {

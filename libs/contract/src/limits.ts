@@ -54,7 +54,6 @@ export const LIMITS = {
   searchStores: 100,
   embeddedPieces: 32,
   embeddingDimensions: 16_000,
-  queryEmbeddingMs: 1500,
 
   handoffSummary: 16_000,
   handoffItems: 50,

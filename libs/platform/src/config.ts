@@ -34,6 +34,7 @@ export abstract class Config {
   abstract readonly closeQuietAfterMs: number;
   abstract readonly handoffTtlMs: number;
   abstract readonly indexDelayMs: number;
+  abstract readonly embeddingWaitMs: number;
   abstract readonly embeddingScanLimit: number;
   abstract readonly secretKey: string | undefined;
   /** Opens what it sealed, and seals nothing more. */
@@ -82,6 +83,7 @@ const Variables = z.object({
   CARRYOVER_CLOSE_QUIET_AFTER: Duration.prefault('2h'),
   CARRYOVER_HANDOFF_TTL: Duration.prefault('14d'),
   CARRYOVER_INDEX_DELAY: Duration.prefault('1s'),
+  CARRYOVER_EMBEDDING_WAIT: Duration.prefault('2s').refine((ms) => ms <= 60_000, 'must be at most 1m'),
   CARRYOVER_EMBEDDING_SCAN_LIMIT: wholeNumber(1, 10_000_000).default(50_000),
   CARRYOVER_SECRET_KEY: SecretKey.optional(),
   CARRYOVER_PREVIOUS_SECRET_KEY: SecretKey.optional(),
@@ -148,6 +150,7 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
     closeQuietAfterMs: env.CARRYOVER_CLOSE_QUIET_AFTER,
     handoffTtlMs: env.CARRYOVER_HANDOFF_TTL,
     indexDelayMs: env.CARRYOVER_INDEX_DELAY,
+    embeddingWaitMs: env.CARRYOVER_EMBEDDING_WAIT,
     embeddingScanLimit: env.CARRYOVER_EMBEDDING_SCAN_LIMIT,
     secretKey: env.CARRYOVER_SECRET_KEY,
     previousSecretKey: env.CARRYOVER_PREVIOUS_SECRET_KEY,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { ERRORS, LIMITS, type SearchResults } from '#libs/contract';
-import { after, Clock, Database, Log } from '#libs/platform';
+import { ERRORS, type SearchResults } from '#libs/contract';
+import { after, Clock, Config, Database, Log } from '#libs/platform';
 import type { QueryVector } from '#libs/search';
 import { Embedder, EmbeddingModels, Secrets } from '#libs/workspaces';
 
@@ -34,6 +34,7 @@ export class QueryVectors {
     private readonly models: EmbeddingModels,
     private readonly secrets: Secrets,
     private readonly embedder: Embedder,
+    private readonly config: Config,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -48,7 +49,7 @@ export class QueryVectors {
     if (model.dimensions === null) return model.failure ? UNAVAILABLE : {};
     if (this.isResting(model.key)) return UNAVAILABLE;
 
-    const result = await this.embedder.embed({ model, resolve }, [text.toWellFormed()], LIMITS.queryEmbeddingMs);
+    const result = await this.embedder.embed({ model, resolve }, [text.toWellFormed()], this.config.embeddingWaitMs);
     if ('vectors' in result) return { vector: { modelKey: model.key, vector: result.vectors[0] ?? [] } };
     this.log.warn('could not embed a query', { workspace_id: workspaceId, failure: result.failure });
     if (result.failure === 'timed_out') this.restingUntil.set(model.key, after(this.clock.now(), REST_MS));
