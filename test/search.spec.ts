@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { SearchHit } from '#libs/contract';
+import { sha256 } from '#libs/platform';
 import { Store } from './support/memory.js';
 import { DAY, useWorld, type Member } from './support/world.js';
 
@@ -364,6 +365,28 @@ describe('the index', () => {
     const after = await postings();
     expect(Object.keys(after).filter((term) => after[term] !== before[term])).toEqual(['heron']);
     expect(Object.keys(after).toSorted()).toEqual(['/', 'heron', 'n', 'otter']);
+  });
+
+  it('has only the outcome of a batch that changes one memory twice, and changes and deletes another', async () => {
+    const { member, store } = await memberWith({});
+    const [kept, gone] = [await store.write('/kept', 'otter'), await store.write('/gone', 'otter')];
+    const put = ({ id, path }, from: string, content: string) => ({
+      op: 'put',
+      memory_id: id,
+      path,
+      content,
+      expected_content_sha256: sha256(from),
+    });
+    const remove = { op: 'delete', memory_id: gone.id, expected_content_sha256: sha256('heron') };
+
+    await member.post(`${store.route}/batch`, {
+      writes: [put(kept, 'otter', 'heron'), put(gone, 'otter', 'heron'), put(kept, 'heron', 'vole'), remove],
+    });
+
+    expect((await ask(member, 'otter heron vole', '&explain=true')).body).toMatchObject({
+      data: [{ path: '/kept' }],
+      explain: { documents: 1, terms: [{ term: 'vole', documents: 1 }] },
+    });
   });
 
   it('equals the memories after writers race to create, change and delete them, across two blocks', async () => {

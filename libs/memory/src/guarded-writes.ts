@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { BatchWrite, LIMITS, type BatchResult, type WrittenMemory } from '#libs/contract';
 import { AppError, parse, sha256, type Row, type Tx } from '#libs/platform';
+import { SearchIndex } from '#libs/search';
 import type { Signer } from './author.js';
 import { checkedContent, checkedPath } from './checks.js';
 import { Conflicts, type Write } from './conflicts.js';
@@ -27,6 +28,7 @@ export class GuardedWrites {
     private readonly memories: MemoriesRepository,
     private readonly writer: MemoryWriter,
     private readonly conflicts: Conflicts,
+    private readonly index: SearchIndex,
   ) {}
 
   async apply(tx: Tx, author: Signer, sent: Write, current: Memory | undefined): Promise<Written | AppError> {
@@ -68,16 +70,18 @@ export class GuardedWrites {
   }
 
   /** Under the store's whole lock. Each write stands or falls alone. */
-  async applyAll(tx: Tx, author: Signer, storeId: string, writes: unknown[]): Promise<BatchResult[]> {
-    const results: BatchResult[] = [];
-    for (const write of writes) {
-      const result = await this.applyOne(tx, author, storeId, write).catch((error: unknown) => {
-        if (!(error instanceof AppError)) throw error;
-        return { ...NOTHING, status: 'rejected', error: { code: error.code, message: error.message } } as const;
-      });
-      results.push(result);
-    }
-    return results;
+  applyAll(tx: Tx, author: Signer, storeId: string, writes: unknown[]): Promise<BatchResult[]> {
+    return this.index.gather(tx, storeId, async () => {
+      const results: BatchResult[] = [];
+      for (const write of writes) {
+        const result = await this.applyOne(tx, author, storeId, write).catch((error: unknown) => {
+          if (!(error instanceof AppError)) throw error;
+          return { ...NOTHING, status: 'rejected', error: { code: error.code, message: error.message } } as const;
+        });
+        results.push(result);
+      }
+      return results;
+    });
   }
 
   private async applyOne(tx: Tx, author: Signer, storeId: string, sent: unknown): Promise<BatchResult> {

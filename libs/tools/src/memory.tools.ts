@@ -36,7 +36,8 @@ export class MemoryTools {
     const everywhere = input.all_projects || (!store && !call.context);
     const searched = everywhere ? [] : [store, sharedStore].filter((found) => found !== undefined);
     const storeIds = searched.map(({ id }) => id);
-    const hits = await this.searcher.searchMemories(call.actor, {
+    const { data, warnings } = await this.searcher.search(call.actor, {
+      type: ['memory'],
       q: input.query,
       memory_store_id: storeIds,
       tag: input.tag === undefined ? undefined : [input.tag],
@@ -46,9 +47,11 @@ export class MemoryTools {
       max_tokens: input.max_tokens,
       limit: input.limit,
     });
+    const hits = data.filter((hit) => hit.type === 'memory');
+    const notes = warnings.map(({ message }) => message);
 
     const extent = everywhere ? 'every project' : searched.map(nameOfStore).join(' and ');
-    if (hits.length === 0) return `No match in ${extent}.`;
+    if (hits.length === 0) return [`No match in ${extent}.`, ...notes].join('\n');
     const names = new Map<string, string>();
     for (const id of new Set(hits.map((hit) => hit.memory_store_id))) names.set(id, await this.nameOf(call, id));
     const lines = hits.map(
@@ -67,7 +70,7 @@ export class MemoryTools {
       call,
       hits.map((hit) => ({ ...hit, memory_id: hit.id })),
     );
-    return { blocks: [[`Best matches in ${extent}:`, ...lines].join('\n')], anchors };
+    return { blocks: [[`Best matches in ${extent}:`, ...lines, ...notes].join('\n')], anchors };
   }
 
   /** The text is a block of its own, exactly as stored, since the agent may edit it and write it back. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Clock, Outbox, type Tx } from '#libs/platform';
 import { TOKENIZER_VERSION } from '../text/tokenizer.js';
@@ -20,6 +21,7 @@ interface Change {
 const NOTHING: Counts = { frequencies: new Map(), length: 0 };
 /** Removed at a time, which bounds the memory that a very long session takes. */
 const REMOVAL_BATCH = 500;
+const LONG_TEXT = 10_000;
 
 /**
  * The writing side of the index. Each change locks its collection's row until commit, so callers make it late, and
@@ -27,6 +29,9 @@ const REMOVAL_BATCH = 500;
  */
 @Injectable()
 export class SearchIndex {
+  /** By subject, what `gather` is holding back. */
+  private readonly gathered = new WeakMap<Tx, { collectionId: string; documents: Map<string, SearchDocument> }>();
+
   constructor(
     private readonly outbox: Outbox,
     private readonly clock: Clock,
@@ -45,10 +50,30 @@ export class SearchIndex {
     await tx.sql`DELETE FROM search_collections WHERE id = ${id}`;
   }
 
+  /**
+   * Runs `work`, and only then posts the latest document that it put for each subject. Put one by one, many would each
+   * rewrite the rows of the common terms, and one transaction's dead rows cannot be reclaimed.
+   */
+  async gather<Result>(tx: Tx, collectionId: string, work: () => Promise<Result>): Promise<Result> {
+    await lockCollection(tx, collectionId);
+    const documents = new Map<string, SearchDocument>();
+    this.gathered.set(tx, { collectionId, documents });
+    const result = await work().finally(() => this.gathered.delete(tx));
+    await this.put(tx, collectionId, [...documents.values()]);
+    return result;
+  }
+
   /** Adds documents, or replaces those of the same subject and part. */
   async put(tx: Tx, collectionId: string, documents: SearchDocument[]): Promise<void> {
-    if (documents.length === 0) return;
-    const counted = documents.map((document) => ({ document, to: countTerms(document) }));
+    const held = this.heldFor(tx, collectionId);
+    for (const document of documents) held?.set(document.subjectId, document);
+    if (held || documents.length === 0) return;
+    const counted: { document: SearchDocument; to: Counts }[] = [];
+    for (const document of documents) {
+      // Many long texts must not keep every other request waiting.
+      if (counted.length > 0 && document.text.length > LONG_TEXT) await setImmediate();
+      counted.push({ document, to: countTerms(document) });
+    }
     const [collection, earlier] = await Promise.all([
       lockCollection(tx, collectionId),
       tx.sql<Posted>`
@@ -69,6 +94,7 @@ export class SearchIndex {
 
   /** Removes every part of the subjects, or only the one named. */
   async remove(tx: Tx, collectionId: string, subjectIds: string[], part?: number): Promise<void> {
+    for (const id of subjectIds) this.heldFor(tx, collectionId)?.delete(id);
     const collection = subjectIds.length > 0 && (await lockCollection(tx, collectionId));
     for (let more = true; collection && more;) {
       const removed = await tx.sql<Posted>`
@@ -87,6 +113,11 @@ export class SearchIndex {
         );
       more = removed.length === REMOVAL_BATCH;
     }
+  }
+
+  private heldFor(tx: Tx, collectionId: string): Map<string, SearchDocument> | undefined {
+    const gathered = this.gathered.get(tx);
+    return gathered?.collectionId === collectionId ? gathered.documents : undefined;
   }
 
   /** To those that have none. A trigger has just dropped those of any text that changed. */
