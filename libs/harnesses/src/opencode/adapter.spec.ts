@@ -5,7 +5,7 @@ import { opencodeRecorder } from './recorder.js';
 import { opencodeResumer } from './resumer.js';
 
 const home = useHome();
-const SESSION = { id: 'ses_1', directory: '/work/shop', time: { created: 1000 } };
+const SESSION = { id: 'ses_1', directory: '/srv/shop', time: { created: 1000 } };
 const message = (role: string, part?: object, fields = {}) => ({
   info: { id: 'msg_1', sessionID: 'ses_1', role, time: { created: 2000 }, ...fields },
   parts: part ? [{ id: 'prt_1', type: 'text', ...part }] : [],
@@ -62,7 +62,7 @@ describe('without the program', () => {
   });
 
   it('nothing can be resumed', async () => {
-    expect(await opencodeResumer.reopen(home, 'ses_1', '/work/shop')).toBeUndefined();
+    expect(await opencodeResumer.reopen(home, 'ses_1', '/srv/shop')).toBeUndefined();
     await expect(opencodeResumer.write(home, CONTINUATION)).rejects.toThrow('no program "opencode" on the PATH');
   });
 });

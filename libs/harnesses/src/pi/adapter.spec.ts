@@ -7,7 +7,7 @@ import { piRecorder } from './recorder.js';
 import { piResumer } from './resumer.js';
 
 const home = useHome();
-const HEADER = { type: 'session', id: 's1', timestamp: at(0), cwd: '/work/shop' };
+const HEADER = { type: 'session', id: 's1', timestamp: at(0), cwd: '/srv/shop' };
 const message = (role: string, content: unknown, fields = {}) => ({
   type: 'message',
   message: { role, content, ...fields },
@@ -72,7 +72,7 @@ describe("pi's transcript", () => {
   it("is told from opensre's, whose header has the same type", () => {
     expect(piArchive.identify([HEADER], '')).toMatchObject({
       externalId: 's1',
-      cwd: '/work/shop',
+      cwd: '/srv/shop',
       createdAt: at(0),
     });
     expect(piArchive.identify([{ type: 'session', version: 2, id: 's1', created_at: at(0) }], '')).toBeUndefined();
