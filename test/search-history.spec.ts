@@ -95,6 +95,18 @@ describe('a session', () => {
     expect(await seen()).toEqual(before);
   });
 
+  it('hides no longer word from its own agent by holding the start of it, and nor does its baton', async () => {
+    const member = await world.newMember();
+    const earlier = await Agent.working(member, 'It fails with ECONNRESET');
+    const asking = await Agent.working(member, 'Where did ECONNRE come up?');
+    await indexed(member);
+    const mcp = await mcpOverHttp(member);
+
+    const hits = await mcp.call('search_history', { query: 'ECONNRE', session_id: asking.id });
+
+    expect(hits.match(/(sesn|hndf)_\w+/g)).toEqual([earlier.id, (await earlier.baton()).id]);
+  });
+
   it('is found by the title that it has now, and leaves nothing in the index when it is deleted', async () => {
     const member = await world.newMember();
     const agent = await Agent.finished(member, 'Feed the capybara');

@@ -74,10 +74,16 @@ export class HandoffsRepository {
   }
 
   /** One has ended if it has expired or been cancelled. */
-  async idsVisibleTo(tx: Tx, { memberId }: Actor, workspaceId: string, includeEnded: boolean): Promise<string[]> {
+  async idsToSearch(
+    tx: Tx,
+    { memberId, sessionId }: Actor,
+    workspaceId: string,
+    includeEnded: boolean,
+  ): Promise<string[]> {
     const visible = await tx.sql<{ id: string }>`
       SELECT id FROM handoffs
        WHERE workspace_id = ${workspaceId} AND (to_member_id IS NULL OR ${memberId} IN (to_member_id, from_member_id))
+         AND coalesce(from_session_id <> ${sessionId}, true)
          AND (${includeEnded} OR state = 'accepted' OR (state = 'open' AND expires_at > ${this.clock.now()}))`;
     return visible.map(({ id }) => id);
   }

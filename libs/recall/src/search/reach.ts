@@ -16,7 +16,7 @@ export interface TypedScope extends Scope {
   type: SearchType;
 }
 
-type Part = Pick<Scope, 'collectionId' | 'subjectIds'>;
+type Part = Pick<Scope, 'collectionId' | 'subjectIds' | 'hiddenId'>;
 
 function typesOf(actor: Actor, query: SearchQuery, storeIds: string[]): SearchType[] {
   const named: SearchType[] | undefined = query.session_id
@@ -67,6 +67,7 @@ export class Reach {
     return ids.map((collectionId) => ({ collectionId }));
   }
 
+  /** An agent's own session has the words that it is looking for, and so has what it has handed off. */
   private async ofSessions(tx: Tx, actor: Actor, workspaceId: string, onlyId: string | undefined): Promise<Part[]> {
     if (onlyId) {
       const { session } = await this.access.read(tx, actor, onlyId, 'events');
@@ -74,7 +75,7 @@ export class Reach {
     }
     const shared = await this.sessions.listSharedWith(tx, actor, workspaceId);
     return [
-      { collectionId: sessionsCollection(workspaceId, actor.memberId) },
+      { collectionId: sessionsCollection(workspaceId, actor.memberId), hiddenId: actor.sessionId ?? undefined },
       ...shared.map(({ ownerId, ids }) => ({
         collectionId: sessionsCollection(workspaceId, ownerId),
         subjectIds: ids,
@@ -83,7 +84,7 @@ export class Reach {
   }
 
   private async ofHandoffs(tx: Tx, actor: Actor, workspaceId: string, includeEnded: boolean): Promise<Part[]> {
-    const subjectIds = await this.handoffs.idsVisibleTo(tx, actor, workspaceId, includeEnded);
+    const subjectIds = await this.handoffs.idsToSearch(tx, actor, workspaceId, includeEnded);
     return [{ collectionId: handoffsCollection(workspaceId), subjectIds }];
   }
 }

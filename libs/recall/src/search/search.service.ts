@@ -70,7 +70,6 @@ export class SearchService {
     return data.filter((hit) => hit.type === 'memory');
   }
 
-  /** An agent is not shown its own session, which has the words that it is looking for. */
   private async groundOf(tx: Tx, actor: Actor, query: SearchQuery): Promise<Ground> {
     const scopes = await this.reach.of(tx, actor, query);
     const storeIds = scopes.filter(({ type }) => type === 'memory').map(({ collectionId }) => collectionId);
@@ -80,8 +79,7 @@ export class SearchService {
       this.supersessions.of(tx, storeIds),
     ]);
     const superseded = query.include_superseded ? [] : [...successors.keys()];
-    const own = actor.sessionId && !query.session_id ? [actor.sessionId] : [];
-    return { scopes, corpus, successors, filters: { ...filters, exceptSubjectIds: [...superseded, ...own] } };
+    return { scopes, corpus, successors, filters: { ...filters, exceptSubjectIds: superseded } };
   }
 
   private async answer(

@@ -5,6 +5,8 @@ export interface Scope {
   collectionId: string;
   /** The rest of the collection then counts for nothing, in hits and in statistics alike. */
   subjectIds?: string[];
+  /** In a collection that is otherwise searched whole, this subject counts for nothing. */
+  hiddenId?: string;
   /** Only this project's documents are hits. */
   projectId?: string;
   /** By which its scores are multiplied. */
@@ -20,7 +22,7 @@ export interface Section extends Scope {
   /** The slot of its document number 0. */
   first: number;
   size: number;
-  /** By number, where it has `subjectIds`. */
+  /** By number, where only some of it counts. */
   visible?: Uint8Array;
 }
 
@@ -33,6 +35,7 @@ interface Measured {
   documents: number;
   length: number;
   numbers: number[] | null;
+  hidden: number[] | null;
 }
 
 /** The documents of one search, as one body of text. Each has a slot, so that its score is an element of one array. */
@@ -43,15 +46,22 @@ export class Corpus {
   private length = 0;
 
   static async of(tx: Tx, scopes: Scope[]): Promise<Corpus> {
-    const named = scopes.map(({ collectionId, subjectIds }) => ({ id: collectionId, subjects: subjectIds }));
+    const named = scopes.map(({ collectionId, subjectIds, hiddenId }) => ({
+      id: collectionId,
+      subjects: subjectIds,
+      hidden: hiddenId,
+    }));
     const rows = await tx.sql<Measured>`
-      SELECT c.key, c.id AS collection_id, c.workspace_id, c.model_key, c.next_number AS size, v.numbers,
-             coalesce(cardinality(v.numbers), c.document_count) AS documents, coalesce(v.length, c.total_length)::float8 AS length
-        FROM json_to_recordset(${JSON.stringify(named)}) s(id text, subjects text[]),
+      SELECT c.key, c.id AS collection_id, c.workspace_id, c.model_key, c.next_number AS size, v.numbers, h.numbers AS hidden,
+             coalesce(cardinality(v.numbers), c.document_count - h.documents) AS documents,
+             coalesce(v.length, c.total_length - h.length)::float8 AS length
+        FROM json_to_recordset(${JSON.stringify(named)}) s(id text, subjects text[], hidden text),
              LATERAL (SELECT * FROM search_collections WHERE id = s.id LIMIT 1) c,
              LATERAL (SELECT array_agg(number) AS numbers, sum(length) AS length FROM unnest(s.subjects) subject,
                              LATERAL (SELECT number, length FROM search_documents
-                                       WHERE collection_key = c.key AND subject_id = subject OFFSET 0) d) v
+                                       WHERE collection_key = c.key AND subject_id = subject OFFSET 0) d) v,
+             LATERAL (SELECT array_agg(number) AS numbers, count(*)::int AS documents, coalesce(sum(length), 0) AS length
+                        FROM search_documents WHERE collection_key = c.key AND subject_id = s.hidden AND s.hidden IS NOT NULL) h
        WHERE s.subjects IS NULL OR v.numbers IS NOT NULL`;
     const measured = new Map(rows.map((row) => [row.collectionId, row]));
     const corpus = new Corpus();
@@ -72,10 +82,11 @@ export class Corpus {
     return section;
   }
 
-  private add(scope: Scope, { length, numbers, ...measured }: Measured): void {
+  private add(scope: Scope, { length, numbers, hidden, ...measured }: Measured): void {
     const { size, documents } = measured;
-    const visible = numbers ? new Uint8Array(size) : undefined;
+    const visible = numbers || hidden ? new Uint8Array(size).fill(numbers ? 0 : 1) : undefined;
     for (const number of numbers ?? []) visible?.fill(1, number, number + 1);
+    for (const number of hidden ?? []) visible?.fill(0, number, number + 1);
     this.sections.push({ ...scope, ...measured, first: this.slots, visible });
     this.slots += size;
     this.documents += documents;
