@@ -20,8 +20,13 @@ export function inertLine(text: string, max = 200): string {
 }
 
 export function fence(tag: Tag, attributes: Record<string, string | null>, body: string): string {
+  return enclose(tag, attributes, inert(body));
+}
+
+/** For a body that is inert but for fences of ours, which have to stay apart from what imitates them. */
+export function enclose(tag: Tag, attributes: Record<string, string | null>, body: string): string {
   const listed = Object.entries(attributes).map(([name, value]) =>
     value === null ? '' : ` ${name}="${inertLine(value).replaceAll('"', '&quot;').replaceAll('>', '&gt;')}"`,
   );
-  return `<${tag}${listed.join('')}>\n${inert(body).trim()}\n</${tag}>`;
+  return `<${tag}${listed.join('')}>\n${body.trim()}\n</${tag}>`;
 }

@@ -8,4 +8,4 @@ export { ReceiptsModule } from './receipts/receipts.module.js';
 export { Receipts, type Recipient } from './receipts/receipts.js';
 export { HistoriesModule } from './history/histories.module.js';
 export { HistoriesService } from './history/histories.service.js';
-export { fence, inertLine } from './fence.js';
+export { enclose, fence, inertLine } from './fence.js';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { can } from '#libs/auth';
 import { ReadTurns, type SearchHit, type ToolInput, type Turn } from '#libs/contract';
-import { fence, inertLine, SearchService, TurnsService } from '#libs/recall';
+import { enclose, inertLine, SearchService, TurnsService } from '#libs/recall';
 import { Scopes } from './scopes.js';
 import type { Answer, ToolCall } from './tool.js';
 
@@ -18,7 +18,7 @@ function describeTurn({ turn, messages, starts_late: startsLate, next_seq: next 
     ...messages.map(({ role, text }) => `[${role}] ${text}`),
     ...(next === null ? [] : [`(It goes on: call again with turn ${turn} and seq ${next}.)`]),
   ];
-  return fence('past-turn', { number: String(turn), at: messages[0]?.at ?? null }, lines.join('\n'));
+  return enclose('past-turn', { number: String(turn), at: messages[0]?.at ?? null }, lines.join('\n'));
 }
 
 /** What earlier sessions said and did. */

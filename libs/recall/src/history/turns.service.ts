@@ -4,6 +4,7 @@ import { plural, type ReadTurns, type Turn } from '#libs/contract';
 import { AppError, Database, type Tx } from '#libs/platform';
 import { EventLog, SessionAccess, toEventResource, type Session } from '#libs/sessions';
 import { costOf } from '../briefing/budget.js';
+import { inert } from '../fence.js';
 import { opensTurn } from '../indexing/stretches.js';
 import { BYTES_PER_TOKEN } from '../search/token-budget.js';
 import { retell, RETOLD_TYPES } from './retell.js';
@@ -13,6 +14,8 @@ const PAGE = 200;
 const OWN_SHARE = 0.6;
 /** At three bytes a character, and with its tags, one message still fits. */
 const MESSAGE_SHARE = 1 / 4;
+/** Whatever else is retold comes fenced. */
+const SPOKEN = ['user.message', 'agent.message'];
 
 interface Range {
   from: number;
@@ -80,9 +83,10 @@ export class TurnsService {
         // A hit may be in what a subagent did.
         const message = retell({ ...event, subagent_id: undefined }, Math.floor(bytes * MESSAGE_SHARE));
         if (!message) continue;
-        if ((used += costOf(message.text)) > bytes) return { messages, next_seq: event.seq };
+        const text = SPOKEN.includes(event.type) ? inert(message.text) : message.text;
+        if ((used += costOf(text)) > bytes) return { messages, next_seq: event.seq };
         const role = event.subagent_id === undefined ? message.role : 'assistant';
-        messages.push({ ...message, role, seq: event.seq, at: event.processed_at });
+        messages.push({ role, text, seq: event.seq, at: event.processed_at });
       }
       [reached, more] = [page.events.at(-1)?.seq ?? to, page.more];
     }
