@@ -118,6 +118,17 @@ describe('a session', () => {
     );
   });
 
+  it('can be read on past a message that is larger than the budget', async () => {
+    const member = await world.newMember();
+    const agent = await Agent.working(member, 'Look it up');
+    await agent.send(tool('検索'.repeat(60), { query: '語'.repeat(900) }), say('Thanks'));
+    const [{ seq }] = await agent.events('types[]=agent.tool_use');
+
+    const { data } = await member.get(`${agent.path}/turns?turn=1&around=1&seq=${seq}&max_tokens=200`);
+
+    expect(data[0]).toMatchObject({ messages: [{ seq }], next_seq: seq + 1 });
+  });
+
   it('is found by the title that it has now, and leaves nothing in the index when it is deleted', async () => {
     const member = await world.newMember();
     const agent = await Agent.finished(member, 'Feed the capybara');

@@ -45,9 +45,10 @@ export class TurnsService {
 
       const turns: Turn[] = [];
       for (const [turn, range] of wanted) {
-        let told = await this.tell(tx, id, range, turn === asked ? own : (bytes - own) / neighbours);
+        const [room, least] = turn === asked ? [own, 1] : [(bytes - own) / neighbours, 0];
+        let told = await this.tell(tx, id, range, room, least);
         const startsLate = turn === asked && told.next_seq !== null && seq > range.from && seq < range.to;
-        if (startsLate) told = await this.tell(tx, id, { ...range, from: seq }, own);
+        if (startsLate) told = await this.tell(tx, id, { ...range, from: seq }, room, least);
         turns.push({ type: 'turn', turn, ...told, starts_late: startsLate });
       }
       return turns;
@@ -69,11 +70,13 @@ export class TurnsService {
     return starts.map((from, turn) => ({ from, to: starts[turn + 1] ?? eventCount + 1 }));
   }
 
+  /** The first `least` messages are given whatever they cost, or `next_seq` might never get further. */
   private async tell(
     tx: Tx,
     id: string,
     { from, to }: Range,
     bytes: number,
+    least: number,
   ): Promise<Pick<Turn, 'messages' | 'next_seq'>> {
     const query = { 'types[]': RETOLD_TYPES, include_extensions: false, order: 'asc', limit: PAGE } as const;
     const messages: Turn['messages'] = [];
@@ -84,7 +87,7 @@ export class TurnsService {
         const message = retell({ ...event, subagent_id: undefined }, Math.floor(bytes * MESSAGE_SHARE));
         if (!message) continue;
         const text = SPOKEN.includes(event.type) ? inert(message.text) : message.text;
-        if ((used += costOf(text)) > bytes) return { messages, next_seq: event.seq };
+        if ((used += costOf(text)) > bytes && messages.length >= least) return { messages, next_seq: event.seq };
         const role = event.subagent_id === undefined ? message.role : 'assistant';
         messages.push({ role, text, seq: event.seq, at: event.processed_at });
       }
