@@ -129,6 +129,17 @@ describe('a session', () => {
     expect(data[0]).toMatchObject({ messages: [{ seq }], next_seq: seq + 1 });
   });
 
+  it('is found by its title at a turn that can be read, even before its first prompt', async () => {
+    const member = await world.newMember();
+    const agent = await Agent.start(member);
+    await member.post(agent.path, { title: 'Wombat' });
+    await indexed(member);
+
+    const [{ turn }] = (await ask(member, 'wombat')).data;
+
+    expect((await member.get(`${agent.path}/turns?turn=${turn}`)).data).toMatchObject([{ turn: 0 }]);
+  });
+
   it('is found by the title that it has now, and leaves nothing in the index when it is deleted', async () => {
     const member = await world.newMember();
     const agent = await Agent.finished(member, 'Feed the capybara');

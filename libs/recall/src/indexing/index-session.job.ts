@@ -53,7 +53,9 @@ export class IndexSessionJob implements JobHandler {
         text: stretch.text,
         updatedAt: new Date(stretch.at),
       }));
-    const named = title ? [{ ...common, part: TITLE_PART, turn: 1, text: title, updatedAt: session.createdAt }] : [];
+    const named = title
+      ? [{ ...common, part: TITLE_PART, turn: Math.min(turn, 1), text: title, updatedAt: session.createdAt }]
+      : [];
     const collection = sessionsCollection(workspaceId, ownerId);
     await this.index.createCollection(tx, collection, workspaceId);
     await this.index.put(tx, collection, [...named, ...documents]);
