@@ -235,6 +235,12 @@ describe('ranking', () => {
     });
   });
 
+  it.each(['\u00a0', '\u2007', '\u202f', '\ufeff'])('finds a phrase across the no-break space %j', async (space) => {
+    const { member } = await memberWith({ '/held': `Le prix${space}total`, '/apart': 'total prix' });
+
+    for (const q of ['"prix total"', `"prix${space}total"`]) expect(await paths(member, q)).toEqual(['/held']);
+  });
+
   it('fits a token budget, with longer snippets if it is large and fewer hits if it is small', async () => {
     const { member } = await memberWith(
       Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`/${n}`, `otter ${FILLER.repeat(9)}`])),

@@ -26,6 +26,9 @@ export interface Query {
 
 const QUOTED = /["“]([^"“”]+)["”]/g;
 
+/** To Postgres, a no-break space is not white space. */
+const BREAK = String.raw`[\s\u00a0\u2007\u202f\ufeff]+`;
+
 export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 const termsOf = (tokens: Token[], kind: Token['kind']): string[] =>
@@ -41,11 +44,7 @@ function phraseOf(text: string): Phrase {
     return variants.length > 0 ? variants : [word.term];
   });
   return {
-    pattern: text
-      .trim()
-      .split(/\s+/)
-      .map(escaped)
-      .join(String.raw`\s+`),
+    pattern: text.trim().split(/\s+/).map(escaped).join(BREAK),
     terms: [...new Set(terms)],
   };
 }
