@@ -214,6 +214,7 @@ describe('one search', () => {
 
     const { stdout } = await machine.run('search', '"was stale"', '--type', 'session', '--since', '1d', '--explain');
     expect(stdout).toMatch(/^session \w{8}, turn 2: Why does the deploy hang\? .*\n.*was stale.\n +[\d.]+ = bm25/);
+    expect((await machine.run('search', 'aardvark', '--explain')).stdout).toBe('Nothing found.\n');
     const [, readOn] = /`carryover (sessions turn .*)`/.exec(stdout)!;
     expect((await machine.run(...readOn.split(' '))).stdout).toMatch(/Turn 1.*\n> Why does[^]*Turn 2.*\n> Try again/);
 

@@ -59,9 +59,8 @@ export function describeResults(
   );
   const session = data.find((hit) => hit.type === 'session');
   const hint = session && `Read on with \`carryover sessions turn ${shortId(session.id)} ${session.turn}\`.`;
-  return [...(hits.length > 0 ? hits : ['Nothing found.']), explain && describeTerms(explain), hint]
-    .filter(Boolean)
-    .join('\n\n');
+  const terms = explain && explain.terms.length > 0 && describeTerms(explain);
+  return [...(hits.length > 0 ? hits : ['Nothing found.']), terms, hint].filter(Boolean).join('\n\n');
 }
 
 export function describeTurn({ turn, messages, starts_late: startsLate, next_seq: next }: Turn): string {
