@@ -4,6 +4,7 @@ import { plural, type ReadTurns, type Turn } from '#libs/contract';
 import { AppError, Database, type Tx } from '#libs/platform';
 import { EventLog, SessionAccess, toEventResource, type Session } from '#libs/sessions';
 import { costOf } from '../briefing/budget.js';
+import { inert } from '../fence.js';
 import { opensTurn } from '../indexing/stretches.js';
 import { BYTES_PER_TOKEN } from '../search/token-budget.js';
 import { retell, RETOLD_TYPES } from './retell.js';
@@ -13,6 +14,8 @@ const PAGE = 200;
 const OWN_SHARE = 0.6;
 /** At three bytes a character, and with its tags, one message still fits. */
 const MESSAGE_SHARE = 1 / 4;
+/** Whatever else is retold comes fenced. */
+const SPOKEN = ['user.message', 'agent.message'];
 
 interface Range {
   from: number;
@@ -42,9 +45,10 @@ export class TurnsService {
 
       const turns: Turn[] = [];
       for (const [turn, range] of wanted) {
-        let told = await this.tell(tx, id, range, turn === asked ? own : (bytes - own) / neighbours);
+        const [room, least] = turn === asked ? [own, 1] : [(bytes - own) / neighbours, 0];
+        let told = await this.tell(tx, id, range, room, least);
         const startsLate = turn === asked && told.next_seq !== null && seq > range.from && seq < range.to;
-        if (startsLate) told = await this.tell(tx, id, { ...range, from: seq }, own);
+        if (startsLate) told = await this.tell(tx, id, { ...range, from: seq }, room, least);
         turns.push({ type: 'turn', turn, ...told, starts_late: startsLate });
       }
       return turns;
@@ -66,11 +70,13 @@ export class TurnsService {
     return starts.map((from, turn) => ({ from, to: starts[turn + 1] ?? eventCount + 1 }));
   }
 
+  /** The first `least` messages are given whatever they cost, or `next_seq` might never get further. */
   private async tell(
     tx: Tx,
     id: string,
     { from, to }: Range,
     bytes: number,
+    least: number,
   ): Promise<Pick<Turn, 'messages' | 'next_seq'>> {
     const query = { 'types[]': RETOLD_TYPES, include_extensions: false, order: 'asc', limit: PAGE } as const;
     const messages: Turn['messages'] = [];
@@ -80,9 +86,10 @@ export class TurnsService {
         // A hit may be in what a subagent did.
         const message = retell({ ...event, subagent_id: undefined }, Math.floor(bytes * MESSAGE_SHARE));
         if (!message) continue;
-        if ((used += costOf(message.text)) > bytes) return { messages, next_seq: event.seq };
+        const text = SPOKEN.includes(event.type) ? inert(message.text) : message.text;
+        if ((used += costOf(text)) > bytes && messages.length >= least) return { messages, next_seq: event.seq };
         const role = event.subagent_id === undefined ? message.role : 'assistant';
-        messages.push({ ...message, role, seq: event.seq, at: event.processed_at });
+        messages.push({ role, text, seq: event.seq, at: event.processed_at });
       }
       [reached, more] = [page.events.at(-1)?.seq ?? to, page.more];
     }
