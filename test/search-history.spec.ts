@@ -66,7 +66,7 @@ describe('a session', () => {
       { turn: 2, starts_late: true, next_seq: expect.any(Number) },
       { turn: 3, messages: [{ text: 'Thanks' }] },
     ]);
-    expect(JSON.stringify(data[1])).toContain('npm test');
+    expect(JSON.stringify(data[1])).toMatch(/npm test.*TypeError: cart.total is not a function/);
     expect(await member.request('GET', `${agent.path}/turns?turn=4`)).toMatchObject({
       status: 404,
       message: expect.stringContaining('3 turns'),

@@ -2,10 +2,9 @@
 import { textOf, type Content, type HistoryMessage, type SessionEvent } from '#libs/contract';
 import { cleanText, clipText } from '#libs/redaction';
 import { fence } from '../fence.js';
+import { CALLS, errorLinesOf, RESULTS } from '../tool-events.js';
 
 const CALL_SHOWN = 2000;
-const CALLS = ['agent.tool_use', 'agent.mcp_tool_use', 'agent.custom_tool_use'];
-const RESULTS = ['agent.tool_result', 'agent.mcp_tool_result', 'user.tool_result', 'user.custom_tool_result'];
 const NO_REPLY = '(This turn ended without a reply.)';
 
 export const RETOLD_TYPES = ['user.message', 'user.interrupt', 'system.message', 'agent.message', ...CALLS, ...RESULTS];
@@ -14,6 +13,14 @@ function wordsOf(event: SessionEvent): string {
   const blocks = (event.content ?? []) as Content;
   const others = blocks.filter(({ type }) => type !== 'text').map(({ type }) => `[${clipText(type, 20)} left out]`);
   return cleanText([textOf(blocks), ...others].filter(Boolean).join('\n')).trim();
+}
+
+/** The middle of a long output is cut, but for its errors, which are what a search finds it by. */
+function shortOutput(output: string, length: number): string {
+  const half = Math.floor(length / 2);
+  const errors = output.length > length && errorLinesOf(output, clipText(output, half));
+  if (!errors) return clipText(output, length);
+  return `${clipText(output, half)}\n${clipText(`From the part that is cut:\n${errors}`, half - 1)}`;
 }
 
 /** What a tool gave back is never put in the person's mouth, where it would count as an instruction. */
@@ -27,8 +34,10 @@ export function retell(event: SessionEvent, longest: number): HistoryMessage | u
     return { role: 'assistant', text: fence('past-call', { tool: String(event.name) }, input) };
   }
   const words = wordsOf(event);
-  if (RESULTS.includes(type))
-    return { role: 'assistant', text: fence('past-result', { failed: event.is_error ? 'true' : null }, short(words)) };
+  if (RESULTS.includes(type)) {
+    const output = shortOutput(words, Math.min(CALL_SHOWN, longest));
+    return { role: 'assistant', text: fence('past-result', { failed: event.is_error ? 'true' : null }, output) };
+  }
   if (words === '') return undefined;
   if (type === 'system.message') return { role: 'assistant', text: fence('past-note', {}, short(words)) };
   return { role: type === 'user.message' ? 'user' : 'assistant', text: clipText(words, longest) };

@@ -1,17 +1,15 @@
 // What of an event is worth finding it by. A log is mostly file contents and output that nobody will look for.
 import { textOf, TOOLS, type Content, type SessionEvent } from '#libs/contract';
 import { cleanText, clipText } from '#libs/redaction';
+import { CALLS, errorLinesOf, RESULTS } from '../tool-events.js';
 
 const MESSAGE = 16_000;
 const ARGUMENT = 600;
 const NAMES = 1500;
 const FAILURE_ENDS = 1500;
 const ERROR_LINES = 1500;
-const LINE = 300;
 
 const MESSAGES = ['user.message', 'agent.message'];
-const CALLS = ['agent.tool_use', 'agent.mcp_tool_use', 'agent.custom_tool_use'];
-const RESULTS = ['agent.tool_result', 'agent.mcp_tool_result', 'user.tool_result', 'user.custom_tool_result'];
 
 export const EXCERPTED_TYPES = [...MESSAGES, ...CALLS, ...RESULTS];
 
@@ -19,9 +17,6 @@ export const EXCERPTED_TYPES = [...MESSAGES, ...CALLS, ...RESULTS];
 const TELLING = /command|cmd|path|file|dir|url|pattern|query|description|question|subject/i;
 /** As in `getUser`, `MAX_RETRIES` and `src/cart.ts`, where prose has none. */
 const NAME = /[a-z][A-Z]|[A-Za-z]_[A-Za-z]|\w\/\w/;
-const LOOKS_WRONG =
-  /error|exception|fail|fatal|panic|traceback|denied|refused|not found|no such|cannot|unable to|timed out|segmentation|deadlock|warning|✖|✕/i;
-const ERRNO = /\bE[A-Z]{4,}\b|\bERR[_!]/;
 
 /** Indexing a search would make it its own best hit, and what it found is indexed already. */
 export function isRecall({ type, name }: SessionEvent): boolean {
@@ -48,12 +43,9 @@ function ofCall(input: unknown): string {
   return `${shown}\n${clipText(names.join(' '), NAMES)}`;
 }
 
-/** A test run or a log can show an error and still succeed. */
 function ofResult(output: string, failed: boolean): string {
   const ends = failed ? clipText(output, FAILURE_ENDS) : '';
-  const lines = output.split('\n').filter((line) => LOOKS_WRONG.test(line) || ERRNO.test(line));
-  const others = [...new Set(lines.map((line) => line.trim()))].filter((line) => !ends.includes(line));
-  return `${ends}\n${clipText(others.map((line) => clipText(line, LINE)).join('\n'), ERROR_LINES)}`;
+  return `${ends}\n${clipText(errorLinesOf(output, ends), ERROR_LINES)}`;
 }
 
 export function excerptOf(event: SessionEvent): string {
