@@ -23,6 +23,7 @@ export default {
       },
     ],
   },
-  maxWorkers: 2,
+  // One more than a small machine has cores, since a test often waits for a process that it has started.
+  maxWorkers: 3,
   testTimeout: 60_000,
 };

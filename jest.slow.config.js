@@ -4,5 +4,6 @@ export default {
   ...config,
   testMatch: ['<rootDir>/test/slow/*.spec.ts'],
   testPathIgnorePatterns: [],
+  maxWorkers: 2,
   testTimeout: 240_000,
 };

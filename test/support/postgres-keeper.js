@@ -9,7 +9,7 @@ const jestLeft = process.connected && once(process, 'disconnect');
 const home = await mkdtemp(join(tmpdir(), 'carryover-test-postgres-'));
 try {
   const env = { CARRYOVER_PG_BIN: process.env.TEST_POSTGRES_BIN };
-  const cluster = await openCluster({ home, env, throwaway: true, settings: { max_connections: '300' } });
+  const cluster = await openCluster({ home, env, throwaway: true, settings: { max_connections: '450' } });
   process.send(cluster.superuserUrl, () => undefined);
   await jestLeft;
   await cluster.close();

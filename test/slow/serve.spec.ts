@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { saveSignIn } from '#libs/client';
-import { createDatabase, query } from './support/database.js';
-import { Gate } from './support/gate.js';
-import { CHECKOUT, freePort, isListening, Machine, occupy, whoAmI } from './support/machine.js';
-import { majorOf, pausingInitdb, removeScriptFolders } from './support/postgres-wrappers.js';
-import { describeWith } from './support/programs.js';
-import { until } from './support/until.js';
+import { createDatabase, query } from '../support/database.js';
+import { Gate } from '../support/gate.js';
+import { CHECKOUT, freePort, isListening, Machine, occupy, whoAmI } from '../support/machine.js';
+import { majorOf, pausingInitdb, removeScriptFolders } from '../support/postgres-wrappers.js';
+import { describeWith } from '../support/programs.js';
+import { until } from '../support/until.js';
 
 afterEach(async () => {
   await Machine.disposeAll();

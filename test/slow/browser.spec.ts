@@ -4,10 +4,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { chromium } from 'playwright-core';
-import { Caller } from './support/caller.js';
-import { useWorldWithProvider } from './support/identity-provider.js';
-import { connectMcp, RemoteClient } from './support/mcp.js';
-import { describeWith } from './support/programs.js';
+import { Caller } from '../support/caller.js';
+import { useWorldWithProvider } from '../support/identity-provider.js';
+import { connectMcp, RemoteClient } from '../support/mcp.js';
+import { describeWith } from '../support/programs.js';
 
 const { world, provider } = useWorldWithProvider();
 

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { findPrograms, installPostgres, openCluster, type ClusterOptions } from '#libs/cluster';
-import { query } from './support/database.js';
-import { CHECKOUT, isListening, Machine, occupy } from './support/machine.js';
-import { majorOf, pausingInitdb, REAL_BIN, removeScriptFolders, scriptFolder } from './support/postgres-wrappers.js';
-import { until } from './support/until.js';
+import { query } from '../support/database.js';
+import { CHECKOUT, isListening, Machine, occupy } from '../support/machine.js';
+import { majorOf, pausingInitdb, REAL_BIN, removeScriptFolders, scriptFolder } from '../support/postgres-wrappers.js';
+import { until } from '../support/until.js';
 
 afterEach(async () => {
   await Machine.disposeAll();

@@ -3,7 +3,7 @@ import { chmodSync, copyFileSync, mkdtempSync, readFileSync, rmSync, statSync } 
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
-import { CHECKOUT, Machine, whoAmI } from './support/machine.js';
+import { CHECKOUT, Machine, whoAmI } from '../support/machine.js';
 
 const INSTALL_MS = 400_000;
 const isRoot = userInfo().uid === 0;
