@@ -79,8 +79,8 @@ export default {
     ),
     rule(
       'declared-dependencies',
-      'What the product imports is listed under "dependencies".',
-      { path: '^(apps|libs)/' },
+      'What the product imports is listed under "dependencies". The console is shipped built, and needs none.',
+      { path: '^(apps|libs)/', pathNot: '^apps/console/' },
       { dependencyTypes: ['npm-dev', 'npm-no-pkg', 'npm-unknown'], dependencyTypesNot: ['type-only', 'npm'] },
     ),
   ],

@@ -5,6 +5,7 @@ import './generate.mjs';
 import { INSTALL_STAMP } from './install.mjs';
 import { root, run, unlessFresh } from './lib.mjs';
 
+const CONSOLE = join('apps', 'console');
 const BUNDLES = ['dist/hook.bundle', 'dist/client.bundle', 'dist/server.bundle', 'dist/uploader.cjs'];
 
 const exists = (path) => existsSync(join(root, path));
@@ -14,7 +15,8 @@ function filesIn(folder) {
   return readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name));
 }
 
-const sources = ['apps', 'libs'].flatMap(filesIn).filter((path) => /(?<!\.spec|\.d)\.ts$/.test(path));
+const isSource = (path) => /(?<!\.spec|\.d)\.ts$/.test(path) && !path.startsWith(CONSOLE);
+const sources = ['apps', 'libs'].flatMap(filesIn).filter(isSource);
 const outputOf = (source) => join('dist', source.replace(/\.ts$/, '.js'));
 const outputs = new Set(sources.map(outputOf));
 
@@ -37,3 +39,12 @@ if (![...outputs, ...BUNDLES].every(exists)) {
   rmSync(join(root, 'dist/tsconfig.tsbuildinfo'), { force: true });
   compile();
 }
+
+const consoleInputs = [CONSOLE, 'libs/contract'].flatMap(filesIn).filter((path) => /(?<!\.spec)\.\w+$/.test(path));
+unlessFresh('dist/console/.stamp', [INSTALL_STAMP, ...consoleInputs.toSorted()], () => {
+  console.error('Building the console');
+  const env = { ...process.env, NODE_ENV: 'production' };
+  run(process.execPath, ['node_modules/vite/bin/vite.js', 'build', '--config', join(CONSOLE, 'vite.config.js')], {
+    env,
+  });
+});

@@ -30,7 +30,9 @@ describe('signing in', () => {
   it('asks nothing more while there is only one tenant', async () => {
     const { person, visitor } = await invited();
 
-    expect((await visitor.open((await callbackOf(visitor, person)).href)).text).toContain('You are signed in');
+    const { url } = await visitor.open((await callbackOf(visitor, person)).href);
+
+    expect([url, (await visitor.me()).member.email]).toEqual([`${world.url}/`, person.email]);
   });
 
   it('asks for a code with PKCE, state and nonce, and ends where it began', async () => {
@@ -245,7 +247,7 @@ describe('a browser session', () => {
     copy.cookies.set('carryover_session', visitor.cookies.get('carryover_session')!);
     expect(await copy.me()).toBeDefined();
 
-    expect((await visitor.submit(await visitor.open('/'))).text).toContain('You are signed out');
+    await visitor.open('/auth/logout', { method: 'POST', headers: { origin: world.url } });
 
     expect([visitor.cookies.size, await copy.me()]).toEqual([0, undefined]);
   });

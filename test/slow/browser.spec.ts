@@ -75,16 +75,12 @@ describeWith('chromium', 'in Chromium', (executablePath) => {
     expect((await (await connectMcp(remote.transport())).attempt('list_projects')).failed).toBe(false);
   });
 
-  it("no script reads the cookie, another program's form is refused, and signing out works", async () => {
+  it("no script reads the cookie, and another program's form is refused", async () => {
     const { page } = await newHireAt(`${world.url}/auth/login`);
     expect(await page.evaluate('document.cookie')).not.toContain('carryover');
 
     await page.goto(neighbourUrl());
     await press(page, 'Click');
     expect(await page.innerText('body')).toContain('cross_site_request');
-
-    await page.goto(world.url);
-    await press(page, 'Sign out');
-    expect(await page.innerText('h1')).toBe('You are signed out');
   });
 });

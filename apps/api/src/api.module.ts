@@ -12,6 +12,7 @@ import { ErasureModule, RetentionModule } from '#libs/retention';
 import { RunnersModule } from '#libs/runners';
 import { RuntimeModule } from '#libs/runtime';
 import { SessionsModule } from '#libs/sessions';
+import { ConsoleController } from './console.controller.js';
 import { EventsController } from './events.controller.js';
 import { UnservedController } from './unserved.controller.js';
 
@@ -35,6 +36,6 @@ import { UnservedController } from './unserved.controller.js';
     RetentionModule,
     ErasureModule,
   ],
-  controllers: [EventsController, UnservedController],
+  controllers: [EventsController, UnservedController, ConsoleController],
 })
 export class ApiModule {}

@@ -33,7 +33,7 @@ import { OAuthController } from './oauth/oauth.controller.js';
 import { Admission } from './sign-in/admission.js';
 import { BackchannelLogout } from './sign-in/backchannel-logout.js';
 import { BrowserSessions } from './sign-in/browser-sessions.js';
-import { HomeController } from './sign-in/home.controller.js';
+import { SignOutController } from './sign-in/sign-out.controller.js';
 import { OidcFlow } from './sign-in/oidc-flow.js';
 import { ProviderController } from './sign-in/provider.controller.js';
 import { ProviderService } from './sign-in/provider.service.js';
@@ -74,7 +74,7 @@ export class AuthModule {}
     AuditController,
     ConsentController,
     DeviceController,
-    HomeController,
+    SignOutController,
     JoiningController,
     KeysController,
     MeController,

@@ -70,6 +70,7 @@ export const Me = z
     signed_in_by: z.enum([...CredentialKind.options, 'proxy']),
     expires_at: z.string().nullable(),
     permissions: z.array(Scope),
+    maintenance: z.boolean().describe('Whether the barrier is up, so that no session starts or resumes.'),
   })
   .meta({ id: 'Me' });
 export type Me = z.infer<typeof Me>;

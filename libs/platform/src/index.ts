@@ -28,7 +28,7 @@ export { Outbox } from './jobs/outbox.js';
 export { Log } from './log.js';
 export { Maintenance } from './maintenance.js';
 export { patchMetadata } from './metadata.js';
-export { VERSION } from './package-root.js';
+export { PACKAGE_ROOT, VERSION } from './package-root.js';
 export { byCreation, mapPage, readCursor, timeRange, toPage, writeCursor } from './paging.js';
 export { PlatformModule, surroundingsOf, type Surroundings } from './platform.module.js';
 export { RateLimiter } from './rate-limiter.js';

@@ -26,6 +26,10 @@ export class Maintenance {
     if (active) throw new AppError('maintenance');
   }
 
+  isActive(tx: Tx): Promise<boolean> {
+    return isActive(tx);
+  }
+
   /** Keeps an admission counted, and what it `holds` from being pruned, while it calls out between two transactions. */
   async lease(tx: Tx, holds: string): Promise<string> {
     const [id, now] = [newId('lease'), this.clock.now()];

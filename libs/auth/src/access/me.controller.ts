@@ -1,7 +1,7 @@
 import { Controller, Get, Req } from '@nestjs/common';
 import type { Request } from 'express';
 import { Me } from '#libs/contract';
-import { Database, Operation } from '#libs/platform';
+import { Database, Maintenance, Operation } from '#libs/platform';
 import { Tenants } from '../tenants/tenants.js';
 import { Caller, Requires } from './decorators.js';
 import type { Principal } from './principal.js';
@@ -12,13 +12,16 @@ export class MeController {
   constructor(
     private readonly db: Database,
     private readonly tenants: Tenants,
+    private readonly maintenance: Maintenance,
   ) {}
 
   @Get()
   @Requires('self')
   @Operation('Who the credential belongs to, and what it may do', Me)
   async get(@Caller() caller: Principal, @Req() request: Request): Promise<Me> {
-    const { id, slug } = await this.db.inTenant(caller.tenantId, (tx) => this.tenants.get(tx));
+    const [{ id, slug }, maintenance] = await this.db.inTenant(caller.tenantId, (tx) =>
+      Promise.all([this.tenants.get(tx), this.maintenance.isActive(tx)]),
+    );
     return {
       type: 'me',
       tenant: { id, slug },
@@ -29,6 +32,7 @@ export class MeController {
       signed_in_by: caller.via,
       expires_at: caller.expiresAt?.toISOString() ?? null,
       permissions: [...caller.permissions],
+      maintenance,
     };
   }
 }

@@ -1,0 +1,5 @@
+import type { RouteObject } from 'react-router';
+
+export const homeRoutes: RouteObject[] = [
+  { index: true, lazy: { Component: async () => (await import('./connect-page.js')).ConnectPage } },
+];

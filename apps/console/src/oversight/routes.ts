@@ -1,0 +1,5 @@
+import type { RouteObject } from 'react-router';
+
+export const oversightRoutes: RouteObject[] = [];
+
+export const usageRoutes: RouteObject[] = [];

@@ -1,0 +1,37 @@
+import { Boxes } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Navigate, Outlet, useParams } from 'react-router';
+import type { Me, WorkspaceRef } from '#libs/contract';
+import { pathsIn } from '../paths.js';
+import { Empty, Page } from '../ui/index.js';
+import { useViewer } from './viewer.js';
+
+export function findWorkspace({ workspaces }: Me, idOrName: string | undefined): WorkspaceRef | undefined {
+  return workspaces.find(({ id, name }) => id === idOrName || name === idOrName);
+}
+
+/** Nothing of one workspace's views is carried into another's. */
+export function InWorkspace(): ReactNode {
+  const { workspace: named } = useParams();
+  const workspace = findWorkspace(useViewer().me, named);
+  return workspace ? <Outlet key={workspace.id} /> : <Outside title={`You are in no workspace named ${named}`} />;
+}
+
+export function ToWorkspace(): ReactNode {
+  const { workspace } = useViewer();
+  return workspace ? (
+    <Navigate to={pathsIn(workspace.name).home} replace />
+  ) : (
+    <Outside title="You are in no workspace yet" />
+  );
+}
+
+function Outside({ title }: { title: string }): ReactNode {
+  return (
+    <Page title="No workspace">
+      <Empty icon={Boxes} title={title}>
+        An admin can add you.
+      </Empty>
+    </Page>
+  );
+}

@@ -1,0 +1,5 @@
+import type { RouteObject } from 'react-router';
+
+export const workspaceListRoutes: RouteObject[] = [];
+
+export const workspaceRoutes: RouteObject[] = [];
