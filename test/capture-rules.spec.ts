@@ -305,6 +305,7 @@ describe('a session that is turned away', () => {
     const env = { CARRYOVER_WORKSPACE: 'payments' };
     const [running, held] = [laptop.actor({ env }), laptop.actor({ env })];
     await running.start();
+    await laptop.settled();
     await admin.delete('/v1/workspaces/payments');
 
     expect(await turn(held, 'held')).toMatch(/"payments" has been removed.*sent later/);
