@@ -59,7 +59,9 @@ describe(`installed outside the checkout (${install.name})`, () => {
     await first.stop('SIGKILL');
 
     const second = machine.start('serve');
-    await second.url();
+    const url = await second.url();
+    const [script] = /\/assets\/[^"]+\.js/.exec(await (await fetch(url)).text())!;
+    expect((await fetch(url + script)).status).toBe(200);
     expect(await whoAmI(machine.signIn())).toMatchObject({ status: 200, member: { role: 'admin' } });
     expect(await machine.run('demo')).toMatchObject({ code: 0, stderr: '' });
     expect(statSync(join(home, 'postgres/data')).uid).toBe(ordinaryUser?.uid ?? userInfo().uid);

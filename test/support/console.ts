@@ -64,6 +64,16 @@ export class Tab {
     return this.page.getByText(text).filter({ visible: true }).first().waitFor({ state: 'detached' });
   }
 
+  /** Until nothing is shown as loading. */
+  async settled() {
+    await this.page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
+  }
+
+  /** As when its person returns to the tab, so that a test need not wait for the next poll. */
+  async comeBack() {
+    await this.page.evaluate(`dispatchEvent(new Event('visibilitychange'))`);
+  }
+
   /**
    * Checks the view in both themes and at two widths: axe finds no serious fault, and nothing sticks out at the side.
    * With SCREENSHOTS set to a folder, the four are saved there as one picture.
@@ -71,7 +81,7 @@ export class Tab {
   async inspect(name: string) {
     const { page } = this;
     const [found, shots] = [[] as string[], [] as Buffer[]];
-    await page.waitForFunction(`!document.querySelector('[aria-busy=true]')`);
+    await this.settled();
     await page.evaluate(`window.axe || (() => { ${AXE} })(); document.fonts.ready`);
     for (const { colorScheme, viewport, axe } of LOOKS) {
       await page.setViewportSize(viewport);
@@ -128,12 +138,16 @@ class Browsers {
   }
 
   /** Signed in by an operator's link, to the server that the member calls. */
-  async as({ about, url }: Member, path = '') {
-    const tab = await this.anyone({ url });
-    const link = await this.world.admin.createLoginLink({ tenant: about.tenant, user: about.email }, url);
-    await tab.page.context().request.get(link.url);
+  async as(member: Member, path = '') {
+    const tab = await this.anyone({ url: member.url });
+    await this.signIn(tab, member);
     await tab.open(path);
     return tab;
+  }
+
+  async signIn(tab: Tab, { about, url }: Member) {
+    const link = await this.world.admin.createLoginLink({ tenant: about.tenant, user: about.email }, url);
+    await tab.page.context().request.get(link.url);
   }
 }
 

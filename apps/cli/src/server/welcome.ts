@@ -26,6 +26,8 @@ function nextSteps(site: Omit<Site, 'admin'>, { created, signIn }: Standing): st
       `  ${carryover} demo`,
       'Then have your coding agents briefed and recorded:',
       `  ${carryover} connect`,
+      'To see their work in the console, open the link that this prints:',
+      `  ${carryover} admin login-link --tenant ${signIn.tenant} --user ${quote(signIn.email)}`,
     ];
   }
   const who = `--tenant ${created?.tenant ?? 'TENANT'} --user ${quote(created?.email ?? 'EMAIL')}`;
