@@ -13,10 +13,6 @@ const Content = z.preprocess(
 );
 export type Content = z.infer<typeof Content>;
 
-export function textOf(content: Content | undefined): string {
-  return (content ?? []).flatMap((block) => (typeof block.text === 'string' ? [block.text] : [])).join('\n');
-}
-
 /** Fields that a harness adds to an event are kept. */
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type | Type[], shape: Shape) {
   return z.looseObject({

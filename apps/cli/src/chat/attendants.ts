@@ -1,7 +1,6 @@
 // Who answers when a turn waits for an approval or has a question.
-import { LOOP_TOOLS, type HostedInput } from '#libs/contract';
+import { LOOP_TOOLS, type Call, type HostedInput } from '#libs/contract';
 import { clipText } from '#libs/redaction';
-import type { Call } from '../sessions/events.js';
 import { describeWhole } from './calls.js';
 import type { HeldSession } from './held-session.js';
 import type { Screen } from './terminal/screen.js';

@@ -1,7 +1,6 @@
 // Tool calls and their results, as lines for the screen.
-import { LOOP_TOOLS, plural, RUNNER_TOOLS, textOf } from '#libs/contract';
+import { gistOf, LOOP_TOOLS, plural, RUNNER_TOOLS, textOf, type Call, type Result } from '#libs/contract';
 import { cleanText } from '#libs/redaction';
-import { gistOf, type Call, type Result } from '../sessions/events.js';
 import type { Style } from './terminal/screen.js';
 
 export type Line = [text: string, style: Style];

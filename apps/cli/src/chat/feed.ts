@@ -2,14 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { followEvents, route, type ApiClient } from '#libs/client';
 import {
+  callIdOf,
+  isCall,
+  isResult,
   textOf,
+  type Call,
   type HostedInput,
+  type LogEvent,
   type PreviewEvent,
   type SentEvents,
   type Session,
   type StopReason,
 } from '#libs/contract';
-import { callIdOf, isCall, isResult, type Call, type LogEvent } from '../sessions/events.js';
 import type { Transcript } from './transcript.js';
 
 export interface FeedOptions {

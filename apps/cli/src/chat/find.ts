@@ -1,12 +1,11 @@
 // Which session a resume or --continue means.
 import type { ApiClient, Query } from '#libs/client';
-import { LIMITS, type Session } from '#libs/contract';
+import { LIMITS, stateOf, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { age } from '../format.js';
 import { shortId } from '../lookup.js';
 import { take } from '../options.js';
 import { table } from '../output.js';
-import { stateOf } from '../sessions/describe.js';
 
 const CHOICES_SHOWN = 10;
 /** Lists are in the order of creation, so the one used last is looked for among this many. */

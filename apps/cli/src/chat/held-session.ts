@@ -1,9 +1,8 @@
 import { ApiError, messageOf, type ApiClient } from '#libs/client';
-import { LIMITS, type Session } from '#libs/contract';
+import { LIMITS, type LogEvent, type Session } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { shortId } from '../lookup.js';
 import { startRunner, type Runner } from '../runner/index.js';
-import type { LogEvent } from '../sessions/events.js';
 import { Feed } from './feed.js';
 import { sessionPath } from './start.js';
 import type { Screen } from './terminal/screen.js';

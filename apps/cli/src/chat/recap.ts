@@ -1,8 +1,7 @@
 // The end of a resumed conversation, shown again.
 import type { ApiClient } from '#libs/client';
-import { plural, type Session } from '#libs/contract';
+import { plural, type LogEvent, type Session } from '#libs/contract';
 import { shortId } from '../lookup.js';
-import type { LogEvent } from '../sessions/events.js';
 import { sessionPath } from './start.js';
 import type { Screen } from './terminal/screen.js';
 import { Transcript } from './transcript.js';

@@ -1,6 +1,18 @@
 import { route, type ApiClient } from '#libs/client';
-import { describeOrigin, textOf, type Content, type Handoff, type PreviewEvent } from '#libs/contract';
-import { callIdOf, describeStop, isCall, isResult, type Call, type LogEvent, type Result } from '../sessions/events.js';
+import {
+  callIdOf,
+  describeOrigin,
+  describeStop,
+  isCall,
+  isResult,
+  textOf,
+  type Call,
+  type Content,
+  type Handoff,
+  type LogEvent,
+  type PreviewEvent,
+  type Result,
+} from '#libs/contract';
 import { describeResult, nameCall } from './calls.js';
 import type { Screen } from './terminal/screen.js';
 

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, isPassing, UnreachableError } from '#libs/client';
-import type { HostedInput, Session } from '#libs/contract';
-import type { Call } from '../sessions/events.js';
+import type { Call, HostedInput, Session } from '#libs/contract';
 import { resultFor, type Attendant } from './attendants.js';
 import type { HeldSession } from './held-session.js';
 import type { Screen } from './terminal/screen.js';

@@ -1,7 +1,11 @@
 import {
+  describeStop,
+  gistOf,
   plural,
+  stateOf,
   textOf,
   type Content,
+  type LogEvent,
   type Session,
   type SessionDocument,
   type SessionEvent,
@@ -11,19 +15,9 @@ import { clipText } from '#libs/redaction';
 import { age } from '../format.js';
 import { shortId } from '../lookup.js';
 import { table } from '../output.js';
-import { describeStop, gistOf, type LogEvent } from './events.js';
 
 const LINE = 160;
 const RESULT = 400;
-
-export function stateOf(session: Session): string {
-  if (session.archived_at) return 'archived';
-  if (session.state !== 'open') return session.state;
-  if (session.waiting_for.some(({ needs }) => needs !== 'result')) return 'waiting';
-  if (session.kind === 'hosted')
-    return session.status === 'idle' && session.waiting_for.length === 0 ? 'idle' : 'running';
-  return session.active ? 'active' : 'quiet';
-}
 
 export function describeSessions(sessions: Session[], projects: Map<string, string>, ownId: string): string {
   if (sessions.length === 0)

@@ -1,9 +1,8 @@
-import { LIMITS, textOf, type GitState, type NewEvent } from '#libs/contract';
+import { actionOf, LIMITS, textOf, type Action, type GitState, type NewEvent, type Todo } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { includesRun, isCheck, isSameRun, outcomeOf } from './commands.js';
 import { oneLine } from './markdown.js';
 import { closingQuestions, isCourtesy, isFiller } from './prose.js';
-import { actionOf, type Action, type Todo } from './tool-calls.js';
 
 export interface Failure {
   command: string;

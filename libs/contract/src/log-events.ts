@@ -1,5 +1,6 @@
-// What the commands that show a conversation need to know of its events.
-import type { HostedInput, LoopEvent, SessionEvent, StopReason, ToolUseEvent } from '#libs/contract';
+// What those who show a conversation need to know of its events. Apart from the schemas, so that a page needs no zod.
+import type { Content, SessionEvent } from './events.js';
+import type { HostedInput, LoopEvent, StopReason, ToolUseEvent } from './hosted-events.js';
 
 /** The API types only the fields that all events share. */
 export type LogEvent = (LoopEvent | HostedInput) & Pick<SessionEvent, 'id' | 'seq'>;
@@ -8,6 +9,10 @@ export type Result = Extract<LogEvent, { type: `${string}tool_result` }>;
 
 export const isCall = (event: LogEvent): event is LogEvent & Call => event.type.endsWith('tool_use');
 export const isResult = (event: LogEvent): event is Result => event.type.endsWith('tool_result');
+
+export function textOf(content: Content | undefined): string {
+  return (content ?? []).flatMap((block) => (typeof block.text === 'string' ? [block.text] : [])).join('\n');
+}
 
 export function callIdOf(result: Result): string {
   if ('mcp_tool_use_id' in result) return result.mcp_tool_use_id;

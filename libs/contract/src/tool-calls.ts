@@ -1,4 +1,4 @@
-// What a tool call means for a baton. Harnesses name the same few tools differently.
+// What a tool call means, for a baton or a transcript. Harnesses name the same few tools differently.
 
 export type TodoStatus = 'pending' | 'in_progress' | 'done';
 
