@@ -8,7 +8,7 @@ const KINDS: Record<string, string> = { '+': 'added', '-': 'removed' };
 const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, '').split('\n') : []);
 
 /** Texts that are too far apart to compare quickly are shown as one replaced by the other. */
-function hunksOf(before: string, after: string): StructuredPatchHunk[] {
+export function hunksOf(before: string, after: string): StructuredPatchHunk[] {
   const patch = structuredPatch('', '', before, after, '', '', { context: 3, timeout: PATIENCE_MS });
   if (patch) return patch.hunks;
   const [old, now] = [linesOf(before), linesOf(after)];

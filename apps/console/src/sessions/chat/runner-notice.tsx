@@ -1,0 +1,30 @@
+import type { ReactNode } from 'react';
+import type { WorkStats } from '#libs/contract';
+import { route } from '../../api/client.js';
+import { useGet } from '../../api/hooks.js';
+import { useWorkspace } from '../../shell/viewer.js';
+import { Command, Notice, shellWord } from '../../ui/index.js';
+
+const REFRESH_MS = 3000;
+
+export function useWorkStats(environment: string): WorkStats | undefined {
+  return useGet<WorkStats>(route`/v1/environments/${environment}/work/stats`, {}, { every: REFRESH_MS }).data;
+}
+
+export function NoRunner({ environment, children }: { environment: string; children: string }): ReactNode {
+  const { name } = useWorkspace();
+  const flags = [
+    ...(environment === 'default' ? [] : ['--environment', environment]),
+    ...(name === 'default' ? [] : ['--workspace', name]),
+  ];
+  return (
+    <Notice tone="warning">
+      <div className="stack">
+        <span>
+          <strong>No runner is online.</strong> {children}
+        </span>
+        <Command>{['carryover', 'runner', ...flags].map(shellWord).join(' ')}</Command>
+      </div>
+    </Notice>
+  );
+}
