@@ -73,6 +73,7 @@ describe.each(['anthropic', 'openai'])('with the protocol %s', (protocol) => {
     const usage = { input_tokens: 300, output_tokens: 30, cache_read_input_tokens: 7, cache_creation_input_tokens: 0 };
     expect((await session.get()).usage).toEqual(usage);
     expect(await member.list('/v1/workspaces/default/usage')).toMatchObject([{ ...usage, model_calls: 3 }]);
+    expect((await member.request('GET', '/v1/workspaces/default/usage/shares')).status).toBe(403);
   });
 
   it('a call that is cut off or overloaded is made again, and leaves nothing of itself', async () => {

@@ -532,7 +532,7 @@ describe('a work item', () => {
     await admin.post(`/v1/workspaces/${member.about.workspaceId}/purge`);
     await world.pass(0, member);
 
-    for (const table of ['sessions', 'agents', 'work_items', 'token_usage']) {
+    for (const table of ['sessions', 'agents', 'work_items', 'token_usage', 'token_shares']) {
       expect(await world.sql(`SELECT FROM ${table} WHERE tenant_id = $1`, member.about.tenantId)).toEqual([]);
     }
   });

@@ -21,14 +21,15 @@ const REASONS = {
     audit_entries.action credentials.scopes embedding_models.failure
     members.role memory_links.cadence memory_links.failure outbox.kind
     outbox.last_error search_documents.tier search_postings.entries session_previews.type sessions.usage
-    token_usage.day work_items.failure _prisma_migrations.* installation.*`,
+    token_shares.day token_usage.day work_items.failure _prisma_migrations.* installation.*`,
   'a hash, or encrypted': `
     credentials.secret_sha256 embedding_models.fingerprint
     erasures.sealed memories.content_sha256 memory_conflicts.fingerprint
     memory_conflicts.expected_sha256 memory_conflicts.content_sha256 memory_versions.content_sha256
     pollers.worker_sha256 projects.key_sha256 rate_windows.bucket_sha256 workspace_secrets.sealed`,
   "a program's name or a machine's id, which has to stay as it is to be matched": `
-    capture_reports.id handoffs.from_harness handoffs.to_harness search_documents.harness sessions.harness`,
+    capture_reports.id handoffs.from_harness handoffs.to_harness search_documents.harness sessions.harness
+    token_shares.model`,
   'part of signing in, which no agent writes or is told': `
     audit_entries.address codes.* credentials.hint credentials.issuer credentials.subject credentials.provider_session
     device_requests.* identities.* identity_providers.*`,

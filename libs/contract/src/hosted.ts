@@ -4,6 +4,7 @@ import { agentOverrides } from './agents.js';
 import { Id, label, list, Metadata, text, unsupported } from './common.js';
 import { ApprovalMode, ModelRef, Thinking } from './descriptor.js';
 import { UserMessage } from './hosted-events.js';
+import { Person } from './identity.js';
 import { LIMITS } from './limits.js';
 import { FolderPath, GitCheckout } from './projects.js';
 
@@ -42,6 +43,13 @@ export const TokenUsage = z.object({
   cache_creation_input_tokens: z.number(),
 });
 export type TokenUsage = z.infer<typeof TokenUsage>;
+
+/** As budgets count them. */
+export function totalTokens(usage: TokenUsage | null | undefined): number {
+  return usage
+    ? usage.input_tokens + usage.output_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens
+    : 0;
+}
 
 /** Where a session's tools run. */
 const placement = {
@@ -119,3 +127,9 @@ export type CatalogEntry = z.infer<typeof CatalogEntry>;
 
 export const DailyUsage = TokenUsage.extend({ day: z.string().describe('In UTC.'), model_calls: z.number() });
 export type DailyUsage = z.infer<typeof DailyUsage>;
+
+export const UsageShare = DailyUsage.extend({
+  member: Person.describe("The session's owner."),
+  model: z.string().describe('As `provider/id`.'),
+});
+export type UsageShare = z.infer<typeof UsageShare>;

@@ -1,9 +1,8 @@
 // From a session's log to the conversation in it. The log is in the order of arrival, and may be a harness's.
-import type { Content, TokenUsage } from '#libs/contract';
+import { totalTokens, type Content, type TokenUsage } from '#libs/contract';
 import type { Tx } from '#libs/platform';
 import { CALL_REFERENCES, eventId, type Facts } from '#libs/sessions';
 import type { Seal } from '../models/model.js';
-import { totalOf } from './budgets.js';
 import { describeFacts } from './prompts.js';
 
 export interface Call {
@@ -132,7 +131,7 @@ class Reader {
         this.replying = { exchange: this.begin(fields.context_through), isSealed: fields.prefix === this.prefix };
     } else if (type === 'span.model_request_end') {
       if (this.replying && seq > this.summarySeq)
-        this.counted = { tokens: totalOf(fields.model_usage), exchanges: this.exchanges.length };
+        this.counted = { tokens: totalTokens(fields.model_usage), exchanges: this.exchanges.length };
       this.replying = undefined;
     } else if (type === 'carryover.inherited') {
       // It is stored when the session is first hosted, but tells of the time before its first event.

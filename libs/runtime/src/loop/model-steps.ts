@@ -143,7 +143,7 @@ export class ModelSteps {
         ...(await decide(tx, session)),
         session: { ...session, usage: sumOf(session.usage, usage) },
       }));
-      await this.budgets.spend(tx, step.session.workspaceId, usage);
+      await this.budgets.spend(tx, step.session, usage);
     });
   }
 }
