@@ -151,7 +151,7 @@ describe('the identity provider', () => {
     expect(await storedSecret()).toBe('made-up');
     expect((await run('member invite ada@example.com')).stderr).toBe('');
     expect(await json(`${set} --public-client`)).toMatchObject({ own: { has_client_secret: false } });
-    expect(await json('provider remove')).toMatchObject({ source: 'none', own: null });
+    expect(await json('provider remove')).toMatchObject({ source: 'none', installation_has_one: false, own: null });
   });
 
   it('reads its secret however the file was saved, and never prints it', async () => {

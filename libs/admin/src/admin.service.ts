@@ -6,7 +6,6 @@ import {
   BrowserSessions,
   Credentials,
   demandActive,
-  highestRole,
   Members,
   Tenants,
   WorkspaceMembers,
@@ -14,7 +13,7 @@ import {
   type LimitChanges,
   type Member,
 } from '#libs/auth';
-import { Email, Role, Slug, type Tenant } from '#libs/contract';
+import { Email, highestRole, Role, Slug, type Tenant } from '#libs/contract';
 import { MemoryStores } from '#libs/memory';
 import { after, AppError, Database, Outbox, parse, type Row, type Tx } from '#libs/platform';
 import { Workspaces } from '#libs/workspaces';

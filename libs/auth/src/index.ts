@@ -1,6 +1,6 @@
 export { AccessWatch } from './access/access-watch.js';
 export { Caller, demandGuardedRoutes, ForRunners, Requires } from './access/decorators.js';
-export { can, demand, highestRole, type Permission } from './access/permissions.js';
+export { can, demand, type Permission } from './access/permissions.js';
 export { type Actor, type Principal } from './access/principal.js';
 export { Principals } from './access/principals.js';
 export { workspaceNamed } from './access/workspace-choice.js';

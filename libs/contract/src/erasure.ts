@@ -59,6 +59,15 @@ const Recipients = z.object({
 });
 export type Recipients = z.infer<typeof Recipients>;
 
+/** For each `how`. */
+export const RECIPIENT_WORDS = {
+  holds: 'holds it',
+  memory: 'was given a memory',
+  handoff: 'was given a handoff',
+  owner: 'owns such a session',
+  shared: 'may read such a session',
+};
+
 export const ErasureReport = z
   .object({
     type: z.literal('erasure_report'),

@@ -23,6 +23,7 @@ export * from './links.js';
 export * from './log-events.js';
 export * from './members.js';
 export * from './memory.js';
+export * from './permissions.js';
 export * from './projects.js';
 export * from './provenance.js';
 export * from './quantities.js';

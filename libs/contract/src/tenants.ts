@@ -58,6 +58,7 @@ export const IdentityProvider = z
   .object({
     type: z.literal('identity_provider'),
     source: z.enum(['tenant', 'installation', 'none']).describe('Whose provider signs people in to this tenant.'),
+    installation_has_one: z.boolean().describe('Whether the tenant has a provider to go back to.'),
     own: z
       .object({
         issuer: z.string(),

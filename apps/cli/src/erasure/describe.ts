@@ -1,16 +1,8 @@
-import { plural, type Erasure, type ErasureReport, type Occurrence } from '#libs/contract';
+import { plural, RECIPIENT_WORDS, type Erasure, type ErasureReport, type Occurrence } from '#libs/contract';
 import { localTime } from '../format.js';
 import { table } from '../output.js';
 
-const HOW = {
-  holds: 'holds it',
-  memory: 'was given a memory',
-  handoff: 'was given a handoff',
-  owner: 'owns such a session',
-  shared: 'may read such a session',
-};
-
-const inWords = (how: (keyof typeof HOW)[]): string => how.map((each) => HOW[each]).join(', ');
+const inWords = (how: (keyof typeof RECIPIENT_WORDS)[]): string => how.map((each) => RECIPIENT_WORDS[each]).join(', ');
 
 const section = (title: string, header: string[], rows: string[][]): string[] =>
   rows.length > 0 ? [`${title}\n${table(header, rows)}`] : [];

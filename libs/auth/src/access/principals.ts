@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { CredentialKind, Role, Scope } from '#libs/contract';
+import { isAtLeast, permissionsOf, type CredentialKind, type Role, type Scope } from '#libs/contract';
 import { after, Clock, Database, sha256, type Tx } from '#libs/platform';
 import type { Grant } from './grant.js';
-import { isAtLeast, permissionsOf } from './permissions.js';
 import type { Actor, Identity, Principal, WorkspaceInReach } from './principal.js';
 
 const LAST_USE_PRECISION_MS = 60_000;

@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
+  isAtLeast,
+  permissionsOf,
   Scope,
   type CreatedKey,
   type CreateEnvironmentKey,
@@ -10,7 +12,7 @@ import {
   type Role,
 } from '#libs/contract';
 import { byCreation, Clock, Database, forbidden, invalid, mapPage, notFound, type Tx } from '#libs/platform';
-import { can, demand, isAtLeast, permissionsOf } from '../access/permissions.js';
+import { can, demand } from '../access/permissions.js';
 import type { Principal } from '../access/principal.js';
 import type { Member } from '../members/member.js';
 import { Members } from '../members/members.js';

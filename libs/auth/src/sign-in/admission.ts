@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { highestRole } from '#libs/contract';
 import { AppError, Clock, sha256, type Row, type Tx } from '#libs/platform';
-import { highestRole } from '../access/permissions.js';
 import { AuditLog, type Doer } from '../audit/audit-log.js';
 import { Credentials } from '../credentials/credentials.js';
 import { GroupRules, traitsOf } from '../members/group-rules.js';

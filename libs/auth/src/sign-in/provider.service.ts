@@ -88,6 +88,7 @@ export class ProviderService {
     return {
       type: 'identity_provider',
       source: row ? 'tenant' : this.config.oidc ? 'installation' : 'none',
+      installation_has_one: Boolean(this.config.oidc),
       own: row && {
         issuer: row.issuer,
         client_id: row.clientId,
