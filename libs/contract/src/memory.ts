@@ -127,11 +127,20 @@ export const WriteMemory = CreateMemory.extend({
   base_version_id: Id.nullish().describe(
     'In place of that: the version that you started from. Later changes are merged in.',
   ),
+  create_only: z
+    .boolean()
+    .optional()
+    .describe('Never replace a memory. If the path is taken, the text is kept as a conflict.'),
   refuse_secrets: z.boolean().optional().describe('Refuse content that holds a key, token or password.'),
-}).refine(
-  (write) => !write.base_version_id || !(write.append || write.expected_content_sha256),
-  'base_version_id goes with neither append nor expected_content_sha256.',
-);
+})
+  .refine(
+    (write) => !write.create_only || !(write.append || write.expected_content_sha256 || write.base_version_id),
+    'create_only goes with no append, expected_content_sha256 or base_version_id.',
+  )
+  .refine(
+    (write) => !write.base_version_id || !(write.append || write.expected_content_sha256),
+    'base_version_id goes with neither append nor expected_content_sha256.',
+  );
 export type WriteMemory = z.infer<typeof WriteMemory>;
 
 export const WrittenMemory = z.object({

@@ -106,6 +106,7 @@ export const ResolveConflict = z
     content: MemoryContent.optional().describe('For `merge`: the merged text. With none, the two must merge cleanly.'),
     path: MemoryPath.optional().describe('To save the text as a new memory there, and leave the current one alone.'),
     expected_content_sha256: ContentSha256.optional().describe('Of the current text, as it was compared.'),
+    refuse_secrets: z.boolean().optional().describe('Refuse a `content` that holds a key, token or password.'),
   })
   .refine(({ resolution, content }) => content === undefined || resolution === 'merge', 'content is only for merge.')
   .refine(({ resolution, path }) => !path || resolution !== 'keep_current', 'path is not for keep_current.');

@@ -209,7 +209,7 @@ export class HandoffsRepository {
   }
 }
 
-function visibleTo({ memberId }: Actor): Prisma.HandoffWhereInput {
+export function visibleTo({ memberId }: Actor): Prisma.HandoffWhereInput {
   return { OR: [{ toMemberId: null }, { toMemberId: memberId }, { fromMemberId: memberId }] };
 }
 

@@ -3,6 +3,6 @@ export { Checkpoints, type Activity } from './checkpoints.js';
 export { Deliveries } from './deliveries.js';
 export { stateAt } from './handoff.js';
 export { HandoffsModule } from './handoffs.module.js';
-export { HandoffsRepository } from './handoffs.repository.js';
+export { HandoffsRepository, visibleTo as handoffsVisibleTo } from './handoffs.repository.js';
 export { HandoffsService } from './handoffs.service.js';
 export type { Obstacle } from './spot.js';

@@ -9,7 +9,7 @@ import { appended, demandNoNewMarkers } from './guarded-writes.js';
 import { MemoriesRepository, type Memory } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
 import { merge, type Merge } from './merge.js';
-import { pathConflict, preconditionFailed } from './refusals.js';
+import { pathConflict, preconditionFailed, refuseSecrets } from './refusals.js';
 import { toConflictResource, toMemoryResource } from './resources.js';
 import { demandInUse, MemoryStores } from './stores.js';
 
@@ -67,6 +67,7 @@ export class ConflictService {
     if (request.resolution === 'merge' && request.content === undefined && !merged.isClean) {
       throw invalid([{ path: ['content'], message: 'is needed, since the two texts overlap' }]);
     }
+    if (request.refuse_secrets) refuseSecrets(request.path ?? '', request.content ?? '');
     const isWhole = request.resolution === 'use_conflict' && (!conflict.append || request.path);
     const content = checkedContent(request.content ?? (isWhole ? conflict.content : merged.text));
     const current = request.path ? undefined : comparison.current;

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { isScalar, isSeq, parseDocument, isMap } from 'yaml';
-import { isCommitId, isRepositoryPath, LIMITS, MemoryTier } from '#libs/contract';
+import { isCommitId, isRepositoryPath, MemoryTier, splitFrontMatter } from '#libs/contract';
 import { oneLine } from './one-line.js';
 
 /** What a memory says of itself. */
@@ -28,9 +27,6 @@ export interface Note {
   keywords: string[];
 }
 
-type Field = string | string[];
-
-const FRONT_MATTER = /^\s*---[ \t]*(?<yaml>[\r\n].*?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|$)/s;
 const OPENING_HEADING = /^\s*#{1,6}[ \t]+(?<title>[^\r\n]+)/;
 const EXPIRY_FIELDS = ['expires', 'expires_at', 'expiry'];
 const SETTINGS = new Set(['title', 'tier', 'pinned', 'supersedes', ...EXPIRY_FIELDS]);
@@ -38,10 +34,7 @@ const LIST_ITEMS = 50;
 
 /** Never fails: front matter that does not parse is part of the body, and a value that makes no sense is left out. */
 export function readNote(content: string): Note {
-  const match = FRONT_MATTER.exec(content.slice(0, LIMITS.frontMatter));
-  const parsed = match && readFields(match.groups?.yaml?.replace(/\r\n?/g, '\n') ?? '');
-  const body = parsed ? content.slice(match[0].length) : content.replace(/^\ufeff/, '');
-  const fields = parsed ?? new Map<string, Field>();
+  const { fields, body } = splitFrontMatter(content);
 
   const one = (name: string): string => [fields.get(name)].flat()[0] ?? '';
   const many = (name: string, separator: string): string[] => {
@@ -65,28 +58,6 @@ export function readNote(content: string): Note {
   };
   const keywords = [...fields].flatMap(([name, values]) => (SETTINGS.has(name) ? [] : values));
   return { attributes, body, keywords };
-}
-
-/**
- * Each field's text, or list of texts. The failsafe schema keeps `branch: 1.10` as it was typed, and reading nodes in place of values
- * means that no alias is ever expanded.
- */
-function readFields(yaml: string): Map<string, Field> | null {
-  const { contents, errors } = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false });
-  if (errors.length > 0 || !isMap(contents)) return null;
-  return new Map(
-    contents.items.map(({ key, value }) => [
-      textOf(key).toLowerCase(),
-      isSeq(value) ? value.items.map(textOf) : textOf(value),
-    ]),
-  );
-}
-
-/** YAML's escapes can spell what Postgres refuses: NUL and lone surrogates. */
-function textOf(node: unknown): string {
-  if (!isScalar(node) || typeof node.value !== 'string') return '';
-  if (node.type === 'PLAIN' && /^(?:null|~)$/i.test(node.value)) return '';
-  return node.value.replaceAll('\0', ' ').toWellFormed().trim();
 }
 
 /** People write `./src/`, `src\a.ts` and `src/a.ts:42`. */

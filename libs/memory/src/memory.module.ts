@@ -14,6 +14,8 @@ import { MemoriesRepository } from './memories.repository.js';
 import { MemoryPruning } from './memory-pruning.js';
 import { MemoryWriter } from './memory-writer.js';
 import { MemoryService } from './memory.service.js';
+import { OutlineController } from './outline.controller.js';
+import { OutlineService } from './outline.service.js';
 import { ProjectsController } from './projects.controller.js';
 import { ProjectsService } from './projects.service.js';
 import { ProvenanceController } from './provenance/provenance.controller.js';
@@ -54,13 +56,14 @@ const exported = [
     ByIdController,
     HistoryController,
     MemoriesController,
+    OutlineController,
     ProjectsController,
     ProvenanceController,
     StoresController,
     SyncController,
     WorkspacesController,
   ],
-  providers: [...exported, ChangeFeed, RevertPlanner, Snapshots, WorkspacesService],
+  providers: [...exported, ChangeFeed, OutlineService, RevertPlanner, Snapshots, WorkspacesService],
   exports: exported,
 })
 export class MemoryModule {}

@@ -66,6 +66,8 @@ export class MemoryService {
     return this.inStore(author, storeId, 'exclusive', async (tx) => {
       const { path, content, append, expected_content_sha256: expectedSha256 } = await maskedWrite(tx, sent);
       const current = await this.memories.findByPath(tx, storeId, path);
+      if (sent.create_only && current?.content !== content)
+        return this.writes.apply(tx, author, { storeId, path, content }, undefined);
       if (!request.base_version_id)
         return this.writes.apply(tx, author, { storeId, path, content, append, expectedSha256 }, current);
       demandNoNewMarkers(content, current);

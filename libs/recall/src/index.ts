@@ -9,3 +9,4 @@ export { Receipts, type Recipient } from './receipts/receipts.js';
 export { HistoriesModule } from './history/histories.module.js';
 export { HistoriesService } from './history/histories.service.js';
 export { enclose, fence, inertLine } from './fence.js';
+export { StaleMarksModule } from './staleness/stale-marks.module.js';
