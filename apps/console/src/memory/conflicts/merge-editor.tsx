@@ -1,0 +1,121 @@
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { plural, type ConflictComparison, type Memory, type ResolveConflict } from '#libs/contract';
+import { refresh } from '../../api/query-client.js';
+import { Diff } from '../../content/diff.js';
+import { Editor } from '../../content/editor.js';
+import { Button, Card, Confirm, Notice, useShow } from '../../ui/index.js';
+import type { Draft } from '../edit/draft.js';
+import { asEdited, asSaved } from '../edit/line-ends.js';
+import { Refusal } from '../edit/refusal.js';
+
+/** Its base is the current text as its writer last took it into account. */
+export type MergeDraft = Required<Pick<Draft, 'text' | 'base'>>;
+
+/** As the server marks one in a proposal. */
+const OVERLAP = /^<{7} current\n(.*?)^={7}\n(.*?)^>{7} conflict(?:\n|$)/ms;
+
+const baseOf = ({ id, memory_version_id, content }: Memory): MergeDraft['base'] => ({
+  memory: id,
+  version: memory_version_id,
+  content: content ?? '',
+});
+
+export const startMerge = ({ proposal }: ConflictComparison, current: Memory): MergeDraft => ({
+  text: asEdited(proposal),
+  base: baseOf(current),
+});
+
+interface MergeProps {
+  conflict: ConflictComparison;
+  draft: MergeDraft;
+  setDraft: (draft: MergeDraft | undefined) => void;
+  resolve: (request: ResolveConflict) => Promise<void>;
+  isMine?: boolean;
+}
+
+export function MergeEditor(props: MergeProps): ReactNode {
+  const {
+    conflict: { current, path },
+    draft,
+    setDraft,
+    resolve,
+  } = props;
+  const show = useShow();
+  const isBehind = current !== null && current.content !== draft.base.content;
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: (allowSecrets: boolean) =>
+      resolve({
+        resolution: 'merge',
+        content: asSaved(draft.text, draft.base.content),
+        path: current ? undefined : path,
+        refuse_secrets: !allowSecrets,
+      }),
+    onSettled: () => void refresh(),
+  });
+  const save = (allowSecrets = false): void => void (isBehind || isPending || mutate(allowSecrets));
+  const discard = (
+    <Confirm
+      title="Discard the merged text?"
+      description="The conflict stays open."
+      action="Discard"
+      onSubmit={() => Promise.resolve(setDraft(undefined))}
+    />
+  );
+  const actions = (
+    <>
+      <Button onClick={() => show(discard)}>Discard</Button>
+      <Button variant="primary" busy={isPending} disabled={isBehind} onClick={() => save()}>
+        Save merged text
+      </Button>
+    </>
+  );
+  return (
+    <Card title="Merged text" actions={actions}>
+      {isBehind && <Behind {...props} current={current} />}
+      {!current && <Notice tone="warning">The memory has been deleted. Saving makes a new one from this text.</Notice>}
+      {error && <Refusal error={error} overrule={() => save(true)} />}
+      <Overlaps {...props} />
+      <Editor
+        label="Merged text"
+        language="markdown"
+        value={draft.text}
+        onChange={(text) => setDraft({ ...draft, text })}
+        onSave={save}
+      />
+    </Card>
+  );
+}
+
+function Overlaps({ draft, setDraft, isMine }: MergeProps): ReactNode {
+  const found = [...draft.text.matchAll(new RegExp(OVERLAP, 'gms'))];
+  if (!found[0]) return null;
+  const line = draft.text.slice(0, found[0].index).split('\n').length;
+  const take = (sides: string) => () => setDraft({ ...draft, text: draft.text.replace(OVERLAP, sides) });
+  return (
+    <div className="row">
+      <span>
+        {plural(found.length, 'overlap')} left. Edit the text, or at line {line}:
+      </span>
+      <Button onClick={take('$1')}>Take {isMine ? 'theirs' : 'current'}</Button>
+      <Button onClick={take('$2')}>Take {isMine ? 'mine' : 'refused'}</Button>
+      <Button onClick={take('$1$2')}>Take both</Button>
+    </div>
+  );
+}
+
+function Behind({ draft, setDraft, current }: MergeProps & { current: Memory }): ReactNode {
+  return (
+    <>
+      <Notice
+        tone="warning"
+        action={<Button onClick={() => setDraft({ ...draft, base: baseOf(current) })}>I have taken it in</Button>}
+      >
+        The memory changed again while you were merging. Bring this change into your text, or saving would undo it.
+      </Notice>
+      <Card flush>
+        <Diff before={asEdited(draft.base.content)} after={asEdited(current.content ?? '')} />
+      </Card>
+    </>
+  );
+}
