@@ -7,7 +7,7 @@ import { LifecycleModule } from '#libs/lifecycle';
 import { McpModule } from '#libs/mcp';
 import { MemoryModule } from '#libs/memory';
 import { HttpModule } from '#libs/platform';
-import { HistoriesModule, ReceiptsModule, SearchModule, StaleMarksModule } from '#libs/recall';
+import { HistoriesModule, OverviewModule, ReceiptsModule, SearchModule, StaleMarksModule } from '#libs/recall';
 import { ErasureModule, RetentionModule } from '#libs/retention';
 import { RunnersModule } from '#libs/runners';
 import { RuntimeModule } from '#libs/runtime';
@@ -28,6 +28,7 @@ import { UnservedController } from './unserved.controller.js';
     SessionsModule,
     HistoriesModule,
     ReceiptsModule,
+    OverviewModule,
     LifecycleModule,
     RunnersModule,
     RuntimeModule,

@@ -6,17 +6,22 @@ import {
   CreateHandoff,
   DeclineHandoff,
   Handoff,
+  HandoffChain,
   ListHandoffs,
   pageOf,
   PassHandoff,
   type Page,
 } from '#libs/contract';
 import { Operation } from '#libs/platform';
+import { ChainsService } from './chains.service.js';
 import { HandoffsService } from './handoffs.service.js';
 
 @Controller('v1/handoffs')
 export class HandoffsController {
-  constructor(private readonly handoffs: HandoffsService) {}
+  constructor(
+    private readonly handoffs: HandoffsService,
+    private readonly chains: ChainsService,
+  ) {}
 
   @Post()
   @Requires('handoff.use')
@@ -37,6 +42,13 @@ export class HandoffsController {
   @Operation('Get a handoff', Handoff)
   get(@Caller() actor: Actor, @Param('id') id: string): Promise<Handoff> {
     return this.handoffs.get(actor, id);
+  }
+
+  @Get(':id/chain')
+  @Requires('handoff.read')
+  @Operation('Follow the work of a handoff back and on, through the sessions that had it', HandoffChain)
+  chain(@Caller() actor: Actor, @Param('id') id: string): Promise<HandoffChain> {
+    return this.chains.get(actor, id);
   }
 
   @Post(':id/accept')

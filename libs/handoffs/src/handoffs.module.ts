@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
 import { SessionsModule } from '#libs/sessions';
 import { WorkspacesModule } from '#libs/workspaces';
+import { ChainsService } from './chains.service.js';
 import { Checkpoints } from './checkpoints.js';
 import { CheckpointsRepository } from './checkpoints.repository.js';
 import { Deliveries } from './deliveries.js';
@@ -16,6 +17,7 @@ import { ReceiptsRepository } from './receipts.repository.js';
   imports: [AuthModule, SessionsModule, WorkspacesModule],
   controllers: [HandoffsController],
   providers: [
+    ChainsService,
     Checkpoints,
     CheckpointsRepository,
     Deliveries,

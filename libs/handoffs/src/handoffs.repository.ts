@@ -150,6 +150,22 @@ export class HandoffsRepository {
        LIMIT ${CANDIDATES}`;
   }
 
+  /**
+   * The member's inbox, less what they left for others and the batons of sessions that are still at work. What is for
+   * them in person goes first, and their own batons last.
+   */
+  listWaiting(tx: Tx, actor: Actor, quietSince: Date, limit: number): Promise<(Handoff & { total: number })[]> {
+    return tx.sql`
+      SELECT h.*, count(*) OVER ()::int AS total FROM handoffs h
+       WHERE h.workspace_id = ${actor.workspaceId} AND h.state = 'open' AND h.expires_at > ${this.clock.now()}
+         AND (h.to_member_id = ${actor.memberId} OR (h.to_member_id IS NULL AND h.from_member_id <> ${actor.memberId}))
+         AND NOT (h.origin = 'checkpoint' AND EXISTS (
+           SELECT FROM sessions s
+            WHERE s.id = h.from_session_id AND s.state = 'open' AND s.archived_at IS NULL AND s.last_active_at > ${quietSince}))
+       ORDER BY h.origin = 'checkpoint', h.to_member_id IS NULL, h.as_of DESC, h.id
+       LIMIT ${limit}`;
+  }
+
   /** The rule is in WHERE, so of any number of rivals exactly one gets a row back. */
   async claimIfOpen(tx: Tx, id: string, receiver: Session): Promise<Handoff | undefined> {
     const now = this.clock.now();
@@ -218,7 +234,7 @@ function inBox({ memberId }: Actor, box: ListHandoffs['box']): Prisma.HandoffWhe
   return box === 'sent' ? { fromMemberId: memberId } : {};
 }
 
-function inState(state: HandoffState | undefined, now: Date): Prisma.HandoffWhereInput {
+export function inState(state: HandoffState | undefined, now: Date): Prisma.HandoffWhereInput {
   if (state === 'open') return { state, expiresAt: { gt: now } };
   return state === 'expired' ? { OR: [{ state }, { state: 'open', expiresAt: { lte: now } }] } : { state };
 }

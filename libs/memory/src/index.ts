@@ -11,7 +11,13 @@ export { MemoryPruning } from './memory-pruning.js';
 export { MemoryWriter } from './memory-writer.js';
 export { MemoryModule } from './memory.module.js';
 export { MemoryService } from './memory.service.js';
-export { toListItemResource, toMemoryResource, toProjectResource, toVersionResource } from './resources.js';
+export {
+  toConflictResource,
+  toListItemResource,
+  toMemoryResource,
+  toProjectResource,
+  toVersionResource,
+} from './resources.js';
 export { demandInUse, MemoryStores, type MemoryStore } from './stores.js';
 export { StoreService } from './stores.service.js';
 export { Supersessions } from './supersessions.js';

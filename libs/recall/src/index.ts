@@ -10,3 +10,4 @@ export { HistoriesModule } from './history/histories.module.js';
 export { HistoriesService } from './history/histories.service.js';
 export { enclose, fence, inertLine } from './fence.js';
 export { StaleMarksModule } from './staleness/stale-marks.module.js';
+export { OverviewModule } from './overview/overview.module.js';

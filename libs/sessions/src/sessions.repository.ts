@@ -159,6 +159,20 @@ export class SessionsRepository {
     return mapPage(toPage(rows), ({ owner, ...row }) => ({ ...row, ownerEmail: owner.email }) as Session);
   }
 
+  /** Of the member's own and those shared with them. */
+  async listReadable(
+    tx: Tx,
+    actor: Actor,
+    { where = {}, ...args }: Pick<Prisma.SessionFindManyArgs, 'where' | 'orderBy' | 'take'>,
+  ): Promise<Session[]> {
+    const rows = await tx.prisma.session.findMany({
+      ...args,
+      where: { AND: [where, inScope(actor, 'mine')], workspaceId: { in: actor.workspaceIds } },
+      include: { owner: { select: { email: true } } },
+    });
+    return rows.map(({ owner, ...row }) => ({ ...row, ownerEmail: owner.email }) as Session);
+  }
+
   /** Colleagues' sessions in a workspace that are shared with the member, by owner. */
   listSharedWith(tx: Tx, { memberId }: Actor, workspaceId: string): Promise<{ ownerId: string; ids: string[] }[]> {
     return tx.sql`
