@@ -10,7 +10,7 @@ const ROWS = [
   ['workspaces', 'search'],
   ['auth'],
   ['platform'],
-  ['client', 'harnesses', 'sync-engine'],
+  ['client', 'descriptor', 'harnesses', 'sync-engine'],
   ['contract', 'redaction'],
 ];
 const CLIENT_LIBS = ROWS.slice(-2).flat();

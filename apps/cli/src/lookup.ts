@@ -1,13 +1,11 @@
 import { ApiError, type ApiClient, type Query } from '#libs/client';
+import { shortId } from '#libs/contract';
 import { NotFoundError } from './failures.js';
 import { take } from './options.js';
 
 const CHOICES_SHOWN = 10;
 
-/** As lists print an id: without its kind, and long enough to be given back to any command. */
-export function shortId(id: string): string {
-  return id.slice(id.indexOf('_') + 1).slice(0, 8);
-}
+export { shortId };
 
 /** The one item of a list whose id starts so. Several matches are listed, never guessed. */
 export async function getByPrefix<Item extends { id: string; title: string | null }>(

@@ -196,6 +196,7 @@ export const ListSessions = z.object({
   agent_version: z.coerce.number().pipe(z.int32()).optional(),
   deployment_id: unsupported('deployments'),
   memory_store_id: Id.optional(),
+  workspace_revision_id: Id.optional(),
 });
 export type ListSessions = z.infer<typeof ListSessions>;
 

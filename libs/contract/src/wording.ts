@@ -14,3 +14,8 @@ export function describeAge(seconds: number): string {
   const unit = UNITS.find(([, length]) => seconds >= length);
   return unit ? `${plural(Math.floor(seconds / unit[1]), unit[0])} ago` : 'just now';
 }
+
+/** As lists print an id: without its kind, and long enough to be given back to any command. */
+export function shortId(id: string): string {
+  return id.slice(id.indexOf('_') + 1).slice(0, 8);
+}

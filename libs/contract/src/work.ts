@@ -91,3 +91,23 @@ export const WorkStats = z.object({
   workers_polling: z.int(),
 });
 export type WorkStats = z.infer<typeof WorkStats>;
+
+export const EnvironmentActivity = z
+  .object({
+    type: z.literal('environment_activity'),
+    environment_id: z.string(),
+    queued: z.int().describe('Work items that no runner has accepted.'),
+    running: z.int().describe('Those that a runner holds.'),
+    oldest_queued_at: z.string().nullable(),
+    runners: z
+      .array(
+        z.object({
+          name: z.string().nullable().describe('Its worker id, for those who may serve the environment.'),
+          runner_id: z.string().nullable().describe('Likewise.'),
+          seen_at: z.string(),
+        }),
+      )
+      .describe('Those that have asked for work in the last 30 seconds.'),
+  })
+  .meta({ id: 'EnvironmentActivity' });
+export type EnvironmentActivity = z.infer<typeof EnvironmentActivity>;

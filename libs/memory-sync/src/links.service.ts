@@ -56,6 +56,13 @@ export class LinksService {
     });
   }
 
+  listInWorkspace(actor: Actor): Promise<LinkResource[]> {
+    return this.db.inTenant(actor.tenantId, async (tx) => {
+      const links = await this.links.list(tx, { store: { workspaceId: actor.workspaceId } });
+      return Promise.all(links.map((link) => this.describe(tx, actor, link)));
+    });
+  }
+
   get(actor: Actor, storeId: string, id: string): Promise<LinkResource> {
     return this.db.inTenant(actor.tenantId, async (tx) =>
       this.describe(tx, actor, await this.find(tx, actor, storeId, id)),

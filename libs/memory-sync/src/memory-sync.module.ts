@@ -9,10 +9,11 @@ import { LinksController } from './links.controller.js';
 import { Links } from './links.js';
 import { LinksService } from './links.service.js';
 import { WebSync } from './web/web-sync.js';
+import { WorkspaceLinksController } from './workspace-links.controller.js';
 
 @Module({
   imports: [AuthModule, MemoryModule, WorkspacesModule],
-  controllers: [LinksController],
+  controllers: [LinksController, WorkspaceLinksController],
   providers: [GitSync, LinkJob, Links, LinksService, Transports, WebSync],
   exports: [Links],
 })

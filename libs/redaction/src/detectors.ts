@@ -78,7 +78,8 @@ const ENCODED_PEM = /LS0tLS1CRUdJTi[A-Za-z\d+/]{40,}={0,2}/g;
 function* encodedPrivateKeys(text: string): Iterable<Finding> {
   if (!text.includes('LS0tLS1CRUdJTi')) return;
   for (const { 0: encoded, index: start } of text.matchAll(ENCODED_PEM)) {
-    if (Buffer.from(encoded.slice(0, 72), 'base64').includes('PRIVATE KEY'))
+    // Without `Buffer`, since the console runs this too. So much of a match is always whole base64.
+    if (atob(encoded.slice(0, 52)).includes('PRIVATE KEY'))
       yield { start, end: start + encoded.length, kind: 'private key', confidence: 'certain' };
   }
 }

@@ -24,9 +24,7 @@ export class Environments {
   /** For taking its work, which shows the taker the sessions of everyone who uses it. */
   async getToServe(tx: Tx, actor: Actor, id: string): Promise<Environment> {
     const environment = await this.get(tx, actor, id);
-    const mayAsAdmin =
-      environment.isShared && (actor.grant ? actor.role === 'admin' : can(actor, 'workspace.administer'));
-    if (environment.ownerId === actor.memberId || mayAsAdmin) return environment;
+    if (mayServe(actor, environment)) return environment;
     throw forbidden("This is for the environment's owner or, if it is shared, an admin.");
   }
 
@@ -49,6 +47,11 @@ export class Environments {
     });
     return this.ensureDefault(tx, actor);
   }
+}
+
+export function mayServe(actor: Actor, { ownerId, isShared }: Row.Environment): boolean {
+  const isAdmin = actor.grant ? actor.role === 'admin' : can(actor, 'workspace.administer');
+  return ownerId === actor.memberId || (isShared && isAdmin);
 }
 
 export function visibleTo(actor: Actor): Prisma.EnvironmentWhereInput {

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { AccessWatch, WorkTokens, type Actor } from '#libs/auth';
-import type { PollWork, Work, WorkStats } from '#libs/contract';
+import { LIMITS, type PollWork, type Work, type WorkStats } from '#libs/contract';
 import { after, Clock, Database, Notifier, sha256, type Tx } from '#libs/platform';
 import { Environments, type Environment } from './environments.js';
 import { toWorkResource, WorkItems, type WorkItem } from './work-items.js';
@@ -8,7 +8,7 @@ import { toWorkResource, WorkItems, type WorkItem } from './work-items.js';
 const RECLAIM_MS = 5000;
 /** No hint says that an item's delay is over, or that it may be offered again. */
 const LOOK_AGAIN_MS = 1000;
-const POLLER_SEEN_MS = 30_000;
+export const POLLER_SEEN_MS = 30_000;
 
 /** Offers queued items to runners. A poll that waits holds no connection. */
 @Injectable()
@@ -38,7 +38,7 @@ export class Polls implements OnModuleDestroy {
     const deadline = performance.now() + (query.block_ms ?? 0);
     const environment = await this.db.inTenant(actor.tenantId, async (tx) => {
       const found = await this.environments.getToServe(tx, actor, name);
-      if (query.workerId) await this.noteSeen(tx, found.id, query.workerId);
+      if (query.workerId) await this.noteSeen(tx, found.id, query.workerId, query.runner_id);
       return found;
     });
     this.waiting.add(gone);
@@ -105,11 +105,14 @@ export class Polls implements OnModuleDestroy {
     return toWorkResource(await this.items.save(tx, { ...item, tokenId: token.id, polledAt: now }), token.secret);
   }
 
-  private async noteSeen(tx: Tx, environmentId: string, workerId: string): Promise<void> {
+  private async noteSeen(tx: Tx, environmentId: string, workerId: string, runnerId?: string): Promise<void> {
+    const names = await tx.masked({ worker: workerId.slice(0, LIMITS.name), runner: runnerId ?? null });
     const now = this.clock.now();
     await tx.sql`
-      INSERT INTO pollers (environment_id, worker_sha256, seen_at) VALUES (${environmentId}, ${sha256(workerId)}, ${now})
-      ON CONFLICT (tenant_id, environment_id, worker_sha256) DO UPDATE SET seen_at = excluded.seen_at`;
+      INSERT INTO pollers (environment_id, worker_sha256, name, runner_id, seen_at)
+      VALUES (${environmentId}, ${sha256(workerId)}, ${names.worker}, ${names.runner}, ${now})
+      ON CONFLICT (tenant_id, environment_id, worker_sha256)
+      DO UPDATE SET name = excluded.name, runner_id = excluded.runner_id, seen_at = excluded.seen_at`;
     await tx.sql`
       DELETE FROM pollers WHERE ctid IN (
         SELECT ctid FROM pollers WHERE environment_id = ${environmentId} AND seen_at < ${after(now, -POLLER_SEEN_MS)}

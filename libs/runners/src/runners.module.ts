@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '#libs/auth';
+import { ActivityController } from './activity.controller.js';
+import { ActivityService } from './activity.service.js';
 import { EnvironmentsController } from './environments.controller.js';
 import { Environments } from './environments.js';
 import { EnvironmentsService } from './environments.service.js';
@@ -13,8 +15,8 @@ const exported = [Environments, WorkItems, WorkService];
 
 @Module({
   imports: [AuthModule],
-  controllers: [EnvironmentsController, WorkController],
-  providers: [...exported, EnvironmentsService, Leases, Polls],
+  controllers: [ActivityController, EnvironmentsController, WorkController],
+  providers: [ActivityService, ...exported, EnvironmentsService, Leases, Polls],
   exports: exported,
 })
 export class RunnersModule {}

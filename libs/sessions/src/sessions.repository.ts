@@ -153,6 +153,7 @@ export class SessionsRepository {
         projectId: query.project_id,
         groupName: query.group,
         externalId: query.external_id,
+        revisionId: query.workspace_revision_id,
       },
       include: { owner: { select: { email: true } } },
     });

@@ -1,31 +1,16 @@
 // How links read on a terminal.
-import { plural, type Link, type LinkSettings } from '#libs/contract';
+import { linkSecretsOf, linkSettingsOf, linkSourceOf, plural, type Link } from '#libs/contract';
 import { age, localTime } from '../format.js';
 import { shortId } from '../lookup.js';
 import { facts, table } from '../output.js';
 
-/** Only admins are shown them. */
-const settingsOf = ({ settings }: Link): LinkSettings | null => settings as LinkSettings | null;
-
-function secretsOf(settings: LinkSettings | null): string[] {
-  const refs = settings?.kind === 'git' ? [settings.token, settings.ssh_key] : [settings?.urls];
-  return refs.flatMap((ref) => (ref && 'secret' in ref ? [ref.secret] : []));
-}
-
-function sourceOf(link: Link): string {
-  const settings = settingsOf(link);
-  if (!settings) return '(shown to admins)';
-  if (settings.kind === 'git') return settings.url;
-  const [first, ...rest] = settings.documents ?? [];
-  if (!first) return 'the URLs in a secret';
-  return rest.length > 0 ? `${first.url} and ${rest.length} more` : first.url;
-}
+const sourceOf = (link: Link): string => linkSourceOf(link) ?? '(shown to admins)';
 
 /** What to type about a failure, where the server's fixed words cannot say it. */
 function cureOf(link: Link): string | undefined {
   const sync = `carryover link sync ${shortId(link.id)}`;
   if (link.error?.code === 'mass_delete') return `To delete them here too: ${sync} --allow-mass-delete`;
-  const [secret] = secretsOf(settingsOf(link));
+  const [secret] = linkSecretsOf(link);
   if (secret && ['secret_unavailable', 'credentials_refused'].includes(link.error?.code ?? ''))
     return `Set the secret with \`carryover secret set ${secret}\`, then run \`${sync}\`.`;
   return undefined;
@@ -56,7 +41,7 @@ export function describeLinks(links: Link[], storeNames?: Map<string, string>): 
 }
 
 export function describeLink(link: Link): string {
-  const settings = settingsOf(link);
+  const settings = linkSettingsOf(link);
   const { last_flush: flush } = link;
   const details = facts({
     Link: `${link.id} (${link.kind})`,
@@ -64,7 +49,7 @@ export function describeLink(link: Link): string {
     Source: sourceOf(link),
     Branch: settings?.kind === 'git' ? settings.branch : null,
     Folder: settings?.folder,
-    Secret: secretsOf(settings).join(', '),
+    Secret: linkSecretsOf(link).join(', '),
     State: link.state,
     Every: link.interval,
     'Last run': link.last_run_at ? age(link.last_run_at) : 'never',

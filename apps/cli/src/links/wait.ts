@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { route, type ApiClient } from '#libs/client';
-import type { Link } from '#libs/contract';
+import { linkHasRun, type Link } from '#libs/contract';
 import { duration } from '../format.js';
 import { shortId } from '../lookup.js';
 import { warn } from '../output.js';
@@ -14,14 +14,6 @@ const NO_WORKER =
 export const linkRoute = ({ memory_store_id: store, id }: Link): string =>
   route`/v1/memory_stores/${store}/links/${id}`;
 
-const timeOf = (time: string | null): number => (time === null ? NaN : Date.parse(time));
-
-/** By the server's times alone. A run that was already under way ends with the next one due, and does not count. */
-function hasRun(link: Link, requested: Link): boolean {
-  const ended = timeOf(link.last_run_at);
-  return link.state !== 'running' && ended >= timeOf(requested.next_run_at) && timeOf(link.next_run_at) > ended;
-}
-
 /** Gives the link once the run that was asked for has ended. `requested` is the answer to that request. */
 export async function waitForRun(api: ApiClient, requested: Link, seconds: number): Promise<Link> {
   const id = shortId(requested.id);
@@ -30,7 +22,7 @@ export async function waitForRun(api: ApiClient, requested: Link, seconds: numbe
   for (let pause = POLL_MS.first; ; pause = Math.min(pause * 1.5, POLL_MS.longest)) {
     await sleep(pause);
     const link = await api.get<Link>(linkRoute(requested));
-    if (hasRun(link, requested)) return link;
+    if (linkHasRun(link, requested)) return link;
     if (link.state === 'paused') throw new Error(`The link was paused meanwhile. See \`carryover link status ${id}\`.`);
     wasTaken ||= link.state === 'running';
     const waited = performance.now() - start;

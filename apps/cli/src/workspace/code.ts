@@ -2,11 +2,10 @@
 import { existsSync } from 'node:fs';
 import { ApiError, DEFAULT_URL, readSignIn, serverUrl } from '#libs/client';
 import { SCHEMA_VERSION, type Revision } from '#libs/contract';
-import { diffDescriptors } from '../descriptor/diff.js';
-import { labelOf, loadFile, refuseFile, saveFile, type FileOptions } from '../descriptor/file.js';
-import { toJson, toYaml } from '../descriptor/write.js';
+import { diffDescriptors, toJson, toYaml } from '#libs/descriptor';
 import { shortId } from '../lookup.js';
 import { report, type JsonOption } from '../output.js';
+import { labelOf, loadFile, refuseFile, saveFile, type FileOptions } from './file.js';
 import { previewRetention, warnOfRetention } from './retention.js';
 import { describeChanges, explainGuard, getActive, getRevision, reportActivation, startsAs } from './revisions.js';
 import { getTarget, type Target } from './target.js';

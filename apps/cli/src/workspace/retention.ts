@@ -1,22 +1,10 @@
 import { messageOf } from '#libs/client';
-import { plural, type RetentionReport } from '#libs/contract';
+import { describeRetention, type RetentionReport } from '#libs/contract';
 import { report, warn, type JsonOption } from '../output.js';
 import { getTarget, type Target } from './target.js';
 
 /** A run answers only once it has deleted all that it may. */
 const RUN_TIMEOUT_MS = 600_000;
-
-/** Empty if there is nothing. */
-function describeCounts({ sessions, expired_memories, memory_versions, revisions }: RetentionReport): string {
-  return [
-    sessions && plural(sessions, 'session'),
-    expired_memories && plural(expired_memories, 'expired memory', 'expired memories'),
-    memory_versions && plural(memory_versions, 'memory version'),
-    revisions && plural(revisions, 'revision'),
-  ]
-    .filter(Boolean)
-    .join(', ');
-}
 
 /** Null if it cannot be counted, which must not make a publication that succeeded look failed. */
 export async function previewRetention({ api, path }: Target, descriptor: object): Promise<RetentionReport | null> {
@@ -29,7 +17,7 @@ export async function previewRetention({ api, path }: Target, descriptor: object
 }
 
 export function warnOfRetention(due: RetentionReport | null, verb: string): void {
-  const counts = due && describeCounts(due);
+  const counts = due && describeRetention(due);
   if (counts) warn(`Its retention ${verb}: ${counts}.`);
 }
 
@@ -38,7 +26,7 @@ export async function retention(named: string | undefined, options: JsonOption &
   const body = { dry_run: options.dryRun ?? false };
   const outcome = await api.post<RetentionReport>(`${path}/retention`, body, { timeoutMs: RUN_TIMEOUT_MS });
   report(options, outcome, ({ dry_run, finished }) => {
-    const counts = describeCounts(outcome);
+    const counts = describeRetention(outcome);
     if (!counts) return `Nothing in ${name} is due to be deleted.`;
     const rest = finished ? '' : ' More is due: run this again, or leave it to the hourly job.';
     return `${dry_run ? 'Would delete' : 'Deleted'} from ${name}: ${counts}.${rest}`;

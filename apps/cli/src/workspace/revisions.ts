@@ -1,7 +1,7 @@
 // Finding revisions, listing them, and going back to one.
 import { ApiError, route } from '#libs/client';
 import { ID_PREFIXES, type Revision } from '#libs/contract';
-import { describeChange, diffDescriptors, type Change } from '../descriptor/diff.js';
+import { describeChange, diffDescriptors, type Change } from '#libs/descriptor';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
 import { shortId } from '../lookup.js';

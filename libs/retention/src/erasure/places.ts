@@ -81,6 +81,7 @@ export const PLACES = [
   { table: 'projects', key: ['id'], columns: { ...all('text', 'name', 'remote'), added_remotes: 'list' } },
   { table: 'agent_versions', key: ['agent_id', 'version'], columns: { definition: 'json' } },
   { table: 'environments', key: ['id'], columns: { ...all('text', 'name', 'description'), metadata: 'json' } },
+  { table: 'pollers', key: ['environment_id', 'worker_sha256'], columns: all('text', 'name', 'runner_id') },
   { table: 'work_items', key: ['id'], columns: { runner_id: 'text', ...all('json', 'stores', 'metadata') } },
   {
     table: 'capture_reports',

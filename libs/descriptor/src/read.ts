@@ -5,6 +5,9 @@ import { knownPart } from './fields.js';
 import { FatalFault, parseSyntax, type Fault } from './syntax.js';
 import { nearest, treeOf, type Tree } from './tree.js';
 
+/** Room for comments and indentation around the largest descriptor. */
+export const MOST_FILE_BYTES = 256 * 1024;
+
 export interface Problem {
   line: number;
   column: number;

@@ -2,16 +2,13 @@
 import { writeFile } from 'node:fs/promises';
 import { hasCode, messageOf } from '#libs/client';
 import { plural } from '#libs/contract';
+import { describeProblem, MOST_FILE_BYTES, readDescriptor, type Problem, type Reading } from '#libs/descriptor';
 import { readInput } from '../input.js';
 import { printJson, warn, type JsonOption } from '../output.js';
-import { describeProblem, readDescriptor, type Problem, type Reading } from './read.js';
 
 export interface FileOptions extends JsonOption {
   encoding?: string;
 }
-
-/** Room for comments and indentation around the largest descriptor. */
-const MOST_BYTES = 256 * 1024;
 
 export const labelOf = (file: string): string => (file === '-' ? '<stdin>' : file);
 
@@ -23,8 +20,8 @@ export function refuseFile(file: string, problems: Problem[], options: JsonOptio
 }
 
 export async function loadFile(file: string, options: FileOptions): Promise<Reading> {
-  const limit = `${MOST_BYTES} bytes for a descriptor's file`;
-  const text = await readInput(file, { encoding: options.encoding, limit, mostBytes: MOST_BYTES }).catch(
+  const limit = `${MOST_FILE_BYTES} bytes for a descriptor's file`;
+  const text = await readInput(file, { encoding: options.encoding, limit, mostBytes: MOST_FILE_BYTES }).catch(
     (error: unknown) => {
       if (!(error instanceof Error && hasCode(error.cause, 'ENOENT'))) throw error;
       throw new Error(`There is no file "${file}". \`carryover workspace init\` writes one.`);

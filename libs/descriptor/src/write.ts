@@ -3,7 +3,7 @@ import { Descriptor, DESCRIPTOR_SCHEMA_PATH, SCHEMA_VERSION } from '#libs/contra
 
 const STARTER = `schema_version: ${SCHEMA_VERSION}
 
-## The rest is optional. Take the # off what you need, then run \`carryover workspace diff\` and \`apply\`.
+## The rest is optional. Take the # off what you need.
 
 ## By default every repository is recorded, with its tools' output.
 # capture:
@@ -35,11 +35,15 @@ const STARTER = `schema_version: ${SCHEMA_VERSION}
 /** With its fields in the contract's order, unless it is from a release that has more of them. */
 const inOrder = (descriptor: object): object => Descriptor.safeParse(descriptor).data ?? descriptor;
 
-export function toYaml(descriptor: object, serverUrl: string): string {
-  const isBare = Object.keys(descriptor).length === 1;
-  // Quoted so that a reader of YAML 1.1 agrees, which takes `off` for false.
-  const body = isBare ? STARTER : stringify(inOrder(descriptor), { compat: 'yaml-1.1', lineWidth: 0 });
-  return `# yaml-language-server: $schema=${serverUrl}${DESCRIPTOR_SCHEMA_PATH}\n${body}`;
-}
+/** Quoted so that a reader of YAML 1.1 agrees, which takes `off` for false. */
+export const toPlainYaml = (descriptor: object): string =>
+  stringify(inOrder(descriptor), { compat: 'yaml-1.1', lineWidth: 0 });
+
+/** With examples to start from, if nothing is set. */
+export const toEditableYaml = (descriptor: object): string =>
+  Object.keys(descriptor).length === 1 ? STARTER : toPlainYaml(descriptor);
+
+export const toYaml = (descriptor: object, serverUrl: string): string =>
+  `# yaml-language-server: $schema=${serverUrl}${DESCRIPTOR_SCHEMA_PATH}\n${toEditableYaml(descriptor)}`;
 
 export const toJson = (descriptor: object): string => `${JSON.stringify(inOrder(descriptor), null, 2)}\n`;
