@@ -1,3 +1,5 @@
 import type { RouteObject } from 'react-router';
 
-export const linkRoutes: RouteObject[] = [];
+export const linkRoutes: RouteObject[] = [
+  { path: 'links', lazy: { Component: async () => (await import('./links-page.js')).LinksPage } },
+];

@@ -1,6 +1,6 @@
 import { Boxes } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Navigate, Outlet, useParams } from 'react-router';
+import { useState, type ReactNode } from 'react';
+import { Navigate, Outlet, useLocation, useParams } from 'react-router';
 import type { Me, WorkspaceRef } from '#libs/contract';
 import { pathsIn } from '../paths.js';
 import { Empty, Page } from '../ui/index.js';
@@ -13,7 +13,14 @@ export function findWorkspace({ workspaces }: Me, idOrName: string | undefined):
 /** Nothing of one workspace's views is carried into another's. */
 export function InWorkspace(): ReactNode {
   const { workspace: named } = useParams();
-  const workspace = findWorkspace(useViewer().me, named);
+  const { me } = useViewer();
+  const workspace = findWorkspace(me, named);
+  const { pathname, search } = useLocation();
+  // The address holds the workspace's name, so an open page follows a rename.
+  const [last, setLast] = useState(workspace);
+  if (workspace && (workspace.id !== last?.id || workspace.name !== last.name)) setLast(workspace);
+  const renamed = !workspace && last?.name === named && findWorkspace(me, last?.id);
+  if (renamed) return <Navigate to={pathname.replace(/^\/w\/[^/]+/, pathsIn(renamed.name).home) + search} replace />;
   return workspace ? <Outlet key={workspace.id} /> : <Outside title={`You are in no workspace named ${named}`} />;
 }
 

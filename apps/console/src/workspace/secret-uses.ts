@@ -1,0 +1,17 @@
+import type { Descriptor, SecretRef } from '#libs/contract';
+
+export interface SecretUse {
+  name: string;
+  by: string;
+}
+
+const naming = (ref: SecretRef | string | undefined, by: string): SecretUse[] =>
+  typeof ref === 'object' && 'secret' in ref ? [{ name: ref.secret, by }] : [];
+
+export function secretUsesOf({ models = [], embedding, requires = [] }: Descriptor): SecretUse[] {
+  return [
+    ...models.flatMap(({ id, api_key }) => naming(api_key, `Model ${id}`)),
+    ...naming(embedding?.api_key, 'Embeddings'),
+    ...requires.flatMap((probe) => naming(probe.type === 'http' ? probe.bearer : probe.url, `Probe ${probe.name}`)),
+  ];
+}
