@@ -113,7 +113,7 @@ describeConsole(world, 'the team', (browsers) => {
     await tab.page.getByRole('combobox', { name: 'Workspace' }).selectOption({ label: 'payments' });
     await tab.press('Chosen scopes', 'radio');
     await tab.press('Create key');
-    await tab.sees('must not be empty');
+    await tab.sees('Choose at least one scope');
     expect(await tab.page.getByText('key.manage').count()).toBe(0);
     await tab.press(/memory\.write/, 'checkbox');
     await tab.inspect('team-create-key');

@@ -37,10 +37,10 @@ function Count({ count, word, at }: { count: number; word: string; at: string | 
   if (!at) return <span className="muted">0</span>;
   return (
     <>
-      <span className="muted">
-        {word} <Time at={at} /> ·
-      </span>{' '}
       <strong>{formatCount(count)}</strong>
+      <span className="muted">
+        , {word} <Time at={at} />
+      </span>
     </>
   );
 }
@@ -51,12 +51,12 @@ const COLUMNS: Column<HarnessHealth>[] = [
   {
     name: 'Waiting',
     numeric: true,
-    cell: (health) => <Count count={health.waiting_events} word="from" at={health.oldest_waiting_at} />,
+    cell: (health) => <Count count={health.waiting_events} word="the oldest" at={health.oldest_waiting_at} />,
   },
   {
     name: 'Dropped',
     numeric: true,
-    cell: (health) => <Count count={health.dropped} word="last" at={health.last_drop_at} />,
+    cell: (health) => <Count count={health.dropped} word="the last" at={health.last_drop_at} />,
   },
 ];
 
@@ -129,7 +129,7 @@ export function CapturePage(): ReactNode {
   return (
     <Page title="Capture health" description="What each machine last said about recording its agents’ sessions.">
       <div className="row">
-        <FilterField label="Filter by member, machine or harness" value={q} onChange={(q) => filter({ q })} />
+        <FilterField label="Filter machines" value={q} onChange={(q) => filter({ q })} />
         {isAdmin && <Segments label="Whose" value={scope} options={SCOPES} onChange={(scope) => filter({ scope })} />}
         <Checkbox
           label="Only those in trouble"

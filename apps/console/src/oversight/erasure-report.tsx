@@ -17,6 +17,19 @@ const PLACES = new Map(
     sessions: 'Session',
     handoffs: 'Handoff',
     search_documents: 'Search index of',
+    handoff_receipts: 'Briefing of the session',
+    projects: 'Project',
+    agent_versions: 'Agent',
+    environments: 'Environment',
+    work_items: 'Work item',
+    capture_reports: 'Capture report of',
+    probe_results: 'Readiness checks of',
+    credentials: 'Key',
+    members: 'Member',
+    invitations: 'Invitation',
+    group_rules: 'Group rule',
+    workspaces: 'Workspace',
+    workspace_secrets: 'Name of a secret in',
     workspace_revisions: 'Revision',
     audit_entries: 'Audit entry',
   }),
@@ -34,10 +47,10 @@ function Named({ kind, id }: { kind: string; id: string }): ReactNode {
 
 const OCCURRENCES: Column<Occurrence>[] = [
   {
-    name: 'Where',
+    name: 'Place',
     cell: ({ place, id, erasable }) => (
       <>
-        <Named kind={PLACES.get(place) ?? `Among ${labelOf(place)}:`} id={id} />{' '}
+        <Named kind={PLACES.get(place) ?? labelOf(place)} id={id} />{' '}
         {!erasable && <Badge tone="warning">Cannot be erased</Badge>}
       </>
     ),
@@ -47,13 +60,13 @@ const OCCURRENCES: Column<Occurrence>[] = [
 ];
 
 const PEOPLE: Column<Recipients['people'][number]>[] = [
-  { name: 'Who may have seen it', cell: (person) => <Who email={nameOf(person)} /> },
+  { name: 'Person', cell: (person) => <Who email={nameOf(person)} /> },
   { name: 'How', cell: ({ how }) => <span className="muted">{inWords(how)}</span> },
 ];
 
 const SESSIONS: Column<Recipients['sessions'][number]>[] = [
   {
-    name: 'Sessions that have had it',
+    name: 'Session',
     cell: ({ id, harness, open_to_workspace: isOpen }) => (
       <>
         <Named kind={harnessName(harness)} id={id} /> {isOpen && <Badge tone="warning">Open to its workspace</Badge>}
@@ -66,7 +79,7 @@ const SESSIONS: Column<Recipients['sessions'][number]>[] = [
 
 const LINKS: Column<Recipients['links'][number]>[] = [
   {
-    name: 'Git history that may hold it',
+    name: 'Link',
     cell: ({ memory_store_id: id }) => <Named kind="A link of the store" id={id} />,
   },
 ];
@@ -74,9 +87,12 @@ const LINKS: Column<Recipients['links'][number]>[] = [
 function Part<Row>({ label, rows, columns }: { label: string; rows: Row[]; columns: Column<Row>[] }): ReactNode {
   if (rows.length === 0) return null;
   return (
-    <Card flush>
-      <Table label={label} rows={rows} keyOf={(row) => JSON.stringify(row)} columns={columns} />
-    </Card>
+    <>
+      <h3>{label}</h3>
+      <Card flush>
+        <Table label={label} rows={rows} keyOf={(row) => JSON.stringify(row)} columns={columns} />
+      </Card>
+    </>
   );
 }
 
@@ -111,10 +127,10 @@ export function Report({ report, action }: { report: ErasureReport; action: Reac
   return (
     <Card title="Report" actions={actions}>
       <Outcome report={report} />
-      <Part label="Places" rows={report.occurrences} columns={OCCURRENCES} />
-      <Part label="People" rows={people} columns={PEOPLE} />
-      <Part label="Sessions" rows={sessions} columns={SESSIONS} />
-      <Part label="Links" rows={links} columns={LINKS} />
+      <Part label="Where it was found" rows={report.occurrences} columns={OCCURRENCES} />
+      <Part label="Who may have seen it" rows={people} columns={PEOPLE} />
+      <Part label="Sessions that have had it" rows={sessions} columns={SESSIONS} />
+      <Part label="Git history that may hold it" rows={links} columns={LINKS} />
       {report.rows > 0 && (
         <small className="muted">
           This is who is on record. Any member of a workspace could have read its memory.

@@ -70,8 +70,8 @@ function Tokens({ days, totals, shares }: { days: string[]; totals: DailyUsage[]
   const people = divide(days, totals, shares, ({ member }) => nameOf(member));
   const kinds = KINDS.map(([name, count]) => ({ name, values: perDay(days, totals, count) }));
   const figures = {
-    Tokens: inAll(),
-    'Of them output': inAll((day) => day.output_tokens),
+    'All tokens': inAll(),
+    'Output tokens': inAll((day) => day.output_tokens),
     'Read from cache': inAll((day) => day.cache_read_input_tokens),
     'Model calls': inAll((day) => day.model_calls),
   };
@@ -83,7 +83,7 @@ function Tokens({ days, totals, shares }: { days: string[]; totals: DailyUsage[]
         <BarChart
           label="Tokens by day"
           days={days}
-          series={foldSmallest({ person: people, kind: kinds }[by] ?? models)}
+          series={foldSmallest(by === 'person' ? people : by === 'kind' ? kinds : models)}
           format={formatCompact}
         />
       </Card>

@@ -47,14 +47,13 @@ function Secret({ secret }: { secret: string }): ReactNode {
       <Notice tone="warning">It is shown only this once. If it is lost, revoke it and create another.</Notice>
       <Command>{secret}</Command>
       <p className="muted">
-        Send it as a bearer token, or give it to <code>carryover login --key -</code> on standard input.
+        Send it as a bearer token, or give it to <code>carryover login URL --key -</code> on standard input.
       </p>
       <Done />
     </Dialog>
   );
 }
 
-/** With none ticked it sends an empty list, which is refused, and not taken for every scope. */
 function ScopesField({ offered }: { offered: Scope[] }): ReactNode {
   const [reach, setReach] = useState('all');
   return (
@@ -76,11 +75,13 @@ function ScopesField({ offered }: { offered: Scope[] }): ReactNode {
 
 function requestOf(values: Values): object {
   const days = Number(values.text('days'));
+  const scopes = values.checked('limited') ? values.all('scopes') : undefined;
+  if (scopes?.length === 0) throw new Error('Choose at least one scope.');
   return {
     name: values.text('name'),
     service_account: values.optional('account'),
     workspace: values.optional('workspace'),
-    scopes: values.checked('limited') ? values.all('scopes') : undefined,
+    scopes,
     expires_at: days ? new Date(Date.now() + days * DAY_MS).toISOString() : undefined,
   };
 }

@@ -43,7 +43,7 @@ function KeyLead({ credential }: Props): ReactNode {
     <Lead mark={<Icon />} name={titleOf(credential)} badge={isInUse && <Badge tone="accent">This browser</Badge>}>
       {credential.kind === 'key' || credential.kind === 'environment' ? (
         <>
-          {name} ending in <code>{credential.hint}</code>
+          {credential.name ? `${name} ending in` : 'Ends in'} <code>{credential.hint}</code>
         </>
       ) : (
         <>

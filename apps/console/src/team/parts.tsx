@@ -27,7 +27,7 @@ export function Lead({ mark, name, badge, children }: LeadProps): ReactNode {
 }
 
 export function When({ at }: { at: string | null }): ReactNode {
-  return at ? <Time at={at} /> : <time className="muted">Never</time>;
+  return at ? <Time at={at} /> : <time className="muted">never</time>;
 }
 
 export function Points({ children }: { children: ReactNode }): ReactNode {

@@ -6,7 +6,7 @@ import { Button, Card, FormDialog, Loaded, Notice, Select, useShow } from '../ui
 const UNITS = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
 const USUAL_SECONDS = [1, 8, 24, 7 * 24, 14 * 24, 30 * 24, 90 * 24, 365 * 24].map((hours) => hours * 3600);
 
-export function describeLifetime(seconds: number): string {
+function describeLifetime(seconds: number): string {
   const [unit, length] = UNITS.find(([, length]) => seconds % length === 0) ?? ['second', 1];
   return plural(seconds / length, unit);
 }

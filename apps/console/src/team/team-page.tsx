@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useViewer } from '../shell/viewer.js';
 import { Page } from '../ui/index.js';
 import { useIsAdmin } from './lookups.js';
+import styles from './team.module.css';
 
 const TABS = [
   { name: 'Members', to: '/tenant/members', end: true },
@@ -18,7 +19,7 @@ export function TeamPage({ actions, children }: { actions: ReactNode; children: 
       tabs={isAdmin ? TABS : undefined}
       actions={isAdmin && actions}
     >
-      {children}
+      <div className={`stack ${styles.roomy}`}>{children}</div>
     </Page>
   );
 }
