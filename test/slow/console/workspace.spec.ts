@@ -77,7 +77,6 @@ describeConsole(world, 'workspaces in the console', (browsers) => {
     await tab.press('Review and publish');
     await answer(tab, 'Publish');
     await tab.sees('stores.0.memory_store_id: is not a store of this workspace');
-    await tab.press('Dismiss');
 
     await type(
       tab,
@@ -152,9 +151,9 @@ describeConsole(world, 'workspaces in the console', (browsers) => {
 
   it('shows who pins a revision, and rolls back to it only from the one that it has shown', async () => {
     const tab = await browsers.as(team.lead, 'settings/revisions');
-    await tab.sees('in capture, requires');
+    await tab.sees('Changed capture, requires');
     await tab.inspect('workspace-revisions');
-    await tab.press(shortId(first), 'link');
+    await tab.press('Changed capture, default_model, models', 'link');
     await tab.sees('2 sessions can resume on it, including 1 not shared with you');
     await tab.sees('Round the discount');
     await tab.inspect('workspace-revision');

@@ -19,6 +19,8 @@ const look = [
     '.cm-scroller': { flex: 1, fontFamily: 'var(--mono)', fontVariantLigatures: 'none', lineHeight: 1.6 },
     '.cm-content': { padding: '10px 0', caretColor: 'var(--text)' },
     '.cm-gutters': { minWidth: '36px', justifyContent: 'end', border: 0, background: 'none', color: 'var(--muted)' },
+    // Its own underline is a `data:` image, which the content security policy refuses.
+    '.cm-lintRange-error': { backgroundImage: 'none', textDecoration: 'underline wavy var(--danger)' },
     '.cm-tooltip': {
       border: 0,
       borderRadius: 'var(--radius)',

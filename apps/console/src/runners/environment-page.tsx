@@ -51,12 +51,7 @@ function Details({ environment }: { environment: Environment }): ReactNode {
       </Card>
       {mayServe ? (
         <>
-          <Card
-            flush
-            title="Runners"
-            description="Those that have asked for work in the last 30 seconds. One that is full does not ask."
-            actions={newKey}
-          >
+          <Card flush title="Runners" description="Seen asking for work in the last 30 seconds." actions={newKey}>
             <Loaded query={query}>{() => <Runners runners={activity?.runners ?? []} />}</Loaded>
           </Card>
           <WorkItems environment={environment} />

@@ -25,7 +25,9 @@ import { EnvironmentMenu } from './environment-menu.js';
 import { EVERY_MS, useActivity } from './environments.js';
 
 export function RunnersPage(): ReactNode {
-  const [{ can }, show, workspace] = [useViewer(), useShow(), useWorkspace()];
+  const [{ can, me }, show, workspace] = [useViewer(), useShow(), useWorkspace()];
+  // In a command, `default` stands for whichever workspace is the default.
+  const named = workspace.name === 'default' ? workspace.id : workspace.name;
   const [{ archived }, change] = useFilters({ archived: '' });
   const list = useList<Environment>(
     '/v1/environments',
@@ -70,7 +72,7 @@ export function RunnersPage(): ReactNode {
         title="Run one on this machine"
         description="It serves your personal environment. Its shell has all the rights of your user."
       >
-        <Command>{`carryover runner --workspace ${shellWord(workspace.name === 'default' ? workspace.id : workspace.name)}`}</Command>
+        <Command>{`carryover runner${me.workspaces.length > 1 ? ` --workspace ${shellWord(named)}` : ''}`}</Command>
       </Card>
     </Page>
   );

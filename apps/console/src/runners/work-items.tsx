@@ -1,4 +1,4 @@
-import { Inbox, Square } from 'lucide-react';
+import { CircleStop, Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { shortId, type Environment, type Session, type Work } from '#libs/contract';
@@ -68,7 +68,7 @@ function Items({ items }: { items: Work[] }): ReactNode {
     item.state !== 'stopped' && (
       <Button
         variant="quiet"
-        icon={Square}
+        icon={CircleStop}
         aria-label={`Stop ${titleOf(item)}`}
         onClick={() => show(<StopDialog item={item} />)}
       >
@@ -86,7 +86,7 @@ function Items({ items }: { items: Work[] }): ReactNode {
           name: 'State',
           cell: ({ state, failure }) => (failure ? <Badge tone="danger">Failed</Badge> : STATES[state]),
         },
-        { name: 'Queued', cell: ({ created_at }) => <Time at={created_at} /> },
+        { name: 'Created', cell: ({ created_at }) => <Time at={created_at} /> },
         { name: 'Last heartbeat', minor: true, cell: ({ latest_heartbeat_at: at }) => at && <Time at={at} /> },
         { cell: stop },
       ]}

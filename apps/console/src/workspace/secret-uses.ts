@@ -10,8 +10,8 @@ const naming = (ref: SecretRef | string | undefined, by: string): SecretUse[] =>
 
 export function secretUsesOf({ models = [], embedding, requires = [] }: Descriptor): SecretUse[] {
   return [
-    ...models.flatMap(({ id, api_key }) => naming(api_key, `Model ${id}`)),
-    ...naming(embedding?.api_key, 'Embeddings'),
-    ...requires.flatMap((probe) => naming(probe.type === 'http' ? probe.bearer : probe.url, `Probe ${probe.name}`)),
+    ...models.flatMap(({ id, api_key }) => naming(api_key, `the model ${id}`)),
+    ...naming(embedding?.api_key, 'the embedding model'),
+    ...requires.flatMap((probe) => naming(probe.type === 'http' ? probe.bearer : probe.url, `the probe ${probe.name}`)),
   ];
 }

@@ -26,8 +26,8 @@ export function Clash({ draft, active, onChoose }: ClashProps): ReactNode {
   return (
     <Card title="Published since you began" actions={actions}>
       <Notice tone="warning">
-        {active.activated_by?.email ?? 'Someone'} made these changes <Time at={active.activated_at} />. Publishing your
-        draft as it is would undo them.
+        {active.activated_by?.email ?? 'Someone'} made these changes <Time at={active.activated_at} />. Your draft is
+        kept and not published, since it would undo them.
         {!merged && ' They touch the same lines as yours, so copy over what should stay.'}
       </Notice>
       <Changes from={descriptorOf(draft.base)} to={descriptorOf(active)} />

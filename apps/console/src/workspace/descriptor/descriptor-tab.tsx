@@ -39,8 +39,7 @@ function DescriptorEditor({ active }: { active: Revision }): ReactNode {
 
   function review(): void {
     const reading = read(draft.text);
-    if ('problems' in reading) return toast('The descriptor has problems. Fix them first.', 'danger');
-    if (isBehind) return toast('Another revision has been published. Choose what to do about it first.', 'danger');
+    if ('problems' in reading || isBehind) return;
     if (diffDescriptors(active.descriptor, reading.descriptor).length === 0)
       return toast('There is nothing new to publish');
     const onRefused = (found: Problem[]): void => refuse({ text: draft.text, problems: found });

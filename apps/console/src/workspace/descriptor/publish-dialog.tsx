@@ -33,7 +33,6 @@ export function PublishDialog({ reading, base, onPublished, onRefused }: Publish
       const problems = error instanceof ApiError ? reading.locate(error.message) : [];
       if (problems.length > 0) onRefused(problems);
       else if (!isCode(error, 'workspace_revision_changed')) throw error;
-      toast('Nothing was published, and your draft is kept.', 'danger');
     }
   }
   return (

@@ -21,8 +21,8 @@ export function HistoryTab(): ReactNode {
 }
 
 function summaryOf(revision: Revision, below: Revision | undefined): string {
-  if (!below) return 'The earliest in the history';
-  return `Differs from the one below in ${changedParts({ from: descriptorOf(below), to: descriptorOf(revision) }).join(', ')}`;
+  if (!below) return 'Earliest revision';
+  return `Changed ${changedParts({ from: descriptorOf(below), to: descriptorOf(revision) }).join(', ')}`;
 }
 
 function History({ revisions }: { revisions: Revision[] }): ReactNode {
@@ -30,11 +30,11 @@ function History({ revisions }: { revisions: Revision[] }): ReactNode {
   const [active] = revisions;
   const name = (revision: Revision): ReactNode => (
     <>
-      <Link to={paths.revision(revision.id)}>
-        <code>{shortId(revision.id)}</code>
-      </Link>{' '}
+      <Link to={paths.revision(revision.id)}>{summaryOf(revision, revisions[revisions.indexOf(revision) + 1])}</Link>{' '}
       {revision.active && <Badge tone="success">Active</Badge>}
-      <small className="truncate muted">{summaryOf(revision, revisions[revisions.indexOf(revision) + 1])}</small>
+      <small className="truncate muted">
+        <code>{shortId(revision.id)}</code>
+      </small>
     </>
   );
   const rollBack = (revision: Revision): ReactNode =>

@@ -46,7 +46,7 @@ function useRows() {
   const parts = [useSecrets(), useActiveRevision(), useAll<Link>('/v1/memory_links')] as const;
   const [{ data: secrets }, { data: active }, { data: links }] = parts;
   const ofLinks = links?.flatMap((link) =>
-    linkSecretsOf(link).map((name) => ({ name, by: `Link to ${linkSourceOf(link)}` })),
+    linkSecretsOf(link).map((name) => ({ name, by: `the link to ${linkSourceOf(link)}` })),
   );
   return {
     data: secrets && active && ofLinks && rowsOf(secrets, [...secretUsesOf(descriptorOf(active)), ...ofLinks]),
@@ -66,7 +66,7 @@ export function SecretsTab(): ReactNode {
     <Card
       flush
       title="Secrets"
-      description="A value is encrypted, and never shown again. Sessions of every revision get the current one."
+      description="A value is encrypted, and never shown again."
       actions={
         <Button variant="primary" icon={Plus} onClick={() => show(<SetDialog />)}>
           New secret
@@ -99,7 +99,7 @@ function Name({ name, users }: Row): ReactNode {
     <>
       <code>{name}</code>
       <small className="truncate muted" title={users.join('\n')}>
-        {users.join(' · ') || 'Not used by the active revision or a link'}
+        {users.length > 0 ? `Used by ${users.join(', ')}` : 'Not used by the active revision or a link'}
       </small>
     </>
   );
