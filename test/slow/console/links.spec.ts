@@ -9,7 +9,6 @@ import { TOKEN, useGitHost } from '../../support/git-host.js';
 import { catalogOf, HandRunner, Hosted } from '../../support/hosted.js';
 import { startScriptedModel } from '../../support/scripted-model.js';
 import { publish } from '../../support/team.js';
-import { until } from '../../support/until.js';
 import { useWorld } from '../../support/world.js';
 
 const host = useGitHost();
@@ -144,11 +143,9 @@ describeConsole(world, 'links and runners in the console', (browsers) => {
     await tab.choose('build-box', 'Archive');
     await answer(tab, 'Archive');
     await tab.page.getByLabel('Show archived').click();
-    await runner.stop();
-    await waiting.post('finalize');
-    await until('no work is left', async () =>
-      (await lead.list(`/v1/environments/${id}/work`)).every(({ state }) => state === 'stopped'),
-    );
+    await Promise.all([session, waiting].map((one) => one.post('finalize')));
+    // Its lease may have run out by now, which stops it too.
+    await runner.request('POST', `${runner.path}/stop`, { force: true });
     await tab.choose('build-box', 'Delete');
     await answer(tab, 'Delete');
     expect((await lead.request('GET', `/v1/environments/${id}`)).status).toBe(404);

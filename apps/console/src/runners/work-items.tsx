@@ -100,11 +100,7 @@ function StopDialog({ item: { id, environment_id, state } }: { item: Work }): Re
   return (
     <Confirm
       title="Stop this work?"
-      description={
-        isHeld
-          ? 'At its next heartbeat the runner kills the shell, even in a command, and uploads the memory files.'
-          : 'No runner will take it.'
-      }
+      description={`${isHeld ? 'At its next heartbeat the runner kills the shell, even in a command.' : 'It leaves the queue.'} A turn that is under way queues new work: to end that, interrupt the session.`}
       action="Stop"
       onSubmit={(values) =>
         api.post(route`/v1/environments/${environment_id}/work/${id}/stop`, { force: values.checked('force') })
