@@ -253,7 +253,7 @@ describeConsole(world, 'workspaces in the console', (browsers) => {
     const { lead } = await newTeam(world);
     const old = await Agent.finished(lead, 'Tidy the cart');
     await publish(lead, { retention: { sessions: '30d', memory_versions: '365d' } });
-    await world.sql(`UPDATE sessions SET updated_at = '2020-01-01' WHERE id = '${old.id}'`);
+    await world.sql(`UPDATE sessions SET created_at = '2020-01-01', updated_at = '2020-01-01' WHERE id = '${old.id}'`);
     await world.sql(`DELETE FROM handoffs WHERE tenant_id = '${lead.about.tenantId}'`);
     const tab = await browsers.as(lead, 'settings/retention');
     await tab.sees('Keeps for 30 days');
