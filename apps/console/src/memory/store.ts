@@ -1,6 +1,6 @@
 // What the views of one store read about it.
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useMemo } from 'react';
+import { useMemo, useState } from 'react';
 import { useParams } from 'react-router';
 import {
   LinkTargets,
@@ -20,6 +20,14 @@ export const memoryUrl = (store: string, id: string): string => storeUrl(store) 
 export const conflictUrl = (store: string, id: string): string => storeUrl(store) + route`/conflicts/${id}`;
 
 export const isGone = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
+
+/** A query with no data drops its error whenever it is read again, and a view must not come and go with that. */
+export function useIsGone({ isSuccess, error }: UseQueryResult): boolean {
+  const [wasGone, setGone] = useState(false);
+  const gone = !isSuccess && (wasGone || isGone(error));
+  if (gone !== wasGone) setGone(gone);
+  return gone;
+}
 
 export const nameOf = ({ title, path }: Pick<Memory, 'title' | 'path'>): string =>
   title ?? path.slice(path.lastIndexOf('/') + 1);

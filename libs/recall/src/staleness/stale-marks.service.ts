@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { can, type Actor } from '#libs/auth';
-import type { StaleMark } from '#libs/contract';
+import type { Person, StaleMark } from '#libs/contract';
 import { handoffsVisibleTo } from '#libs/handoffs';
 import { MemoryStores } from '#libs/memory';
 import { Database, type Row, type Tx } from '#libs/platform';
@@ -8,10 +8,9 @@ import { Database, type Row, type Tx } from '#libs/platform';
 const MOST_HANDOFFS = 500;
 
 type Anchored = Pick<Row.Memory, 'id' | 'files' | 'updatedAt'> & { sessionId: string | null };
-type Work = Pick<
-  Row.Handoff,
-  'id' | 'filesTouched' | 'branch' | 'fromMemberId' | 'fromSessionId' | 'createdAt' | 'asOf'
->;
+type Work = Pick<Row.Handoff, 'id' | 'filesTouched' | 'branch' | 'fromSessionId' | 'createdAt' | 'asOf'> & {
+  sender: Person;
+};
 
 /** What the server can tell of staleness with no checkout: that later work says it changed a memory's files. */
 @Injectable()
@@ -25,37 +24,43 @@ export class StaleMarksService {
     return this.db.inTenant(actor.tenantId, async (tx) => {
       const { projectId, workspaceId } = await this.stores.get(tx, actor, storeId);
       if (!projectId || !can(actor, 'handoff.read')) return [];
-      const work = await tx.prisma.handoff.findMany({
-        where: { workspaceId, projectId, filesTouched: { isEmpty: false }, ...handoffsVisibleTo(actor) },
-        select: {
-          id: true,
-          filesTouched: true,
-          branch: true,
-          fromMemberId: true,
-          fromSessionId: true,
-          createdAt: true,
-          asOf: true,
-        },
-        orderBy: [{ createdAt: 'desc' }, { id: 'desc' }],
-        take: MOST_HANDOFFS,
-      });
-      const senders = await tx.prisma.member.findMany({
-        where: { id: { in: work.map(({ fromMemberId }) => fromMemberId) } },
-        select: { id: true, email: true },
-      });
+      const work = await latestWork(tx, actor, { workspaceId, projectId });
       const changes = byPath(work);
-      return (await anchoredIn(tx, storeId)).flatMap((memory) => {
-        const changed = memory.files.filter((file) => changes.get(file)?.some((one) => isLater(one, memory)));
-        const latest =
-          changed.length > 0 &&
-          work.find((one) => isLater(one, memory) && changed.some((file) => changes.get(file)?.includes(one)));
-        const from = latest && senders.find(({ id }) => id === latest.fromMemberId);
-        if (!latest || !from) return [];
-        const told = { handoff_id: latest.id, from, branch: latest.branch, at: latest.asOf.toISOString() };
-        return [{ memory_id: memory.id, changed, latest: told }];
-      });
+      return (await anchoredIn(tx, storeId)).flatMap((memory) => markOf(memory, changes) ?? []);
     });
   }
+}
+
+function latestWork(tx: Tx, actor: Actor, of: { workspaceId: string; projectId: string }): Promise<Work[]> {
+  return tx.prisma.handoff.findMany({
+    where: { ...of, filesTouched: { isEmpty: false }, ...handoffsVisibleTo(actor) },
+    select: {
+      id: true,
+      filesTouched: true,
+      branch: true,
+      fromSessionId: true,
+      createdAt: true,
+      asOf: true,
+      sender: { select: { id: true, email: true } },
+    },
+    orderBy: [{ createdAt: 'desc' }, { id: 'desc' }],
+    take: MOST_HANDOFFS,
+  });
+}
+
+function markOf(memory: Anchored, changes: Map<string, Work[]>): StaleMark | undefined {
+  const found = memory.files.flatMap((file) => {
+    const work = changes.get(file)?.find((one) => isLater(one, memory));
+    return work ? [{ file, work }] : [];
+  });
+  const latest = found.toSorted((a, b) => b.work.createdAt.getTime() - a.work.createdAt.getTime())[0]?.work;
+  if (!latest) return undefined;
+  const { id, sender: from, branch, asOf } = latest;
+  return {
+    memory_id: memory.id,
+    changed: found.map(({ file }) => file),
+    latest: { handoff_id: id, from, branch, at: asOf.toISOString() },
+  };
 }
 
 function anchoredIn(tx: Tx, storeId: string): Promise<Anchored[]> {

@@ -8,7 +8,7 @@ import { Byline } from '../byline.js';
 import { useMemoryDraft } from '../edit/draft.js';
 import { useVersions, type MemoryContext } from '../history/versions.js';
 import shared from '../memory.module.css';
-import { isGone, nameOf, useLinkTargets, useMemory, useStoreId } from '../store.js';
+import { nameOf, useIsGone, useLinkTargets, useMemory, useStoreId } from '../store.js';
 import styles from './browse.module.css';
 import { MemoryActions } from './memory-actions.js';
 
@@ -16,7 +16,8 @@ import { MemoryActions } from './memory-actions.js';
 export function MemoryFrame(): ReactNode {
   const [store, paths, { memory: id = '' }, { search }] = [useStoreId(), usePaths(), useParams(), useLocation()];
   const [query, versions, [draft]] = [useMemory(id), useVersions(id), useMemoryDraft(id)];
-  const memory = isGone(query.error) ? undefined : query.data;
+  const isDeleted = useIsGone(query);
+  const memory = isDeleted ? undefined : query.data;
   const here = paths.memory(store, id);
   const tabs = [
     { name: 'Page', to: here + search, end: true },
@@ -25,7 +26,7 @@ export function MemoryFrame(): ReactNode {
   ];
   function content(all: MemoryVersion[]): ReactNode {
     const [latest] = all;
-    if (!latest || !(memory || isGone(query.error)))
+    if (!latest || !(memory || isDeleted))
       return query.error ? <Failed error={query.error} retry={query.refetch} /> : <Loading />;
     return (
       <>

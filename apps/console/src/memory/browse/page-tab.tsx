@@ -75,16 +75,15 @@ function Stale({ mark: { changed, latest } }: { mark: StaleMark }): ReactNode {
   return (
     <Notice tone="warning">
       <p>
-        <strong>Possibly stale.</strong> Work begun after this was written changed <code>{changed.join(', ')}</code>,
-        last <Time at={latest.at} /> in{' '}
-        <Link to={usePaths().handoff(latest.handoff_id)}>a handoff from {latest.from.email}</Link>
+        <strong>Possibly stale.</strong> Work begun after this was written changed <code>{changed.join(', ')}</code>.
+        See <Link to={usePaths().handoff(latest.handoff_id)}>a handoff from {latest.from.email}</Link>
         {latest.branch && (
           <>
             {' '}
             on <code>{latest.branch}</code>
           </>
         )}
-        .
+        , <Time at={latest.at} />.
       </p>
       <small>
         This goes by the handoffs that you may see, not by git: the change may not be merged, and others may be missed.

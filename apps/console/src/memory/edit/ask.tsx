@@ -38,9 +38,11 @@ export function Ask({ draft, conflict, setDraft }: AskProps): ReactNode {
       description="Nothing was overwritten. Until you decide, your text is kept as a conflict that the team can see."
       trail={trail}
       actions={
-        <Button busy={withdraw.isPending} onClick={() => withdraw.mutate()}>
-          Back to my draft
-        </Button>
+        !merged && (
+          <Button busy={withdraw.isPending} onClick={() => withdraw.mutate()}>
+            Back to my draft
+          </Button>
+        )
       }
     >
       <Loaded query={query}>

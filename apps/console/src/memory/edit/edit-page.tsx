@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import { useViewer } from '../../shell/viewer.js';
 import { Empty, Failed, Loading, Page } from '../../ui/index.js';
-import { isGone, useMayWrite, useMemory, useStore, useTrail } from '../store.js';
+import { useIsGone, useMayWrite, useMemory, useStore, useTrail } from '../store.js';
 import { Ask } from './ask.js';
 import { useMemoryDraft } from './draft.js';
 import { draftOf } from './save.js';
@@ -27,13 +27,14 @@ function Edit({ id }: { id: string | undefined }): ReactNode {
   ];
   const memoryId = draft?.base?.memory ?? id;
   const query = useMemory(memoryId);
-  const memory = isGone(query.error) ? undefined : query.data;
+  const [isMemoryGone, isStoreGone] = [useIsGone(query), useIsGone(store)];
+  const memory = isMemoryGone ? undefined : query.data;
   const shown = draft ?? (id ? memory && draftOf(memory) : BLANK);
   const error = store.error ?? query.error;
-  const isKnown = (store.data || isGone(store.error)) && (!memoryId || memory || isGone(query.error));
+  const isKnown = (store.data || isStoreGone) && (!memoryId || memory || isMemoryGone);
 
   const reason =
-    (isGone(store.error) && 'This store has been deleted.') ||
+    (isStoreGone && 'This store has been deleted.') ||
     (can('memory.write') ? 'This store is archived.' : 'Your role may only read memory.');
   if (isKnown && draft?.conflict && mayWrite)
     return <Ask draft={draft} conflict={draft.conflict} setDraft={setDraft} />;

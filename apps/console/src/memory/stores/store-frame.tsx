@@ -6,6 +6,7 @@ import { Badge, LinkButton, Loaded, Page } from '../../ui/index.js';
 import { useMemoryDraft } from '../edit/draft.js';
 import { isGone, useConflictCounts, useMayWrite, useStore, useStoreId } from '../store.js';
 import { StoreActions } from './store-actions.js';
+import styles from './stores.module.css';
 
 export function StoreFrame(): ReactNode {
   const [id, query, paths, mayWrite] = [useStoreId(), useStore(), usePaths(), useMayWrite()];
@@ -26,14 +27,14 @@ export function StoreFrame(): ReactNode {
       status={store?.archived_at && <Badge>Archived, read-only</Badge>}
       tabs={store && tabs}
       actions={
-        <>
+        <div className={styles.actions} data-minor={memory !== undefined}>
           {(mayWrite || draft) && (
             <LinkButton icon={Plus} to={`${home}/new`}>
               {draft ? 'Continue new memory' : 'New memory'}
             </LinkButton>
           )}
           {store && <StoreActions store={store} />}
-        </>
+        </div>
       }
     >
       <Loaded query={query}>{() => <Outlet key={id} />}</Loaded>
