@@ -68,6 +68,7 @@ export function Tree(props: TreeProps): ReactNode {
     rows.findIndex(({ path }) => path === cursorPath),
   );
   const scroller = useRef<HTMLDivElement>(null);
+  // oxlint-disable-next-line react/incompatible-library -- the React compiler is not used
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,

@@ -54,7 +54,9 @@ export function MergeEditor(props: MergeProps): ReactNode {
       }),
     onSettled: () => void refresh(),
   });
-  const save = (allowSecrets = false): void => void (isBehind || isPending || mutate(allowSecrets));
+  function save(allowSecrets = false): void {
+    if (!isBehind && !isPending) mutate(allowSecrets);
+  }
   const discard = (
     <Confirm
       title="Discard the merged text?"
@@ -77,13 +79,15 @@ export function MergeEditor(props: MergeProps): ReactNode {
       {!current && <Notice tone="warning">The memory has been deleted. Saving makes a new one from this text.</Notice>}
       {error && <Refusal error={error} overrule={() => save(true)} />}
       <Overlaps {...props} />
-      <Editor
-        label="Merged text"
-        language="markdown"
-        value={draft.text}
-        onChange={(text) => flushSync(() => setDraft({ ...draft, text }))}
-        onSave={save}
-      />
+      <Card flush>
+        <Editor
+          label="Merged text"
+          language="markdown"
+          value={draft.text}
+          onChange={(text) => flushSync(() => setDraft({ ...draft, text }))}
+          onSave={save}
+        />
+      </Card>
     </Card>
   );
 }

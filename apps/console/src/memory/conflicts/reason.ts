@@ -2,5 +2,5 @@ import type { MemoryConflict } from '#libs/contract';
 
 export function reasonFor({ reason, memory_id }: MemoryConflict): string {
   if (reason === 'path_taken') return 'Another memory had the path';
-  return memory_id ? 'The memory had changed since it was read' : 'The memory had been deleted or moved';
+  return memory_id ? 'The memory had changed since' : 'The memory was deleted or moved';
 }

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { useLayoutEffect, useRef } from 'react';
 import { useNavigate } from 'react-router';
-import type { Memory, WrittenMemory } from '#libs/contract';
+import type { Memory } from '#libs/contract';
 import { useApi } from '../../api/hooks.js';
 import { refresh } from '../../api/query-client.js';
 import { usePaths } from '../../shell/viewer.js';
@@ -34,20 +34,21 @@ export function useSave({ shown, setDraft, memory }: Editing): {
   const latest = useRef(shown);
   useLayoutEffect(() => void (latest.current = shown));
 
-  async function finish({ outcome, memory: saved }: WrittenMemory, sent: Draft): Promise<boolean> {
+  async function send({ stay = false, allowSecrets = false }: Saving): Promise<void> {
+    const { pathname } = location;
+    const { outcome, memory: saved } = await saveDraft(api, store, shown, { asNew: !memory, allowSecrets });
     await refresh();
     toast(outcome === 'merged' ? 'Saved, and merged with a newer edit' : 'Saved');
     const { text } = latest.current;
     // What was typed meanwhile lacks the lines that were merged in, so it must stay on its old base.
-    setDraft(text === sent.text ? undefined : { ...(outcome === 'merged' ? sent : draftOf(saved)), text });
-    return text === sent.text;
+    if (text !== shown.text) return setDraft({ ...(outcome === 'merged' ? shown : draftOf(saved)), text });
+    setDraft(undefined);
+    if (location.pathname !== pathname || (stay && memory)) return;
+    await navigate(paths.memory(store, saved.id) + (stay ? '/edit' : ''), { replace: stay });
   }
 
   const { mutate, isPending, error } = useMutation({
-    async mutationFn({ allowSecrets = false }: Saving) {
-      const written = await saveDraft(api, store, shown, { asNew: !memory, allowSecrets });
-      return { id: written.memory.id, isDone: await finish(written, shown) };
-    },
+    mutationFn: send,
     onError(refusal) {
       const conflict = conflictIn(refusal);
       if (conflict) setDraft({ ...latest.current, conflict });
@@ -56,12 +57,7 @@ export function useSave({ shown, setDraft, memory }: Editing): {
   });
 
   function save(how: Saving = {}): void {
-    if (isPending) return;
-    const leave = ({ id, isDone }: { id: string; isDone: boolean }): void => {
-      if (isDone && !(how.stay && memory))
-        void navigate(paths.memory(store, id) + (how.stay ? '/edit' : ''), { replace: how.stay });
-    };
-    mutate(how, { onSuccess: leave });
+    if (!isPending) mutate(how);
   }
   return { save, isSaving: isPending, error: conflictIn(error) ? null : error };
 }

@@ -53,7 +53,9 @@ export function Workbench(props: WorkbenchProps): ReactNode {
   const { shown, setDraft, memory, isChanged, barred } = props;
   const [{ save, isSaving, error }, [view, setView], trail] = [useSave(props), useState('write'), useTrail()];
   const previewed = useDeferredValue(shown.text);
-  const saveAndStay = (): void => void (barred ?? save({ stay: true }));
+  function saveAndStay(): void {
+    if (!barred) save({ stay: true });
+  }
   useSaveKey(saveAndStay);
   function type(text: string): void {
     const isUndone = memory && shown.base && !isSaving && text === asEdited(shown.base.content);

@@ -61,13 +61,19 @@ function Groups({ stores }: { stores: MemoryStore[] }): ReactNode {
     const members = sorted.filter(({ kind, archived_at }) => key === (archived_at ? 'archived' : kind));
     if (members.length === 0) return null;
     return (
-      <Card key={key} title={title} description={description} flush>
-        <ul>
-          {members.map((store) => (
-            <StoreRow key={store.id} store={store} conflicts={conflicts.get(store.id)} />
-          ))}
-        </ul>
-      </Card>
+      <section key={key} className={styles.group}>
+        <div className="row">
+          <h2>{title}</h2>
+          <span className="muted">{description}</span>
+        </div>
+        <Card flush>
+          <ul>
+            {members.map((store) => (
+              <StoreRow key={store.id} store={store} conflicts={conflicts.get(store.id)} />
+            ))}
+          </ul>
+        </Card>
+      </section>
     );
   });
 }
