@@ -146,6 +146,7 @@ describeConsole(world, 'links and runners in the console', (browsers) => {
     await Promise.all([session, waiting].map((one) => one.post('finalize')));
     // Its lease may have run out by now, which stops it too.
     await runner.request('POST', `${runner.path}/stop`, { force: true });
+    expect((await lead.list(`/v1/environments/${id}/work`)).filter(({ state }) => state !== 'stopped')).toEqual([]);
     await tab.choose('build-box', 'Delete');
     await answer(tab, 'Delete');
     expect((await lead.request('GET', `/v1/environments/${id}`)).status).toBe(404);

@@ -30,6 +30,8 @@ async function answer(tab: Tab, button: string) {
 async function type(tab: Tab, text: string) {
   await editorOf(tab).click();
   await tab.page.keyboard.press('ControlOrMeta+a');
+  // Typing over coloured text has Chromium try an inline style of its own, which the policy refuses.
+  await tab.page.keyboard.press('Backspace');
   await tab.page.keyboard.insertText(text);
 }
 
