@@ -143,7 +143,7 @@ describeConsole(world, 'links and runners in the console', (browsers) => {
     await tab.choose('build-box', 'Archive');
     await answer(tab, 'Archive');
     await tab.page.getByLabel('Show archived').click();
-    await Promise.all([session, waiting].map((one) => one.post('finalize')));
+    await Promise.all([session, waiting].map((one) => one.post('close', {})));
     // Its lease may have run out by now, which stops it too.
     await runner.request('POST', `${runner.path}/stop`, { force: true });
     expect((await lead.list(`/v1/environments/${id}/work`)).filter(({ state }) => state !== 'stopped')).toEqual([]);
