@@ -94,6 +94,7 @@ function Plot({ ticks, ...chart }: Chart & { ticks: number[] }): ReactNode {
           </div>
         </div>
       ))}
+      {days.every((_, day) => totalOn(series, day) === 0) && <p className={styles.nothing}>Nothing on these days</p>}
       {chosen !== undefined && <Readout {...chart} day={at} />}
     </div>
   );

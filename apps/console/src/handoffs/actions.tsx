@@ -100,7 +100,7 @@ function Cancel({ handoff }: Of): ReactNode {
     <Confirm
       title="Cancel this handoff?"
       description={`No session will receive “${titleOf(handoff)}”. It cannot be opened again.`}
-      action="Cancel handoff"
+      action="Withdraw it"
       done="The handoff is cancelled."
       onSubmit={() => api.post(route`/v1/handoffs/${handoff.id}/cancel`)}
     />

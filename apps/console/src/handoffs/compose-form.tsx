@@ -1,4 +1,4 @@
-import type { ChangeEvent, ReactNode } from 'react';
+import type { ChangeEvent, ComponentProps, ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { Handoff } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
@@ -44,12 +44,28 @@ export function ComposeForm({ start, sessionId }: { start: Draft; sessionId?: st
           {...field('project')}
         />
       )}
-      <TextArea label="Summary" hint="Markdown. Its first line is the title." required rows={9} {...field('summary')} />
-      <TextArea label="Next steps" hint="One on each line, as in the two lists below." rows={3} {...field('steps')} />
-      <TextArea label="Open questions" rows={2} {...field('questions')} />
-      <TextArea label="Files changed" rows={2} spellCheck={false} {...field('files')} />
+      <GrowingText
+        label="Summary"
+        hint="Markdown. Its first line is the title."
+        required
+        rows={9}
+        {...field('summary')}
+      />
+      <GrowingText
+        label="Next steps"
+        hint="One on each line, as in the two lists below."
+        rows={3}
+        {...field('steps')}
+      />
+      <GrowingText label="Open questions" rows={2} {...field('questions')} />
+      <GrowingText label="Files changed" rows={2} spellCheck={false} {...field('files')} />
     </Form>
   );
+}
+
+/** So that nothing of a baton is sent unseen, below the edge of its field. */
+function GrowingText({ rows = 2, ...rest }: ComponentProps<typeof TextArea>): ReactNode {
+  return <TextArea rows={rows} style={{ fieldSizing: 'content', minHeight: `${rows + 0.7}lh` }} {...rest} />;
 }
 
 function Buttons({ busy, discard }: { busy: boolean; discard?: () => void }): ReactNode {

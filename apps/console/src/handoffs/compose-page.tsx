@@ -36,8 +36,8 @@ function FromSession({ id }: { id: string }): ReactNode {
             {({ data }) => (
               <>
                 <p className="muted">
-                  From your session <Link to={paths.session(id)}>{title ?? 'with no title'}</Link>. Sending this does
-                  not share it.
+                  From your session <Link to={paths.session(id)}>{title ?? 'with no title'}</Link>. Only what is written
+                  here is sent.
                 </p>
                 <ComposeForm sessionId={id} start={draftFrom(data.find(({ automatic }) => automatic))} />
               </>

@@ -6,11 +6,11 @@ import { useGet } from '../api/hooks.js';
 import { useProjects } from '../api/lookups.js';
 import { Markdown } from '../content/markdown.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
-import { Card, Command, Facts, harnessName, Loaded, Notice, Page, shellWord, Time, Who } from '../ui/index.js';
+import { Card, Command, Facts, harnessName, Loaded, Notice, Page, shellWord, Time } from '../ui/index.js';
 import { HandoffButtons } from './actions.js';
 import { Chain } from './chain.js';
 import styles from './handoffs.module.css';
-import { Recipient, StateBadge, titleOf } from './standing.js';
+import { Party, Recipient, StateBadge, titleOf } from './standing.js';
 
 const REFRESH_MS = 5000;
 
@@ -99,7 +99,7 @@ function Details({ handoff, project }: Placed): ReactNode {
     <Card title="Details">
       <Facts
         facts={{
-          From: <Who email={handoff.from_user.email} />,
+          From: <Party email={handoff.from_user.email} />,
           To: <Recipient handoff={handoff} />,
           'Only in': only && harnessName(only),
           Kind: automatic ? `Baton from ${harnessName(harness ?? 'a session')}` : 'Written on purpose',

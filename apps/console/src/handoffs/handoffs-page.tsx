@@ -5,22 +5,10 @@ import type { Handoff } from '#libs/contract';
 import { useList } from '../api/hooks.js';
 import { useProjects } from '../api/lookups.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
-import {
-  Card,
-  Empty,
-  LinkButton,
-  Loaded,
-  More,
-  Page,
-  Segments,
-  Select,
-  Table,
-  Time,
-  useFilters,
-  Who,
-} from '../ui/index.js';
+import { Card, Empty, LinkButton, Loaded, More, Page, Segments, Select, Table, Time, useFilters } from '../ui/index.js';
 import { HandoffMenu } from './actions.js';
-import { Recipient, StateBadge, STATES, titleOf } from './standing.js';
+import styles from './handoffs.module.css';
+import { Party, Recipient, StateBadge, STATES, titleOf } from './standing.js';
 
 const REFRESH_MS = 15_000;
 const BOXES = [
@@ -100,8 +88,15 @@ function HandoffsTable({ handoffs }: { handoffs: Handoff[] }): ReactNode {
       columns={[
         { name: 'Handoff', cell: subject },
         { name: 'State', cell: (handoff) => <StateBadge handoff={handoff} /> },
-        { name: 'From', cell: ({ from_user: from }) => <Who email={from.email} /> },
-        { name: 'To', cell: (handoff) => <Recipient handoff={handoff} />, minor: true },
+        { name: 'From', cell: ({ from_user: from }) => <Party email={from.email} /> },
+        {
+          name: 'To',
+          cell: (handoff) => (
+            <span className={styles.to}>
+              <Recipient handoff={handoff} />
+            </span>
+          ),
+        },
         { name: 'Left', cell: ({ as_of: at }) => <Time at={at} /> },
         { cell: (handoff) => <HandoffMenu handoff={handoff} /> },
       ]}

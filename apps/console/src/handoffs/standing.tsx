@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Handoff, HandoffState } from '#libs/contract';
+import { useViewer } from '../shell/viewer.js';
 import { Badge, Who, type Tone } from '../ui/index.js';
 
 export const STATES: Record<HandoffState, { name: string; tone: Tone }> = {
@@ -16,8 +17,12 @@ export function StateBadge({ handoff: { state, declined_by_user: decliner } }: {
   return <Badge tone={STATES[state].tone}>{STATES[state].name}</Badge>;
 }
 
+export function Party({ email }: { email: string }): ReactNode {
+  return email === useViewer().me.member.email ? 'You' : <Who email={email} />;
+}
+
 /** Who has it, or who may have it. */
 export function Recipient({ handoff }: { handoff: Handoff }): ReactNode {
   const email = handoff.accepted_by_user?.email ?? handoff.to_user_email;
-  return email ? <Who email={email} /> : <span className="muted">Anyone</span>;
+  return email ? <Party email={email} /> : <span className="muted">Anyone</span>;
 }

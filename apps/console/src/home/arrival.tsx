@@ -6,9 +6,9 @@ import { Badge, harnessName, LinkButton, Loaded, Notice, Time } from '../ui/inde
 
 const LOOK_MS = 2000;
 
-/** The member's latest session, as soon as there is one. */
+/** The member's latest recorded session, as soon as there is one. */
 export function Arrival(): ReactNode {
-  const query = { scope: 'owned', include_archived: true, limit: 1 };
+  const query = { scope: 'owned', kind: 'attached', include_archived: true, limit: 1 };
   const latest = useGet<Page<Session>>('/v1/sessions', query, { every: LOOK_MS });
   return (
     <div aria-live="polite">
@@ -41,7 +41,7 @@ function Arrived({ id, title, harness, created_at: at }: Session): ReactNode {
   );
   return (
     <Notice tone="success" action={open}>
-      <strong>You are connected.</strong> A {harnessName(harness)} session arrived <Time at={at} />
+      <strong>You are connected.</strong> A session arrived from {harnessName(harness)} <Time at={at} />
       {title ? `: ${title}` : '.'}
     </Notice>
   );
