@@ -45,6 +45,7 @@ describeConsole(world, 'a hosted session in the console', (browsers) => {
     await page.getByLabel('Approval').selectOption('always-ask');
     await page.getByLabel('Project', { exact: true }).selectOption(project.id);
     await tab.fill('Folder', '/home/dev/shop');
+    await tab.sees('carryover runner --allow /home/dev/shop');
     await tab.inspect('sessions-new');
     await page.getByLabel('First message').press('Enter');
 
@@ -110,8 +111,33 @@ describeConsole(world, 'a hosted session in the console', (browsers) => {
     await tab.sees('The server cannot be reached');
     await tab.page.getByRole('region', { name: 'Approval' }).getByText('echo \\u{202e}end').waitFor();
 
+    await tab.sees('Scroll to read all of it');
+
     await Promise.all([tab.page.waitForResponse(/\/events$/), tab.press('Send')]);
     expect(await session.events('types[]=user.message')).toHaveLength(1);
+  });
+
+  it('is forked from a harness’s session, and keeps the end of a growing reply in view', async () => {
+    let goOn!: () => void;
+    const rest = new Promise<void>((resolve) => (goOn = resolve));
+    const steps = (from: number) => Array.from({ length: 25 }, (_, n) => `Step ${from + n} is done.\n\n`).join('');
+    const { backend } = await teamWith([{ say: [steps(1), rest, steps(26), new Promise(() => {})] }]);
+    const agent = await Agent.finished(backend, 'Plan the migration');
+    const tab = await browsers.as(backend, 'sessions');
+    await tab.choose('Plan the migration', 'Fork as a hosted session');
+    await tab.press('Fork');
+    await tab.fill('Message', 'Carry it out');
+    await tab.press('Send');
+    await tab.sees('Step 25 is done.');
+    goOn();
+
+    const last = tab.page.getByText('Step 50 is done.');
+    const bottomOf = async (part: typeof last) => part.boundingBox().then((box) => box!.y + box!.height);
+    const transcript = tab.page.getByRole('region', { name: 'Transcript' });
+    await until('the end is in view', async () => (await bottomOf(last)) <= (await bottomOf(transcript)));
+    const fork = new Hosted(backend, tab.page.url().split('/').at(-1)!);
+    expect((await fork.get()).forked_from.session_id).toBe(agent.id);
+    await fork.post('close');
   });
 
   it('says so if the workspace has no model', async () => {

@@ -1,11 +1,12 @@
 import { X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Session, SessionShares } from '#libs/contract';
 import { useAction, useApi, useGet } from '../../api/hooks.js';
 import { useColleagues } from '../../api/lookups.js';
 import { usePaths, useWorkspace } from '../../shell/viewer.js';
 import { Button, Command, Dialog, Form, IconButton, Loaded, Select, Who } from '../../ui/index.js';
 import { apiPathOf } from '../session.js';
+import styles from './share-dialog.module.css';
 
 const WORKSPACE = 'workspace';
 
@@ -42,20 +43,25 @@ function AddReader({ session, shares }: Props): ReactNode {
     ...(shares.workspace ? [] : [{ value: WORKSPACE, name: `Everyone in ${workspace.name}` }]),
     ...colleagues.filter(({ id }) => !readers.has(id)).map(({ id, email }) => ({ value: id, name: email })),
   ];
-  const share = (reader: string): Promise<unknown> =>
-    api.post(`${apiPathOf(session)}/share`, { with_user: reader === WORKSPACE ? null : reader });
+  const [reader, setReader] = useState('');
+  async function share(): Promise<void> {
+    if (!reader) throw new Error('Choose whom to share it with.');
+    await api.post(`${apiPathOf(session)}/share`, { with_user: reader === WORKSPACE ? null : reader });
+    setReader('');
+  }
   return (
-    <Form
-      onSubmit={(values) => share(values.text('reader'))}
-      buttons={(busy) => (
-        <div className="at-end">
-          <Button type="submit" variant="primary" busy={busy}>
-            Share
-          </Button>
-        </div>
-      )}
-    >
-      <Select label="Share with" name="reader" required options={options} />
+    <Form onSubmit={share} buttons={() => null}>
+      <div className={styles.adding}>
+        <Select
+          label="Share with"
+          options={options}
+          value={reader}
+          onChange={({ target }) => setReader(target.value)}
+        />
+        <Button type="submit" variant="primary">
+          Share
+        </Button>
+      </div>
     </Form>
   );
 }

@@ -1,6 +1,6 @@
 // What a turn waits for from the person.
 import { MessageCircleQuestion, ShieldQuestion } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
 import type { Call, Session } from '#libs/contract';
 import { Markdown } from '../../content/markdown.js';
 import { Button, TextField } from '../../ui/index.js';
@@ -25,7 +25,9 @@ const focusComposer = (): void => {
 export function Approval({ session, call, more }: AskProps & { more: number }): ReactNode {
   const send = useSend(session);
   const [reason, setReason] = useState('');
-  function decide(result: 'allow' | 'deny'): void {
+  function decide(result: 'allow' | 'deny', { detail: clicks }: MouseEvent): void {
+    // The second half of a double click would land on the next call.
+    if (clicks > 1) return;
     const message = (result === 'deny' && reason.trim()) || undefined;
     send.mutate({ type: 'user.tool_confirmation', tool_use_id: call.id, result, deny_message: message });
     focusComposer();
@@ -36,26 +38,41 @@ export function Approval({ session, call, more }: AskProps & { more: number }): 
         <ShieldQuestion /> Allow this {call.name} call?
         {more > 0 && <small className="muted at-end">{more} more after this</small>}
       </h2>
-      <div className={styles.subject} tabIndex={0}>
-        <CallInput call={call} whole />
-      </div>
+      <Subject call={call} />
       <div className={styles.decision}>
         <TextField
           bare
           label="Why not"
-          placeholder="If not, say why (optional)"
+          placeholder="If not, say why"
           maxLength={LONGEST_REASON}
           value={reason}
           onChange={({ target }) => setReason(target.value)}
         />
-        <Button disabled={send.isPending} onClick={() => decide('deny')}>
+        <Button disabled={send.isPending} onClick={(event) => decide('deny', event)}>
           Deny
         </Button>
-        <Button variant="primary" disabled={send.isPending} onClick={() => decide('allow')}>
+        <Button variant="primary" disabled={send.isPending} onClick={(event) => decide('allow', event)}>
           Allow
         </Button>
       </div>
     </section>
+  );
+}
+
+/** Blank lines could push the part that matters out of view, and a scroll bar is easily missed. */
+function Subject({ call }: { call: Call }): ReactNode {
+  const box = useRef<HTMLDivElement>(null);
+  const [goesOn, setGoesOn] = useState(false);
+  useLayoutEffect(() => {
+    if (box.current) setGoesOn(box.current.scrollHeight > box.current.clientHeight);
+  }, []);
+  return (
+    <>
+      <div ref={box} className={styles.subject} tabIndex={0}>
+        <CallInput call={call} whole />
+      </div>
+      {goesOn && <small className={styles.goesOn}>It is longer than this box. Scroll to read all of it.</small>}
+    </>
   );
 }
 

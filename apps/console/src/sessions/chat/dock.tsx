@@ -84,6 +84,10 @@ function AwaitedRunner({ session }: { session: Session }): ReactNode {
     );
   }
   return (
-    stats.workers_polling === 0 && <NoRunner environment={environment}>The call waits until you start one:</NoRunner>
+    stats.workers_polling === 0 && (
+      <NoRunner environment={environment} folder={session.workdir}>
+        The call waits until you start one:
+      </NoRunner>
+    )
   );
 }

@@ -23,6 +23,8 @@ export function PlacementFields(): ReactNode {
   const { me } = useViewer();
   const [environment, setEnvironment] = useState('default');
   const [project, setProject] = useState('');
+  const [folder, setFolder] = useState('');
+  const [runnerId, setRunnerId] = useState('');
   const stats = useWorkStats(environment);
   const environments = (useAll<Environment>('/v1/environments').data ?? [])
     .filter(({ owner, scope, is_default: isPersonal }) =>
@@ -46,6 +48,8 @@ export function PlacementFields(): ReactNode {
         <TextField
           label="Folder"
           name="cwd"
+          value={folder}
+          onChange={({ target }) => setFolder(target.value)}
           required={project !== ''}
           placeholder={project ? 'The path of its checkout' : 'A fresh one'}
           hint="On the runner’s machine, under a folder that it allows."
@@ -57,11 +61,19 @@ export function PlacementFields(): ReactNode {
           value={environment}
           onChange={({ target }) => setEnvironment(target.value)}
         />
-        <TextField label="Runner" name="runner" placeholder="Any that has no id" />
+        <TextField
+          label="Runner id"
+          name="runner"
+          placeholder="Optional"
+          value={runnerId}
+          onChange={({ target }) => setRunnerId(target.value)}
+        />
       </div>
       <Stores />
       {stats?.workers_polling === 0 && (
-        <NoRunner environment={environment}>You can chat, but shell and file tools wait until you start one:</NoRunner>
+        <NoRunner environment={environment} folder={folder.trim()} runnerId={runnerId.trim()}>
+          You can chat, but shell and file tools wait until you start one:
+        </NoRunner>
       )}
     </>
   );

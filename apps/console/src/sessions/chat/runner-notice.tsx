@@ -11,11 +11,21 @@ export function useWorkStats(environment: string): WorkStats | undefined {
   return useGet<WorkStats>(route`/v1/environments/${environment}/work/stats`, {}, { every: REFRESH_MS }).data;
 }
 
-export function NoRunner({ environment, children }: { environment: string; children: string }): ReactNode {
+interface NoRunnerProps {
+  environment: string;
+  folder?: string | null;
+  runnerId?: string;
+  children: string;
+}
+
+/** With the command for a runner that would take this session. */
+export function NoRunner({ environment, folder, runnerId, children }: NoRunnerProps): ReactNode {
   const { name } = useWorkspace();
   const flags = [
     ...(environment === 'default' ? [] : ['--environment', environment]),
     ...(name === 'default' ? [] : ['--workspace', name]),
+    ...(runnerId ? ['--runner-id', runnerId] : []),
+    ...(folder ? ['--allow', folder] : []),
   ];
   return (
     <Notice tone="warning">

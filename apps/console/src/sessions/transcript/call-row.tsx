@@ -26,7 +26,7 @@ export function CallRow({ row, beginsOpen }: { row: Called; beginsOpen: boolean 
       <Fold
         id={call.id}
         icon={ICONS[kind]}
-        title={name}
+        title={kind === 'ask' ? 'Question' : name}
         gist={kind === 'ask' ? gist : <code>{gist}</code>}
         {...{ marks, beginsOpen }}
       >
@@ -58,5 +58,5 @@ function Verdict({ call, outcome, decision }: Called): ReactNode {
   if (outcome?.instead === 'unknown') return <Badge tone="warning">Outcome unknown</Badge>;
   if (outcome?.failed) return <Badge tone="danger">Failed</Badge>;
   if (!outcome && call.evaluated_permission === 'ask' && !decision) return <Badge tone="warning">Needs approval</Badge>;
-  return outcome ? null : <Badge>No result yet</Badge>;
+  return outcome ? null : <Badge>{viewOf(call).kind === 'ask' ? 'No answer yet' : 'No result yet'}</Badge>;
 }

@@ -1,7 +1,9 @@
 import { actionOf, gistOf, type Call, type Todo } from '#libs/contract';
 import { changeOf, type Change } from './changes.js';
 
-/** A call as it is shown. Between them, the parts hold all of its input. */
+export type Field = [name: string, value: string];
+
+/** A call as it is shown. */
 export interface CallView {
   kind: 'run' | 'edit' | 'plan' | 'ask' | 'other';
   name: string;
@@ -9,7 +11,8 @@ export interface CallView {
   command?: string;
   change?: Change;
   todos?: Todo[];
-  fields: [name: string, value: string][];
+  /** The rest of its input. */
+  fields: Field[];
 }
 
 const LONGEST_GIST = 300;
@@ -43,15 +46,17 @@ function partsOf(name: string, input: Call['input']): Omit<CallView, 'name' | 'f
   return { kind: 'edit', gist: path ?? (files.join(', ') || gist), change, from: change.from };
 }
 
+export function fieldsOf(input: Call['input']): Field[] {
+  return Object.entries(input).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? value : JSON.stringify(value, null, 2),
+  ]);
+}
+
 function build(call: Call): CallView {
   const input = Object(call.input) as Call['input'];
   const { from, gist, ...parts } = partsOf(call.name, input);
-  const fields = Object.entries(input)
-    .filter(([name, value]) => !from.includes(name) && value !== null)
-    .map(([name, value]): [string, string] => [
-      name,
-      typeof value === 'string' ? value : JSON.stringify(value, null, 2),
-    ]);
+  const fields = fieldsOf(input).filter(([name]) => !from.includes(name) && input[name] !== null);
   return { ...parts, fields, name: call.name.replace(/^mcp__.+?__/, ''), gist: reveal(gist.slice(0, LONGEST_GIST)) };
 }
 

@@ -17,6 +17,7 @@ interface Scrolling {
 
 /** Draws only the rows near the view, and follows new ones for a reader who is at the end. */
 export function useScroller({ element, rows, marked, holdsTop }: Scrolling): Virtualizer<HTMLDivElement, Element> {
+  // oxlint-disable-next-line react/incompatible-library -- the build does not use React's compiler
   const scroller = useVirtualizer({
     count: rows.length,
     getScrollElement: () => element.current,
