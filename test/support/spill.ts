@@ -63,6 +63,8 @@ export async function spill(world: World, admin: Member, leak: string) {
     UPDATE sessions SET forked_from = '{"session_id": "${leak}"}', run = ${json} WHERE id = '${agent.id}';
     UPDATE session_events SET type = 'agent.${leak}' WHERE session_id = '${agent.id}' AND type = 'agent.message';
     UPDATE work_items SET runner_id = '${leak}', stores = '[{"mount_path": "/${leak}"}]' WHERE ${tenant};
+    INSERT INTO pollers (tenant_id, environment_id, worker_sha256, name, runner_id, seen_at)
+    VALUES ('${admin.about.tenantId}', '${environment.id}', 'a', '${leak}', '${leak}', now());
     UPDATE credentials SET name = '${leak}' WHERE id = '${colleague.about.keyId}';
     INSERT INTO probe_results SELECT tenant_id, workspace_id, id, '["${leak}"]', now() FROM workspace_revisions
      WHERE ${tenant} ON CONFLICT DO NOTHING;

@@ -150,7 +150,7 @@ describeConsole(world, 'sessions in the console', (browsers) => {
     await tab.press('Save');
     await tab.choose('Logger', 'Close');
     await tab.press('Close the session');
-    await tab.missing('Live');
+    await tab.missing(/^Active$/);
     await tab.choose('Logger', 'Archive');
     await tab.sees('No session matches');
     expect(await agent.read()).toMatchObject({

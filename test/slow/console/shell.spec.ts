@@ -53,7 +53,7 @@ describeConsole(world, 'the console', (browsers) => {
       const tab = await browsers.as((await newTeam(world))[who]);
       const links = tab.page.getByRole('navigation', { name: 'Main' }).getByRole('link');
       const names = await links.allInnerTexts();
-      expect(names).toHaveLength({ lead: 15, backend: 9, support: 6 }[who]);
+      expect(names).toHaveLength({ lead: 15, backend: 9, support: 7 }[who]);
 
       for (const name of names) {
         await links.filter({ hasText: name }).click();

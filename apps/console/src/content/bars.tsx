@@ -1,7 +1,15 @@
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { formatCompact, formatCount } from '../ui/index.js';
-import type { BarChartProps } from './bar-chart.js';
 import styles from './bars.module.css';
+
+export interface BarChartProps {
+  label: string;
+  /** As in 2026-03-31, oldest first. */
+  days: string[];
+  /** Stacked from the bottom, each with a value for every day. Colours repeat after the sixth. */
+  series: { name: string; values: number[] }[];
+  format?: (value: number) => string;
+}
 
 type Chart = Required<BarChartProps>;
 

@@ -2,13 +2,23 @@ import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { markdownLanguage } from '@codemirror/lang-markdown';
 import { yaml, yamlFrontmatter } from '@codemirror/lang-yaml';
 import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
-import { setDiagnostics } from '@codemirror/lint';
+import { setDiagnostics, type Diagnostic } from '@codemirror/lint';
 import { Annotation, EditorState } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import { STYLE_NONCE } from '../ui/nonce.js';
-import type { EditorProps } from './editor.js';
+
+export interface EditorProps {
+  label: string;
+  language: 'markdown' | 'yaml';
+  value: string;
+  onChange?: (value: string) => void;
+  /** Called for Ctrl+S. */
+  onSave?: () => void;
+  problems?: Diagnostic[];
+}
 
 const FromOutside = Annotation.define<true>();
 
@@ -45,7 +55,8 @@ export function CodeMirror({ label, language, value, onChange, onSave, problems 
   const view = useRef<EditorView>(undefined);
   const isReadOnly = !onChange;
   const initial = useEffectEvent(() => value);
-  const change = useEffectEvent((text: string) => onChange?.(text));
+  // At once, or Ctrl+S straight after a key would save the text without it.
+  const change = useEffectEvent((text: string) => flushSync(() => onChange?.(text)));
   const save = useEffectEvent(() => onSave?.());
 
   useEffect(() => {

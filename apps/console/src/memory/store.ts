@@ -1,6 +1,6 @@
 // What the views of one store read about it.
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import { useParams } from 'react-router';
 import {
   LinkTargets,
@@ -13,6 +13,7 @@ import {
 } from '#libs/contract';
 import { ApiError, route } from '../api/client.js';
 import { useAll, useGet } from '../api/hooks.js';
+import { useLastError } from '../api/last-error.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
 
 export const storeUrl = (store: string): string => route`/v1/memory_stores/${store}`;
@@ -21,13 +22,7 @@ export const conflictUrl = (store: string, id: string): string => storeUrl(store
 
 export const isGone = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
-/** A query with no data drops its error whenever it is read again, and a view must not come and go with that. */
-export function useIsGone({ isSuccess, error }: UseQueryResult): boolean {
-  const [wasGone, setGone] = useState(false);
-  const gone = !isSuccess && (wasGone || isGone(error));
-  if (gone !== wasGone) setGone(gone);
-  return gone;
-}
+export const useIsGone = (query: UseQueryResult): boolean => isGone(useLastError(query));
 
 export const nameOf = ({ title, path }: Pick<Memory, 'title' | 'path'>): string =>
   title ?? path.slice(path.lastIndexOf('/') + 1);

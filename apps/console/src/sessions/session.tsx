@@ -17,7 +17,7 @@ export function useMayChange({ owner }: Session): boolean {
 }
 
 const STANDINGS: Record<Standing, { name: string; tone?: Tone; live?: true }> = {
-  active: { name: 'Live', tone: 'success', live: true },
+  active: { name: 'Active', tone: 'success', live: true },
   running: { name: 'Running', tone: 'success', live: true },
   waiting: { name: 'Needs a reply', tone: 'warning', live: true },
   idle: { name: 'Idle', tone: 'accent' },

@@ -21,6 +21,7 @@ export function InWorkspace(): ReactNode {
   if (workspace && (workspace.id !== last?.id || workspace.name !== last.name)) setLast(workspace);
   const renamed = !workspace && last?.name === named && findWorkspace(me, last?.id);
   if (renamed) return <Navigate to={pathname.replace(/^\/w\/[^/]+/, pathsIn(renamed.name).home) + search} replace />;
+  if (pathname.endsWith('/')) return <Navigate to={pathname.slice(0, -1) + search} replace />;
   return workspace ? <Outlet key={workspace.id} /> : <Outside title={`You are in no workspace named ${named}`} />;
 }
 

@@ -49,7 +49,7 @@ export const TENANT_SECTION: Section = {
   places: [
     { name: 'Members', to: '/tenant/members', icon: Users },
     { name: 'Workspaces', to: '/tenant/workspaces', icon: Boxes, needs: 'tenant.administer' },
-    { name: 'Keys', to: '/tenant/keys', icon: KeyRound, needs: 'key.manage' },
+    { name: 'Keys', to: '/tenant/keys', icon: KeyRound },
     { name: 'Identity provider', to: '/tenant/sign-in', icon: ShieldCheck, needs: 'tenant.administer' },
     { name: 'Capture health', to: '/tenant/capture', icon: Activity, needs: 'session.use' },
     { name: 'Audit log', to: '/tenant/audit', icon: ScrollText, needs: 'audit.read' },

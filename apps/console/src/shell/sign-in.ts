@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import type { Me } from '#libs/contract';
 import { Api, isCode, withQuery } from '../api/client.js';
+import { useLastError } from '../api/last-error.js';
 import { queryClient, refresh } from '../api/query-client.js';
 import { forgetDrafts } from '../ui/storage.js';
 
@@ -18,16 +19,13 @@ interface SignIn {
 
 /** Asks the server who is there: now and then, and often while it will not say. */
 export function useSignIn(): SignIn {
-  const { data, error, errorUpdatedAt, dataUpdatedAt } = useQuery({
+  const query = useQuery({
     queryKey: ME,
     queryFn: () => new Api().get<Me>('/v1/me'),
     retry: false,
     refetchInterval: ({ state }) => (state.error ? IN_TROUBLE_MS : USUAL_MS),
   });
-  // With no data, a query forgets its error while it tries again.
-  const lastError = useRef(error);
-  if (error || dataUpdatedAt >= errorUpdatedAt) lastError.current = error;
-  const failure = lastError.current;
+  const [{ data }, failure] = [query, useLastError(query)];
   const trouble = failure ? (isCode(failure, 'auth_required') ? 'signed out' : 'unreachable') : undefined;
 
   useEffect(() => (trouble ? () => void refresh() : undefined), [trouble]);

@@ -20,7 +20,7 @@ export function Badge({ tone = 'neutral', live, title, children }: BadgeProps): 
 }
 
 export function Avatar({ email, size = 18 }: { email: string; size?: number }): ReactNode {
-  const hue = new TextEncoder().encode(email).reduce((sum, byte) => (sum * 31 + byte) % 360, 0);
+  const hue = new TextEncoder().encode(email).reduce((sum, byte) => (sum * 37 + byte) % 359, 0);
   const style = { width: size, height: size, fontSize: size * 0.52, background: `oklch(0.5 0.11 ${hue})` };
   return <span aria-hidden className={styles.avatar} style={style} data-initial={Array.from(email)[0]} />;
 }

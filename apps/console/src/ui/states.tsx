@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Info, Lock, SearchX, TriangleAlert, type Luci
 import type { ReactNode } from 'react';
 import { ApiError, isPassing } from '../api/client.js';
 import type { List } from '../api/hooks.js';
+import { useLastError } from '../api/last-error.js';
 import type { Tone } from './badge.js';
 import { Button } from './button.js';
 import styles from './states.module.css';
@@ -9,6 +10,7 @@ import styles from './states.module.css';
 interface Reading<Data> {
   data: Data | undefined;
   error: Error | null;
+  isFetching?: boolean;
   refetch: () => unknown;
 }
 
@@ -20,7 +22,8 @@ interface LoadedProps<Data> {
 }
 
 /** A query's loading, failed and empty states. What was read stays in view while the server or the sign-in is away. */
-export function Loaded<Data>({ query: { data, error, refetch }, empty, children }: LoadedProps<Data>): ReactNode {
+export function Loaded<Data>({ query, empty, children }: LoadedProps<Data>): ReactNode {
+  const [{ data, refetch }, error] = [query, useLastError(query)];
   const isAway = isPassing(error) || (error instanceof ApiError && error.status === 401);
   if (error && (data === undefined || !isAway)) return <Failed error={error} retry={refetch} />;
   if (data === undefined) return <Loading />;

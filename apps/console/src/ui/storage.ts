@@ -1,9 +1,9 @@
 export const DRAFT_PREFIX = 'draft:';
 
 /** A browser may refuse storage, or be out of it. The console then only forgets. */
-function attempt<Result>(use: () => Result): Result | undefined {
+function attempt<Result>(access: () => Result): Result | undefined {
   try {
-    return use();
+    return access();
   } catch {
     return undefined;
   }

@@ -1,6 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { flushSync } from 'react-dom';
 import { plural, type ConflictComparison, type Memory, type ResolveConflict } from '#libs/contract';
 import { refresh } from '../../api/query-client.js';
 import { Diff } from '../../content/diff.js';
@@ -84,7 +83,7 @@ export function MergeEditor(props: MergeProps): ReactNode {
           label="Merged text"
           language="markdown"
           value={draft.text}
-          onChange={(text) => flushSync(() => setDraft({ ...draft, text }))}
+          onChange={(text) => setDraft({ ...draft, text })}
           onSave={save}
         />
       </Card>

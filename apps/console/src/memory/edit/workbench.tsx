@@ -1,5 +1,4 @@
 import { useDeferredValue, useEffect, useEffectEvent, useState, type ReactNode } from 'react';
-import { flushSync } from 'react-dom';
 import { useNavigate } from 'react-router';
 import { LIMITS } from '#libs/contract';
 import { Editor } from '../../content/editor.js';
@@ -59,8 +58,7 @@ export function Workbench(props: WorkbenchProps): ReactNode {
   useSaveKey(saveAndStay);
   function type(text: string): void {
     const isUndone = memory && shown.base && !isSaving && text === asEdited(shown.base.content);
-    // Or Ctrl+S straight after a key would save the text without it.
-    flushSync(() => setDraft(isUndone ? undefined : { ...shown, text }));
+    setDraft(isUndone ? undefined : { ...shown, text });
   }
   return (
     <Page
