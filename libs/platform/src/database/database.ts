@@ -1,12 +1,13 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import pg from 'pg';
+import type pg from 'pg';
 import { Config } from '../config.js';
 import { ErasedStrings } from '../erased/erased-strings.js';
 import { AppError } from '../errors.js';
 import { Log } from '../log.js';
 import { SecretBox } from '../secret-box.js';
-import { connectionOptions, withConnection } from './connection.js';
+import { withConnection } from './connection.js';
 import { inspectInstallation, type Installation } from './installation.js';
+import { Pool, type PoolUse } from './pool.js';
 import { sqlStateOf } from './sql-state.js';
 import { Transaction, type Tx } from './transaction.js';
 
@@ -28,7 +29,7 @@ const UNAVAILABLE = /^(08|40|53|57)/;
 /** The one door to the database. */
 @Injectable()
 export class Database implements OnModuleInit, OnApplicationShutdown {
-  private readonly pool: pg.Pool;
+  private readonly pool: Pool;
   private readonly erased: ErasedStrings;
   private inspected?: Installation;
 
@@ -37,15 +38,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     log: Log,
   ) {
     this.erased = new ErasedStrings(new SecretBox(config), log);
-    this.pool = new pg.Pool({
-      ...connectionOptions(config.databaseUrl),
-      max: config.databasePoolSize,
-      idleTimeoutMillis: 300_000,
-      pipeline: true,
-    });
-    this.pool.on('error', (error) => log.warn('lost an idle database connection', { error }));
-    // A connection that breaks while in use fails its query. With no listener it would end the process as well.
-    this.pool.on('connect', (connection) => connection.on('error', () => undefined));
+    this.pool = new Pool(config, log);
   }
 
   async onModuleInit(): Promise<void> {
@@ -56,6 +49,10 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     await this.pool.end();
   }
 
+  get poolUse(): PoolUse {
+    return this.pool.use;
+  }
+
   get installation(): Installation {
     if (!this.inspected) throw new Error('The database is not open yet.');
     return this.inspected;
@@ -63,9 +60,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
 
   /** Runs `work` in one transaction that sees this tenant's rows and no others. It makes no network call. */
   async inTenant<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
-    const connection = await this.pool.connect().catch((cause: unknown) => {
-      throw new AppError('dependency_unavailable', { cause });
-    });
+    const connection = await this.pool.connect(tenantId);
     const tx = new Transaction(connection, tenantId, this.erased);
     let result: Result;
     try {
