@@ -18,6 +18,7 @@ const SET_SCOPE = {
   name: 'set_scope',
   text: `SELECT set_config('role', $1, true), set_config('app.tenant', $2, true),
                 set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true),
+                set_config('idle_in_transaction_session_timeout', '20s', true),
                 set_config('jit', 'off', true), pg_advisory_xact_lock_shared($3, pg_backend_pid())`,
 };
 
