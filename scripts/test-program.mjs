@@ -17,17 +17,19 @@ function fromApt(...names) {
   return attempt(...apt, 'update') && attempt(...apt, 'install', '--no-install-recommends', ...names);
 }
 
+function fromCondaForge(prefix, ...names) {
+  const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
+  if (!conda) return false;
+  rmSync(prefix, { recursive: true, force: true });
+  return attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...names);
+}
+
 function redisServer() {
   const prefix = join(INSTALLED, 'redis');
   const find = () => [onPath('redis-server'), join(prefix, 'bin/redis-server')].find(runs);
-  const fromCondaForge = () => {
-    const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
-    if (!conda) return;
-    rmSync(prefix, { recursive: true, force: true });
-    attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'redis-server');
-  };
+  const fromConda = () => fromCondaForge(prefix, 'redis-server');
   const fromHomebrew = () => attempt('brew', 'install', 'redis');
-  for (const install of [fromCondaForge, fromHomebrew, () => fromApt('redis-server')]) if (!find()) install();
+  for (const install of [fromConda, fromHomebrew, () => fromApt('redis-server')]) if (!find()) install();
   return find();
 }
 
@@ -49,6 +51,25 @@ function sshd() {
   // As root, it does not start without the account that installing it would have made.
   if (process.getuid() === 0 && spawnSync('id', ['sshd']).status !== 0)
     attempt('/usr/sbin/useradd', '--system', '--home-dir=/run/sshd', '--shell=/usr/sbin/nologin', 'sshd');
+  return find();
+}
+
+/** Debian's, unpacked for the same reason. `libraries` are those that it needs and a small system lacks. */
+function unpackedServer(name, ...libraries) {
+  const unpacked = join(INSTALLED, name);
+  const starts = (path) => spawnSync(path, ['-V']).status === 0;
+  const find = () => [`/usr/sbin/${name}`, join(unpacked, 'usr/sbin', name)].find(starts);
+  if (!find() && fromApt(...libraries)) {
+    mkdirSync(unpacked, { recursive: true });
+    attempt('sh', '-c', 'cd "$0" && rm -f ./*.deb && apt-get -q download "$1" && dpkg -x ./*.deb .', unpacked, name);
+  }
+  return find();
+}
+
+function dockerCompose() {
+  const prefix = join(INSTALLED, 'docker-compose');
+  const find = () => [join(prefix, 'bin/docker-compose'), '/usr/libexec/docker/cli-plugins/docker-compose'].find(runs);
+  if (!find()) fromCondaForge(prefix, 'docker-compose');
   return find();
 }
 
@@ -93,13 +114,7 @@ async function postgres(major) {
 function pgvector() {
   const prefix = join(process.getuid() === 0 ? SHARED_PROGRAMS : INSTALLED, 'pgvector');
   const receipt = join(prefix, 'installed');
-  const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
-  if (!existsSync(receipt) && conda) {
-    rmSync(prefix, { recursive: true, force: true });
-    const packages = ['postgresql=18', 'pgvector>=0.8'];
-    if (attempt(conda, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages))
-      writeFileSync(receipt, '');
-  }
+  if (!existsSync(receipt) && fromCondaForge(prefix, 'postgresql=18', 'pgvector>=0.8')) writeFileSync(receipt, '');
   return existsSync(receipt) ? join(prefix, 'bin') : undefined;
 }
 
@@ -107,6 +122,9 @@ const FINDERS = {
   chromium,
   claude: () => agent('claude', '@anthropic-ai/claude-code'),
   codex: () => agent('codex', '@openai/codex'),
+  'docker-compose': dockerCompose,
+  nginx: () => unpackedServer('nginx', 'libpcre2-8-0'),
+  pgbouncer: () => unpackedServer('pgbouncer', 'libc-ares2', 'libevent-2.1-7'),
   pgvector,
   'redis-server': redisServer,
   sshd,

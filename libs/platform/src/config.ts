@@ -24,11 +24,14 @@ export interface OidcSettings {
 /** The server's settings, read once at boot. `docs/configuration.md` describes them. */
 export abstract class Config {
   abstract readonly databaseUrl: string;
+  /** Past the pooler, if `databaseUrl` leads to one. */
+  abstract readonly directDatabaseUrl: string | undefined;
   abstract readonly databasePoolSize: number;
   abstract readonly redisUrl: string | undefined;
   abstract readonly publicUrl: string | undefined;
   abstract readonly host: string;
   abstract readonly port: number;
+  abstract readonly drainDelayMs: number;
   abstract readonly logLevel: string;
   abstract readonly quietPeriodMs: number;
   abstract readonly closeQuietAfterMs: number;
@@ -67,9 +70,12 @@ function commaList(isItem: (item: string) => boolean, error: string) {
 
 const SecretKey = z.string().trim().min(16, 'is too short. Make one with `openssl rand -hex 32`');
 
+// Not `z.url`: a URL for a Unix socket has no host, which that refuses.
+const DatabaseUrl = z.string('is not set').regex(/^postgres(ql)?:\/\//, 'must start with postgres://');
+
 const Variables = z.object({
-  // Not `z.url`: a URL for a Unix socket has no host, which that refuses.
-  DATABASE_URL: z.string('is not set').regex(/^postgres(ql)?:\/\//, 'must start with postgres://'),
+  DATABASE_URL: DatabaseUrl,
+  CARRYOVER_DIRECT_DATABASE_URL: DatabaseUrl.optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
   CARRYOVER_PUBLIC_URL: z
     .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL', abort: true })
@@ -77,6 +83,7 @@ const Variables = z.object({
     .optional(),
   CARRYOVER_HOST: z.string().optional(),
   CARRYOVER_PORT: wholeNumber(0, 65_535).default(7420),
+  CARRYOVER_DRAIN_DELAY: Duration.refine((ms) => ms <= 15_000, 'must be at most 15s').default(0),
   CARRYOVER_DATABASE_POOL: wholeNumber(1, 500).default(10),
   CARRYOVER_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   CARRYOVER_QUIET_PERIOD: Duration.prefault('10m'),
@@ -140,11 +147,13 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
   if (!env || faults.length > 0) throw new Error(faults.join('\n'));
   return {
     databaseUrl: env.DATABASE_URL,
+    directDatabaseUrl: env.CARRYOVER_DIRECT_DATABASE_URL,
     databasePoolSize: env.CARRYOVER_DATABASE_POOL,
     redisUrl: env.REDIS_URL,
     publicUrl: env.CARRYOVER_PUBLIC_URL && new URL(env.CARRYOVER_PUBLIC_URL).origin,
     host: env.CARRYOVER_HOST ?? (env.CARRYOVER_PUBLIC_URL ? '0.0.0.0' : '127.0.0.1'),
     port: env.CARRYOVER_PORT,
+    drainDelayMs: env.CARRYOVER_DRAIN_DELAY,
     logLevel: env.CARRYOVER_LOG_LEVEL,
     quietPeriodMs: env.CARRYOVER_QUIET_PERIOD,
     closeQuietAfterMs: env.CARRYOVER_CLOSE_QUIET_AFTER,

@@ -1,23 +1,28 @@
 import type pg from 'pg';
+import type { Connection } from './connection.js';
 import { pendingMigrations } from './migration-files.js';
 
 export interface Installation {
   id: string;
   appRole: string;
+  /** Whether DATABASE_URL leads to a pooler. */
+  isPooled: boolean;
 }
 
 /** Reads the installation's row, and refuses a database in which one tenant could see another. */
-export async function inspectInstallation(connection: pg.Client): Promise<Installation> {
+export async function inspectInstallation(connection: Connection): Promise<Installation> {
   if ((await pendingMigrations(connection)).length > 0) {
     throw new Error('The database needs migrating. Run `carryover admin migrate` as its owner.');
   }
-  const { rows } = await connection.query<Installation>('SELECT id, app_role AS "appRole" FROM installation');
+  const { rows } = await connection.query<Omit<Installation, 'isPooled'>>(
+    'SELECT id, app_role AS "appRole" FROM installation',
+  );
   const [installation] = rows;
   if (!installation) throw new Error('The table `installation` is empty.');
 
   const holes = await isolationHoles(connection);
   if (holes.length > 0) throw new Error(`Refusing to serve, since tenants would not be isolated: ${holes.join('; ')}.`);
-  return installation;
+  return { ...installation, isPooled: connection.isPooled };
 }
 
 async function isolationHoles(connection: pg.Client): Promise<string[]> {

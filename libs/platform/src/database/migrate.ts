@@ -27,7 +27,7 @@ export function migrate(databaseUrl: string): Promise<string[]> {
     try {
       for (let name; (name = await applyNext(connection));) applied.push(name);
       await migrateQueue(connection);
-      await indexVectors(connection);
+      await indexVectors(connection, databaseUrl);
     } catch (cause) {
       if (!(cause instanceof pg.DatabaseError) || cause.code !== INSUFFICIENT_PRIVILEGE) throw cause;
       const advice = 'Migrating needs a login that owns the database and has CREATEROLE.';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type pg from 'pg';
 import { sha256 } from '../hash.js';
-import { PACKAGE_ROOT } from '../package-root.js';
+import { PACKAGE_ROOT, VERSION } from '../package-root.js';
 
 export interface Migration {
   name: string;
@@ -39,7 +39,10 @@ export async function pendingMigrations(connection: pg.Client): Promise<Migratio
   const applied = await appliedChecksums(connection);
   for (const [name, checksum] of applied) {
     const known = migrations.find((migration) => migration.name === name);
-    if (!known) throw new Error(`The database has the migration ${name}, of a newer Carryover or another program.`);
+    if (!known) {
+      const advice = `Upgrade this one, which is ${VERSION}, or restore a backup from before that migration.`;
+      throw new Error(`The database has the migration ${name}, of a newer Carryover or another program. ${advice}`);
+    }
     if (known.checksum !== checksum) throw new Error(`The migration ${name} differs from the one that was applied.`);
   }
   return migrations.filter(({ name }) => !applied.has(name));

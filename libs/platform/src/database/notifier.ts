@@ -1,12 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import pg from 'pg';
 import { Config } from '../config.js';
 import { Log } from '../log.js';
-import { connectionOptions } from './connection.js';
+import { Connection, connectionOptions } from './connection.js';
+import { checkDirectUrl, listenForHints, pollForHints, type SendHints } from './hints.js';
 import type { Tx } from './transaction.js';
 
-const CHANNEL = 'carryover';
 const COALESCE_MS = 5;
 const RECONNECT_MS = 1000;
 
@@ -25,7 +24,7 @@ export interface Watch {
 export class Notifier implements OnModuleInit, OnApplicationShutdown {
   private readonly subscribers = new EventEmitter().setMaxListeners(0);
   private readonly unsent = new Set<string>();
-  private connection?: pg.Client;
+  private line?: { connection: Connection; send: SendHints };
   private sending?: Promise<void>;
   private reconnect?: NodeJS.Timeout;
   private stopped = false;
@@ -35,15 +34,17 @@ export class Notifier implements OnModuleInit, OnApplicationShutdown {
     private readonly log: Log,
   ) {}
 
-  onModuleInit(): Promise<void> {
-    return this.listen();
+  async onModuleInit(): Promise<void> {
+    const { databaseUrl, directDatabaseUrl } = this.config;
+    if (directDatabaseUrl) await checkDirectUrl(directDatabaseUrl, databaseUrl);
+    await this.listen();
   }
 
   async onApplicationShutdown(): Promise<void> {
     this.stopped = true;
     clearTimeout(this.reconnect);
     await this.sending;
-    await this.connection?.end();
+    await this.line?.connection.end();
   }
 
   /** Sent after the commit: inside it, NOTIFY would make all commits of the server take turns. */
@@ -82,29 +83,29 @@ export class Notifier implements OnModuleInit, OnApplicationShutdown {
       await new Promise((resolve) => setTimeout(resolve, COALESCE_MS));
       const topics = [...this.unsent];
       this.unsent.clear();
-      await this.connection
-        ?.query('SELECT pg_notify($1, topic) FROM unnest($2::text[]) topic', [CHANNEL, topics])
-        .catch((error: unknown) => this.log.warn('could not send change hints', { error }));
+      await this.line?.send(topics).catch((error: unknown) => this.log.warn('could not send change hints', { error }));
     }
     this.sending = undefined;
   }
 
   private async listen(): Promise<void> {
-    const connection = new pg.Client(connectionOptions(this.config.databaseUrl));
-    connection.on('notification', ({ payload = '' }) => this.subscribers.emit(payload));
+    const { databaseUrl, directDatabaseUrl } = this.config;
+    const connection = new Connection(connectionOptions(directDatabaseUrl ?? databaseUrl));
     connection.on('error', (error) => this.log.warn('lost the connection for change hints', { error }));
     connection.once('end', () => {
-      this.connection = undefined;
+      this.line = undefined;
       if (!this.stopped) this.reconnect = setTimeout(() => void this.listen(), RECONNECT_MS);
     });
+    let send: SendHints;
     try {
       await connection.connect();
-      await connection.query(`LISTEN ${CHANNEL}`);
+      const receive = connection.isPooled && !directDatabaseUrl ? pollForHints : listenForHints;
+      send = await receive(connection, (topic) => this.subscribers.emit(topic));
     } catch {
       return connection.end();
     }
     if (this.stopped) return connection.end();
-    this.connection = connection;
+    this.line = { connection, send };
     // Anything may have changed while nobody listened.
     for (const topic of this.subscribers.eventNames()) this.subscribers.emit(topic);
   }

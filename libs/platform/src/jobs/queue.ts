@@ -4,6 +4,7 @@ import type { Config } from '../config.js';
 import { connectionOptions } from '../database/connection.js';
 import type { Installation } from '../database/installation.js';
 import type { Job } from './job.js';
+import { createPollingBackend, scopedPool } from './pooled-queue.js';
 
 const NAME = 'jobs';
 const CONCURRENCY = 4;
@@ -22,9 +23,7 @@ export interface Consumer {
 /** Opens both ends of the queue: on Redis if one is configured, and otherwise on Postgres. */
 export function openQueue(config: Config, installation: Installation, consumer: Consumer): JobQueue {
   const process = ({ data }: { data: Job }): Promise<void> => consumer.run(data);
-  const { queue, worker, disconnect } = config.redisUrl
-    ? onRedis(config.redisUrl, installation, process, consumer.onError)
-    : onPostgres(config.databaseUrl, installation, process);
+  const { queue, worker, disconnect } = openEnds(config, installation, process, consumer.onError);
   queue.on('error', consumer.onError);
   worker.on('error', consumer.onError);
 
@@ -37,12 +36,19 @@ export function openQueue(config: Config, installation: Installation, consumer: 
     async close() {
       await worker.close();
       await queue.close();
-      disconnect();
+      await disconnect();
     },
   };
 }
 
 type Process = (delivery: { data: Job }) => Promise<void>;
+
+function openEnds(config: Config, installation: Installation, process: Process, onError: Consumer['onError']) {
+  const { redisUrl, directDatabaseUrl, databaseUrl } = config;
+  if (redisUrl) return onRedis(redisUrl, installation, process, onError);
+  if (installation.isPooled && !directDatabaseUrl) return onPooler(databaseUrl, installation, process);
+  return onPostgres(directDatabaseUrl ?? databaseUrl, installation, process);
+}
 
 function onRedis(url: string, { id }: Installation, process: Process, onError: Consumer['onError']) {
   const connection = new Redis(url, { maxRetriesPerRequest: null }).on('error', onError);
@@ -62,5 +68,14 @@ function onPostgres(url: string, { appRole }: Installation, process: Process) {
     queue: new Queue(NAME, { connection }, createPostgresBackend),
     worker: new Worker(NAME, process, { connection, concurrency: CONCURRENCY }, createPostgresBackend),
     disconnect: () => undefined,
+  };
+}
+
+function onPooler(url: string, { appRole }: Installation, process: Process) {
+  const connection = scopedPool(url, appRole);
+  return {
+    queue: new Queue(NAME, { connection }, createPollingBackend),
+    worker: new Worker(NAME, process, { connection, concurrency: CONCURRENCY }, createPollingBackend),
+    disconnect: () => connection.end(),
   };
 }

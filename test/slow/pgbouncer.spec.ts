@@ -1,0 +1,170 @@
+// Behind PgBouncer in transaction mode, on the oldest and the newest Postgres.
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import pg from 'pg';
+import { openAdmin } from '#libs/admin';
+import { openCluster } from '#libs/cluster';
+import { migrate } from '#libs/platform';
+import { Agent, reply } from '../support/agent.js';
+import { createDatabase, query } from '../support/database.js';
+import { Follower } from '../support/follower.js';
+import { Machine } from '../support/machine.js';
+import { startPgBouncer } from '../support/pgbouncer.js';
+import { describeWith } from '../support/programs.js';
+import { until } from '../support/until.js';
+import { HOUR, World } from '../support/world.js';
+
+/** A stream also reads at each ping, so an event that takes this long had no hint. */
+const BEFORE_A_PING_MS = 14_000;
+
+function poolerSuite(program: string, serverUrl: () => string, hasDirectUrl: boolean) {
+  const env: NodeJS.ProcessEnv = {};
+  const world = new World({ env });
+  let pooler;
+  let applied: string[];
+  let second;
+
+  beforeAll(async () => {
+    world.database = await createDatabase(serverUrl());
+    pooler = await startPgBouncer(program, world.database.url);
+    env.DATABASE_URL = pooler.url;
+    if (hasDirectUrl) env.CARRYOVER_DIRECT_DATABASE_URL = world.database.url;
+    applied = (await Promise.all([migrate(pooler.url), migrate(pooler.url)])).flat();
+    world.admin = await openAdmin(world.config(), { clock: world.clock });
+    ({ url: world.url } = await world.startServer({ worker: true }));
+    second = await world.startServer();
+  });
+  afterAll(() => world.stop());
+
+  it('applies each migration once, though two ask at a time', async () => {
+    const ledger = await world.sql('SELECT migration_name FROM _prisma_migrations ORDER BY 1');
+
+    expect(applied.toSorted()).toEqual(ledger.map((row) => row.migration_name));
+  });
+
+  it('keeps tenants apart and each log in order, with more callers than connections', async () => {
+    const agents = await Promise.all([1, 2, 3].map(async () => Agent.start(await world.newMember())));
+
+    await Promise.all(agents.flatMap((agent) => Array.from({ length: 10 }, () => agent.send(reply(agent.id)))));
+
+    for (const agent of agents) {
+      const events = await agent.events('types[]=agent.message');
+      expect(events.map(({ content }) => content[0].text)).toEqual(Array(10).fill(agent.id));
+      expect(await agent.member.list('/v1/sessions')).toMatchObject([{ id: agent.id }]);
+    }
+  });
+
+  it('writes, reads and finds a memory, and lets one of several take a path', async () => {
+    const member = await world.newMember({ role: 'admin' });
+    const memories = `/v1/memory_stores/${(await member.get('/v1/workspaces/default')).memory_store_id}/memories`;
+    const write = () => member.request('POST', memories, { path: '/walrus.md', content: 'The walrus sleeps.' });
+
+    const replies = await Promise.all([write(), write(), write(), write(), write(), write()]);
+
+    expect(replies.map(({ status }) => status).toSorted((a, b) => a - b)).toEqual([200, 409, 409, 409, 409, 409]);
+    const { id } = replies.find(({ status }) => status === 200)!.body;
+    for (const read of await Promise.all(replies.map(() => member.get(`${memories}/${id}`))))
+      expect(read.content).toBe('The walrus sleeps.');
+    expect((await member.get('/v1/search?q=walrus')).data).toMatchObject([{ id }]);
+  });
+
+  it("wakes a stream for another server's events", async () => {
+    const agent = await Agent.working(await world.newMember());
+    const follower = await Follower.start(agent, second.url);
+    const sent = [];
+    const sendThree = async () => {
+      for (const text of ['one', 'two', 'three']) {
+        sent.push((await agent.send(reply(text))).data[0].id);
+        await follower.until('it arrives', () => follower.ids.length === sent.length, BEFORE_A_PING_MS);
+      }
+    };
+
+    await sendThree().finally(() => follower.stop());
+
+    expect(follower.ids).toEqual(sent);
+    expect((await world.sql('SELECT FROM hints.recent')).length > 0).toBe(!hasDirectUrl);
+  });
+
+  it('runs jobs', async () => {
+    const agent = await Agent.start(await world.newMember());
+
+    await world.pass(3 * HOUR, agent.member);
+
+    expect(await agent.events('types[]=carryover.session_ended')).toMatchObject([{ reason: 'quiet' }]);
+  });
+
+  it("leaves nothing on the pooler's connections, and logs no fault", async () => {
+    const leftovers = `
+      SELECT current_user = session_user AS own_role, current_setting('search_path') AS path,
+             coalesce(current_setting('app.tenant', true), '') AS tenant,
+             (SELECT count(*)::int FROM pg_prepared_statements) AS statements,
+             (SELECT count(*)::int FROM pg_listening_channels()) AS channels,
+             (SELECT count(*)::int FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()) AS locks`;
+
+    for (let turn = 0; turn < 8; turn++) {
+      expect(await query(pooler.url, leftovers)).toEqual([
+        { own_role: true, path: '"$user", public', tenant: '', statements: 0, channels: 0, locks: 0 },
+      ]);
+    }
+    expect(pooler.running.stderr).not.toContain('WARNING');
+    expect(world.logs.filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
+  });
+
+  if (hasDirectUrl) {
+    it('refuses a direct URL that leads to the pooler or to another database, by its name', async () => {
+      const other = await createDatabase(serverUrl());
+
+      for (const url of [pooler.url, other.url]) {
+        await expect(world.startServer({ env: { CARRYOVER_DIRECT_DATABASE_URL: url } })).rejects.toThrow(
+          'CARRYOVER_DIRECT_DATABASE_URL: must lead to the database of DATABASE_URL',
+        );
+      }
+    });
+  } else {
+    it('hears a hint that commits after a later one', async () => {
+      const agent = await Agent.working(await world.newMember());
+      const follower = await Follower.start(agent, second.url);
+      const unpooled = await world.startServer({ env: { DATABASE_URL: world.database.url } });
+      const late = new pg.Client(world.database.url);
+      await late.connect();
+      await late.query('BEGIN');
+      await late.query('INSERT INTO hints.recent (topics) VALUES ($1)', [
+        [`${agent.member.about.tenantId}/${agent.id}`],
+      ]);
+      await agent.send(reply('hinted at once'));
+      await follower.until('the later hint is heard', () => follower.ids.length === 1);
+
+      await agent.member.via(unpooled).post(`${agent.path}/events`, { events: [reply('hinted late')] });
+      await late.query('COMMIT').finally(() => late.end());
+
+      await follower.until('it arrives', () => follower.ids.length === 2, BEFORE_A_PING_MS);
+      follower.stop();
+      expect(follower.connections).toBe(1);
+    });
+
+    it('clears old hints away', async () => {
+      await world.sql(`UPDATE hints.recent SET sent_at = '2000-01-01'`);
+
+      await world.startServer();
+
+      const old = () => world.sql(`SELECT FROM hints.recent WHERE sent_at < '2001-01-01'`);
+      expect(await until('they are gone', async () => (await old()).length === 0)).toBe(true);
+    });
+  }
+}
+
+describeWith('pgbouncer', 'behind PgBouncer', (program) => {
+  afterAll(() => Machine.disposeAll());
+
+  for (const version of ['postgres-15', 'postgres-18'] as const) {
+    describeWith(version, `on ${version}`, (bin) => {
+      let cluster;
+      beforeAll(async () => {
+        cluster = await openCluster({ home: new Machine().home, env: { CARRYOVER_PG_BIN: bin }, throwaway: true });
+      });
+      afterAll(() => cluster.close());
+
+      describe('with a direct URL too', () => poolerSuite(program, () => cluster.superuserUrl, true));
+      describe('with no other way in', () => poolerSuite(program, () => cluster.superuserUrl, false));
+    });
+  }
+});
