@@ -19,6 +19,7 @@ export { Operation, Public, TakesForm } from './http/decorators.js';
 export { ErrorFilter } from './http/error.filter.js';
 export { html, sendPage, type Html } from './http/html.js';
 export { HttpModule } from './http/http.module.js';
+export { Readiness } from './http/readiness.js';
 export { addressOf, currentOrigin, requestContext, requestIdOf } from './http/request-context.js';
 export { routesOf, type Route } from './http/routes.js';
 export { Site } from './http/site.js';

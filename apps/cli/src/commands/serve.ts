@@ -14,6 +14,7 @@ export function registerServe(program: Command): void {
     .option('--port <number>', 'port to listen on; 0 picks a free one (default: CARRYOVER_PORT, or 7420)', parsePort)
     .option('--host <address>', 'address to listen on (default: CARRYOVER_HOST, or loopback with no public URL)')
     .option('--no-worker', 'leave background jobs to `carryover worker`')
+    .option('--no-setup', 'make no first tenant and do not sign this machine in, as befits one replica of several')
     .addHelpText(
       'after',
       examples(

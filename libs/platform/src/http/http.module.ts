@@ -3,11 +3,13 @@ import { APP_FILTER, APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
 import { ErrorFilter } from './error.filter.js';
 import { HealthController } from './health.controller.js';
 import { BodyInterceptor } from './body.js';
+import { Readiness } from './readiness.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Module({
   controllers: [HealthController],
   providers: [
+    Readiness,
     { provide: APP_FILTER, useClass: ErrorFilter },
     { provide: APP_INTERCEPTOR, useClass: BodyInterceptor },
     { provide: APP_PIPE, useClass: ValidationPipe },
