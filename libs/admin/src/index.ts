@@ -2,3 +2,4 @@ export { openAdmin, type Admin } from './admin.module.js';
 export type { KeySummary, LoginLink, MemberRequest, TenantSummary } from './admin.service.js';
 export { AdminRoutesModule } from './admin-routes.module.js';
 export type { Rotation } from './key-rotation.js';
+export * from './archive/index.js';

@@ -30,6 +30,8 @@ export const AUDIT_ACTIONS = [
   'project.add_remote',
   'tenant.create',
   'tenant.update',
+  'tenant.export',
+  'tenant.import',
   'provider.set',
   'provider.remove',
   'environment.share',

@@ -1,12 +1,15 @@
 export { after, Clock } from './clock.js';
 export { Config, loadConfig, type OidcSettings } from './config.js';
+export { withConnection, type Connection } from './database/connection.js';
 export { Database } from './database/database.js';
 export { containsInAnyCase, startsWith } from './database/filters.js';
 export { Prisma } from './database/generated/client.js';
 export type * as Row from './database/generated/client.js';
 export { lockKey, type LockName } from './database/locks.js';
 export { migrate } from './database/migrate.js';
+export { pendingMigrations, readMigrations, type Migration } from './database/migration-files.js';
 export { Notifier } from './database/notifier.js';
+export { sqlStateOf } from './database/sql-state.js';
 export type { Tx } from './database/transaction.js';
 export { isInRanges, isLoopbackHost, networkOf } from './egress/addresses.js';
 export { Egress, OversizeError, readAtMost, type Fetch } from './egress/egress.js';

@@ -14,6 +14,11 @@ const CIPHER = 'aes-256-gcm';
 export class SecretBox {
   constructor(private readonly config: Config) {}
 
+  /** Tells one master key from another, and gives nothing of it away. */
+  get keyId(): string | null {
+    return this.config.secretKey ? keyIdOf(this.config.secretKey) : null;
+  }
+
   seal(tenantId: string, purpose: string, text: string): string {
     const master = this.config.secretKey;
     if (!master) throw new AppError('secret_key_missing');

@@ -3,6 +3,7 @@ import { run } from '../admin/run.js';
 import { leaf } from '../help.js';
 import { table, type JsonOption } from '../output.js';
 import { describeTenant } from '../team/tenant.js';
+import { registerTenantTransfers } from './admin-archives.js';
 
 interface LimitOptions extends JsonOption {
   requestsPerMinute?: string;
@@ -85,8 +86,11 @@ function registerRoots(tenant: Command, { kind, what, example }: (typeof ROOTS)[
 }
 
 export function registerAdminTenant(admin: Command): void {
-  const tenant = admin.command('tenant').description('Create and list tenants, and set their limits and folders.');
+  const tenant = admin
+    .command('tenant')
+    .description('Create, list, export, import and delete tenants, and set their limits and folders.');
   registerTenants(tenant);
+  registerTenantTransfers(tenant);
   registerLimits(tenant);
   for (const roots of ROOTS) registerRoots(tenant, roots);
 }

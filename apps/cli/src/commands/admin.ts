@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { run } from '../admin/run.js';
 import { examples, leaf } from '../help.js';
 import type { JsonOption } from '../output.js';
+import { registerBackups } from './admin-archives.js';
 import { registerAdminKey } from './admin-key.js';
 import { registerMaintenance } from './admin-maintenance.js';
 import { registerRotation } from './admin-rotation.js';
@@ -51,6 +52,7 @@ export function registerAdmin(program: Command): void {
   registerAdminKey(admin);
   registerMaintenance(admin);
   registerRotation(admin);
+  registerBackups(admin);
 
   leaf(
     admin,

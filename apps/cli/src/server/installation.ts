@@ -69,7 +69,11 @@ async function openPrivateCluster(env: NodeJS.ProcessEnv, lifetime: Lifetime): P
 }
 
 /** Reaches the database that the variables stand for, and brings its schema up to date. */
-export async function openInstallation(env: NodeJS.ProcessEnv, lifetime: Lifetime): Promise<Installation> {
+export async function openInstallation(
+  env: NodeJS.ProcessEnv,
+  lifetime: Lifetime,
+  { migrates } = { migrates: true },
+): Promise<Installation> {
   checkSettings(env);
   const cluster = env.DATABASE_URL ? undefined : await openPrivateCluster(env, lifetime);
   const keyFolder = cluster && !env.CARRYOVER_SECRET_KEY ? carryoverHome(env) : undefined;
@@ -81,7 +85,7 @@ export async function openInstallation(env: NodeJS.ProcessEnv, lifetime: Lifetim
     CARRYOVER_PREVIOUS_SECRET_KEY: keys?.previous ?? env.CARRYOVER_PREVIOUS_SECRET_KEY,
   });
   lifetime.signal.throwIfAborted();
-  const migrations = await migrate(config.databaseUrl);
+  const migrations = migrates ? await migrate(config.databaseUrl) : [];
   lifetime.signal.throwIfAborted();
   return { config, keyFolder, migrations, untilStopped: () => cluster?.keepRunning() ?? lifetime.stopped };
 }

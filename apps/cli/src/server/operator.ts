@@ -32,9 +32,10 @@ function asRefusal(error: unknown): never {
 
 export async function withInstallation<Result extends object>(
   work: (installation: Installation, lifetime: Lifetime) => Promise<Result>,
+  options?: { migrates: boolean },
 ): Promise<Result> {
   const result = await Lifetime.run(async (lifetime) =>
-    work(await openInstallation(process.env, lifetime), lifetime),
+    work(await openInstallation(process.env, lifetime, options), lifetime),
   ).catch(asRefusal);
   if (!result) throw new InterruptedError('Interrupted.');
   return result;

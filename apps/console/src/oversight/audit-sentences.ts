@@ -29,6 +29,8 @@ export const SENTENCES: Record<AuditAction, string> = {
   'secret.delete': 'Deleted the secret {name} in {subject}',
   'project.add_remote': 'Added the remote {remote} to a project',
   'tenant.create': 'Created the tenant {slug}',
+  'tenant.export': 'Exported the tenant',
+  'tenant.import': 'Imported the tenant as {slug}',
   'tenant.update': 'Changed the tenant’s {settings}',
   'provider.set': 'Set the identity provider to {issuer}',
   'provider.remove': 'Removed the identity provider {issuer}',

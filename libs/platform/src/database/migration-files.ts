@@ -11,7 +11,7 @@ export interface Migration {
 
 const FOLDER = new URL('prisma/migrations/', PACKAGE_ROOT);
 
-function readMigrations(): Migration[] {
+export function readMigrations(): Migration[] {
   const folders = readdirSync(FOLDER, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   return folders
     .map(({ name }) => name)
