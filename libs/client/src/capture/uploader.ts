@@ -43,8 +43,10 @@ async function sendWithRetries(sender: Sender): Promise<void> {
     try {
       return await sender.sendAll();
     } catch (error) {
-      if (!isPassing(error) || error.retryAfterMs || isMaintenance(error)) throw error;
-      await pause(delay * (0.5 + Math.random()));
+      if (!isPassing(error) || isMaintenance(error)) throw error;
+      // A database that restarts is waited for, since after a session's last hook nothing else would send its end.
+      if (error.retryAfterMs && error.code !== 'dependency_unavailable') throw error;
+      await pause(Math.max(delay * (0.5 + Math.random()), error.retryAfterMs ?? 0));
     }
   }
   await sender.sendAll();

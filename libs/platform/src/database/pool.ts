@@ -1,8 +1,12 @@
 import pg from 'pg';
 import type { Config } from '../config.js';
 import { AppError } from '../errors.js';
+import { FairShares } from '../fair-shares.js';
 import type { Log } from '../log.js';
 import { connectionOptions } from './connection.js';
+import { Watchdog } from './watchdog.js';
+
+const PATIENCE_MS = 10_000;
 
 export interface PoolUse {
   size: number;
@@ -10,14 +14,29 @@ export interface PoolUse {
   waiting: number;
 }
 
-/** A process's connections, and who gets the next. */
+const hung = (): AppError => new AppError('dependency_unavailable', { cause: new Error('Postgres does not answer.') });
+
+/** A process's connections, and who gets the next. Work of no tenant, such as finding a key, counts as one more tenant. */
 export class Pool {
   private readonly pool: pg.Pool;
+  private readonly shares: FairShares;
+  private readonly watchdog: Watchdog;
+  private readonly tenants = new Map<pg.ClientBase, string>();
 
   constructor(
     private readonly config: Config,
     log: Log,
   ) {
+    this.shares = new FairShares('database connection', config.databasePoolSize, PATIENCE_MS);
+    this.watchdog = new Watchdog(config.databaseUrl, {
+      isWaiting: () => this.shares.taken > 0,
+      isInUse: (connection) => this.tenants.has(connection),
+      onHung: () => {
+        log.error('Postgres does not answer, so requests are refused until it does');
+        this.shares.refuseWaiting(hung());
+      },
+      onAnswering: () => log.info('Postgres answers again'),
+    });
     this.pool = new pg.Pool({
       ...connectionOptions(config.databaseUrl),
       max: config.databasePoolSize,
@@ -25,22 +44,40 @@ export class Pool {
       pipeline: true,
     });
     this.pool.on('error', (error) => log.warn('lost an idle database connection', { error }));
-    // A connection that breaks while in use fails its query. With no listener it would end the process as well.
-    this.pool.on('connect', (connection) => connection.on('error', () => undefined));
+    this.pool.on('connect', (connection) => {
+      // A connection that breaks while in use fails its query. With no listener it would end the process as well.
+      connection.on('error', () => undefined);
+      this.watchdog.watch(connection as pg.Client);
+    });
+    this.pool.on('release', (_, connection) => this.onRelease(connection));
   }
 
   get use(): PoolUse {
-    const { totalCount, idleCount, waitingCount } = this.pool;
-    return { size: this.config.databasePoolSize, busy: totalCount - idleCount, waiting: waitingCount };
+    return { size: this.config.databasePoolSize, busy: this.shares.taken, waiting: this.shares.waiting };
   }
 
-  connect(_tenantId: string): Promise<pg.PoolClient> {
-    return this.pool.connect().catch((cause: unknown) => {
+  async connect(tenantId: string): Promise<pg.PoolClient> {
+    if (this.watchdog.isHung) throw hung();
+    const turn = this.shares.take(tenantId);
+    if (turn) await turn;
+    try {
+      const connection = await this.pool.connect();
+      this.tenants.set(connection, tenantId);
+      return connection;
+    } catch (cause) {
+      this.shares.giveBack(tenantId);
       throw new AppError('dependency_unavailable', { cause });
-    });
+    }
   }
 
   end(): Promise<void> {
-    return this.pool.end();
+    return this.pool.end().finally(() => this.watchdog.stop());
+  }
+
+  private onRelease(connection: pg.PoolClient): void {
+    const tenantId = this.tenants.get(connection);
+    if (tenantId === undefined) return;
+    this.tenants.delete(connection);
+    this.shares.giveBack(tenantId);
   }
 }

@@ -1,25 +1,48 @@
+import { getHeapStatistics } from 'node:v8';
 import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import readBody from 'raw-body';
-import type { Observable } from 'rxjs';
+import { finalize, from, mergeAll, type Observable } from 'rxjs';
 import { LIMITS } from '#libs/contract';
 import { AppError } from '../errors.js';
+import { FairShares } from '../fair-shares.js';
 import { Public, TakesForm } from './decorators.js';
 
-/** Reads the body after the guards have run, so that a caller with no right to the route costs no memory. */
+/** While it is parsed, checked, redacted and stored, a body takes up several times its size. */
+const HEAP_BYTES_PER_BODY_BYTE = 16;
+const PATIENCE_MS = 30_000;
+
+const roomForBodies = (): number =>
+  Math.max(2 * LIMITS.bodyBytes, Math.floor(getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_BODY_BYTE));
+
+/**
+ * Reads the body after the guards have run, so that a caller with no right to the route costs no memory. A large one
+ * is left unread until there is room for it, so that no number of them can exhaust the heap.
+ */
 @Injectable()
 export class BodyInterceptor implements NestInterceptor {
+  private readonly room = new FairShares('room for a large body', roomForBodies(), PATIENCE_MS);
+
   constructor(private readonly reflector: Reflector) {}
 
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
-    const request = context.switchToHttp().getRequest<Request>();
-    if (request.method === 'POST' || request.method === 'PUT') {
-      const [isForm, isPublic] = [TakesForm, Public].map((mark) => this.reflector.get(mark, context.getHandler()));
-      const bytes = await read(request, isForm || isPublic ? LIMITS.smallBodyBytes : LIMITS.bodyBytes);
+    const request = context.switchToHttp().getRequest<Request & { user?: { tenantId?: string } }>();
+    if (request.method !== 'POST' && request.method !== 'PUT') return next.handle();
+    const [isForm, isPublic] = [TakesForm, Public].map((mark) => this.reflector.get(mark, context.getHandler()));
+    const limit = isForm || isPublic ? LIMITS.smallBodyBytes : LIMITS.bodyBytes;
+    const handle = async (): Promise<Observable<unknown>> => {
+      const bytes = await read(request, limit);
       request.body = isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
-    }
-    return next.handle();
+      return next.handle();
+    };
+
+    const size = request.headers['transfer-encoding'] ? limit : Number(request.headers['content-length'] ?? 0);
+    if (size <= LIMITS.smallBodyBytes || size > limit) return handle();
+    const tenantId = request.user?.tenantId ?? '';
+    await this.room.take(tenantId, size);
+    const giveBack = (): void => this.room.giveBack(tenantId, size);
+    return from(handle()).pipe(mergeAll(), finalize(giveBack));
   }
 }
 

@@ -23,6 +23,7 @@ export class ErrorFilter implements ExceptionFilter {
     }
 
     if (status === 401) response.set('www-authenticate', 'Bearer');
+    if (error.code === 'dependency_unavailable') response.set('retry-after', '1');
     // The official SDKs repeat a 409 twice unless told that it is final.
     if (status === 409) response.set('x-should-retry', 'false');
     this.send(error, response.status(status).set(error.headers));
