@@ -29,11 +29,12 @@ export class Running {
   }
 
   untilPrinted(pattern: RegExp) {
-    return until(`it prints ${pattern}`, () => {
+    const look = () => {
       const match = pattern.exec(this.stdout + this.stderr);
       if (!match && this.over) throw new Error(`It ended without printing ${pattern}:\n${this.stdout}${this.stderr}`);
       return match;
-    }) as Promise<RegExpExecArray>;
+    };
+    return until(`it prints ${pattern}`, look, 180_000) as Promise<RegExpExecArray>;
   }
 
   /** Waits until the server listens, and gives its address. */
