@@ -7,8 +7,13 @@ import { readBatches } from './reader.js';
 import { scan, tenantsIn } from './scan.js';
 import { enterTenant } from './transaction.js';
 
-const SCRATCH = 'carryover_upgrade';
-const NAMES_OF_THE_SCHEMA = /(?<=SCHEMA |search_path (?:=|TO) )public\b|\bpublic(?=\.|'::regnamespace)/g;
+const scratchOf = (schema: string): string => `carryover_upgrade_${schema}`;
+const SCRATCH = scratchOf('public');
+
+function schemasOf(migrations: Migration[]): string[] {
+  const created = migrations.flatMap(({ sql }) => [...sql.matchAll(/(?<=CREATE SCHEMA (?:IF NOT EXISTS )?)[a-z_]+/g)]);
+  return ['public', ...created.map(([name]) => name)];
+}
 
 /** It throws if the file has had a migration that this version does not have. */
 export function migrationsOf(path: string, manifest: Manifest): { had: Migration[]; lacks: Migration[] } {
@@ -33,9 +38,15 @@ async function createScratch(connection: Connection): Promise<void> {
     SET LOCAL search_path = ${SCRATCH}`);
 }
 
-async function apply(connection: Connection, migrations: Migration[]): Promise<void> {
+/** Wherever a migration names one of our schemas, it gets that one's stand-in. */
+async function apply(connection: Connection, migrations: Migration[], schemas: string[]): Promise<void> {
+  const name = `\\b(?:${schemas.join('|')})\\b`;
+  const named = new RegExp(
+    `(?<=SCHEMA (?:IF NOT EXISTS )?|search_path (?:=|TO) )${name}|${name}(?=\\.\\w|'::regnamespace)`,
+    'g',
+  );
   await enterTenant(connection, null);
-  for (const { sql } of migrations) await connection.query(sql.replace(NAMES_OF_THE_SCHEMA, SCRATCH));
+  for (const { sql } of migrations) await connection.query(sql.replace(named, scratchOf));
 }
 
 /** The file's rows as today's schema has them. The caller's transaction is the owner's. */
@@ -48,10 +59,11 @@ export async function* currentRows(
   const { had, lacks } = migrationsOf(path, manifest);
   if (lacks.length === 0) return yield* readBatches(path, manifest, signal);
 
+  const schemas = schemasOf([...had, ...lacks]);
   await createScratch(connection);
-  await apply(connection, had);
+  await apply(connection, had, schemas);
   await load(connection, SCRATCH, manifest, readBatches(path, manifest, signal));
-  await apply(connection, lacks);
+  await apply(connection, lacks, schemas);
   await connection.query('SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL search_path = public');
   for await (const batch of scan(connection, await tablesOf(connection, SCRATCH), tenantsIn(manifest))) {
     signal?.throwIfAborted();
@@ -59,5 +71,5 @@ export async function* currentRows(
     // A copy is loaded as another tenant than it is read as.
     await enterTenant(connection, batch.tenant);
   }
-  await connection.query(`DROP SCHEMA ${SCRATCH} CASCADE`);
+  await connection.query(`DROP SCHEMA ${schemas.map(scratchOf).join()} CASCADE`);
 }

@@ -2,8 +2,6 @@ import pg from 'pg';
 
 type Connected = (error: Error | null, connection?: Connection) => void;
 
-export type Connection = pg.Client;
-
 /**
  * A connection that finds out whether it leads to a pooler such as PgBouncer. There each transaction may run on another
  * of Postgres's connections, so nothing may outlive one: no named statement, no LISTEN and no setting.
