@@ -114,7 +114,7 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
     };
     const call = request(`${stack.url}/v1/keys`, { method: 'POST', headers, localAddress: '127.0.0.9' });
 
-    const [response] = await once(call.end('{"name": "from afar"}'), 'response');
+    const [response] = await once(call.end('{}'), 'response');
     await text(response);
 
     const audited = 'SELECT address FROM audit_entries WHERE request_id = $1';
