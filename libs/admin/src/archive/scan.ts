@@ -4,7 +4,8 @@ import { BATCH_CHARACTERS, type Batch, type Cells } from './format.js';
 import { enterTenant } from './transaction.js';
 
 const FIRST_FETCH = 16;
-const LARGEST_FETCH = 256;
+/** Few, since rows of a megabyte may follow small ones with no warning. */
+const LARGEST_FETCH = 32;
 
 const sizeOf = (row: Cells): number => row.reduce((size, cell) => size + (cell?.length ?? 0), 1);
 
