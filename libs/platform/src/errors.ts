@@ -57,14 +57,18 @@ export function notSupported(feature: string): AppError {
 interface Issue {
   message: string;
   path?: readonly (PropertyKey | { key: PropertyKey })[];
+  /** What is wrong with a record's key, of which the message says only that it is. */
+  issues?: readonly Issue[];
 }
 
 const ISSUES_SHOWN = 5;
 const ISSUE_LENGTH = 300;
+const KEY_LENGTH = 100;
 
 export function invalid(issues: readonly Issue[]): AppError {
-  const described = issues.slice(0, ISSUES_SHOWN).map(({ path = [], message }) => {
-    const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+  const described = issues.slice(0, ISSUES_SHOWN).map(({ path = [], message: summary, issues: [cause] = [] }) => {
+    const message = cause ? `${summary}: ${cause.message}` : summary;
+    const field = path.map((step) => String(typeof step === 'object' ? step.key : step).slice(0, KEY_LENGTH)).join('.');
     return (field ? `${field}: ${message}` : message).slice(0, ISSUE_LENGTH).toWellFormed();
   });
   const more = issues.length > ISSUES_SHOWN ? ` (and ${issues.length - ISSUES_SHOWN} more)` : '';

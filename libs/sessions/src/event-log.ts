@@ -20,6 +20,8 @@ export interface LogQuery extends Pick<StreamEvents, 'types[]' | 'include_extens
   processedAt?: Prisma.DateTimeFilter;
   order: 'asc' | 'desc';
   limit: number;
+  /** By default, as many as a request body may have. */
+  bytes?: number;
 }
 
 @Injectable()
@@ -61,7 +63,7 @@ export class EventLog {
     await this.append(tx, sessionId, [{ type: EXTENSION_PREFIX + name, fields }]);
   }
 
-  /** Stops at `limit` events, or sooner where they would outgrow a request body. */
+  /** Stops at `limit` events, or sooner where they would outgrow `bytes`. The first is read whatever its size. */
   async read(tx: Tx, sessionId: string, query: LogQuery): Promise<{ events: StoredEvent[]; more: boolean }> {
     const orderBy = { seq: query.order };
     const sizes = await tx.prisma.sessionEvent.findMany({
@@ -71,7 +73,8 @@ export class EventLog {
       take: query.limit + 1,
     });
     let total = 0;
-    const fitting = sizes.slice(0, query.limit).filter(({ bytes }) => (total += bytes) <= LIMITS.bodyBytes);
+    const room = Math.max(query.bytes ?? LIMITS.bodyBytes, sizes[0]?.bytes ?? 0);
+    const fitting = sizes.slice(0, query.limit).filter(({ bytes }) => (total += bytes) <= room);
     if (fitting.length === 0) return { events: [], more: false };
 
     const where = { sessionId, seq: { in: fitting.map(({ seq }) => seq) } };

@@ -12,7 +12,8 @@ import { isReadOnly } from './session.machine.js';
 import { SessionsRepository } from './sessions.repository.js';
 import { SseWriter } from './sse.js';
 
-const PAGE = 200;
+/** A reader that has stopped reading keeps one page in memory. */
+const PAGE = { limit: 200, bytes: 256 * 1024 };
 /** Keeps proxies from closing an idle stream, and makes up for a lost hint. */
 const PING_MS = 15_000;
 
@@ -106,7 +107,7 @@ export class EventStreams implements OnModuleDestroy {
       const { events, more } =
         session.eventCount === cursor
           ? { events: [], more: false }
-          : await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', limit: PAGE });
+          : await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', ...PAGE });
       return { session, events, more, pieces: more ? [] : ((await previews?.read(tx, session)) ?? []) };
     });
     if (!page) {
