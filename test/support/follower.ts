@@ -7,7 +7,7 @@ export class Follower {
   readonly ids: string[] = [];
   connections = 0;
   private readonly stopping = new AbortController();
-  private failure?: unknown;
+  private failure?: Error;
 
   static async start(agent: Agent, url = agent.member.url) {
     const follower = new Follower();
