@@ -118,8 +118,9 @@ export const timeless = (json: string) => JSON.parse(json, (key, value) => (key 
 
 /** What the API answers at each path. */
 export async function readAll(caller: Caller, paths: string[]) {
-  const answers = await Promise.all(paths.map(async (path) => [path, await caller.get(path)]));
-  return timeless(JSON.stringify(Object.fromEntries(answers)));
+  const answers = {};
+  for (const path of paths) answers[path] = await caller.get(path);
+  return timeless(JSON.stringify(answers));
 }
 
 /** The rows of every table that should last, by table, as the superuser sees them. It shares no code with backups. */
