@@ -12,6 +12,7 @@ export const BIN = fileURLToPath(new URL('../../bin/carryover.js', import.meta.u
 export const { positionals: parts, values: options } = parseArgs({
   allowPositionals: true,
   options: {
+    keep: { type: 'string' },
     locomo: { type: 'string' },
     'recall-only': { type: 'boolean' },
     'embedding-url': { type: 'string' },
@@ -24,11 +25,14 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 export const describeMachine = () =>
   `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`;
 
-export async function startServer(folder) {
+export async function startServer(folder, flags = []) {
   const home = join(folder, 'server');
   const { DATABASE_URL: _, REDIS_URL: __, CARRYOVER_URL: ___, CARRYOVER_API_KEY: ____, ...inherited } = process.env;
   const env = { ...inherited, CARRYOVER_HOME: home };
-  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0'], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0', ...flags], {
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const ended = once(child, 'close');
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
@@ -36,5 +40,6 @@ export async function startServer(folder) {
     if (child.exitCode !== null) throw new Error(`The server did not start:\n${output}`);
     await sleep(50);
   }
-  return { signIn: JSON.parse(readFileSync(join(home, 'sign-in.json'), 'utf8')), stop: () => (child.kill(), ended) };
+  const signIn = JSON.parse(readFileSync(join(home, 'sign-in.json'), 'utf8'));
+  return { signIn, pid: child.pid, stop: () => (child.kill(), ended) };
 }
