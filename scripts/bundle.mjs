@@ -121,13 +121,16 @@ const NOT_INSTALLED = [
 ];
 const READ_THEIR_OWN_FOLDER = ['msgpackr-extract'];
 
+/** Few processes send traces, so the rest need not read these. */
+const FOR_TRACES = ['exporter-trace-otlp-http', 'resources', 'sdk-trace-node'].map((name) => `@opentelemetry/${name}`);
+
 const MAIN = `export { main } from './main.js';`;
 const [hook, uploader, client, server] = await Promise.all([
   bundleCapture('hook'),
   bundleCapture('uploader'),
   bundleCli(MAIN, { external: ['../server/*', '../mcp-bridge.js'] }),
   bundleCli(`${MAIN} export const loadAll = () => import('./server/serve.js');`, {
-    external: [...NOT_INSTALLED, ...READ_THEIR_OWN_FOLDER],
+    external: [...NOT_INSTALLED, ...READ_THEIR_OWN_FOLDER, ...FOR_TRACES],
     // The log and the OpenAPI document use the names of classes.
     keepNames: true,
   }),

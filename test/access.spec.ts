@@ -191,6 +191,7 @@ describe('every route', () => {
       'GET /auth/link',
       'GET /auth/login',
       'GET /healthz',
+      'GET /metrics',
       'GET /readyz',
       'GET /schemas/workspace-v1.json',
       'GET /tenant{/*view}',

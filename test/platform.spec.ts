@@ -4,7 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { LIMITS } from '#libs/contract';
-import { Database, Log, migrate, Prisma } from '#libs/platform';
+import { Database, Log, migrate, Prisma, Tracing } from '#libs/platform';
 import { Agent } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { createDatabase, query } from './support/database.js';
@@ -74,8 +74,11 @@ describe('the catalog', () => {
          WHERE pronamespace = 'public'::regnamespace AND prosecdef ORDER BY 1`),
     ).toEqual([
       'count_admission_leases',
+      'count_leases',
+      'count_links',
       'find_credential',
       'find_tenant_of_code',
+      'list_due_jobs',
       'list_tenants',
       'list_tenants_of_person',
       'list_tenants_signed_in',
@@ -109,7 +112,7 @@ describe('the door to the database', () => {
   let tenants: string[];
 
   async function open(env) {
-    const opened = new Database(world.config(env), new Log('silent'));
+    const opened = new Database(world.config(env), new Log('silent'), new Tracing(world.config(), new Log('silent')));
     await opened.onModuleInit();
     return opened;
   }

@@ -33,7 +33,7 @@ export async function startApi(config: Config, options: ApiOptions): Promise<Run
     { module: ApiModule, imports: [PlatformModule.forRoot(surroundings), ...(options.worker ? [WorkerModule] : [])] },
     { logger: surroundings.log.forNest(), abortOnError: false, bodyParser: false },
   );
-  app.disable('x-powered-by').disable('etag').use(requestContext(surroundings.log));
+  app.disable('x-powered-by').disable('etag').use(requestContext(app));
   app.set('trust proxy', config.trustedProxies);
   const drain = new Drain(app);
   serveOpenApi(app);

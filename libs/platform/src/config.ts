@@ -33,6 +33,10 @@ export abstract class Config {
   abstract readonly port: number;
   abstract readonly drainDelayMs: number;
   abstract readonly logLevel: string;
+  abstract readonly metricsPort: number | undefined;
+  abstract readonly metricsToken: string | undefined;
+  /** How the OTEL_* variables ask for traces to be sent, if they do. */
+  abstract readonly traces: 'http' | 'grpc' | undefined;
   abstract readonly quietPeriodMs: number;
   abstract readonly closeQuietAfterMs: number;
   abstract readonly handoffTtlMs: number;
@@ -86,6 +90,8 @@ const Variables = z.object({
   CARRYOVER_DRAIN_DELAY: Duration.refine((ms) => ms <= 15_000, 'must be at most 15s').default(0),
   CARRYOVER_DATABASE_POOL: wholeNumber(1, 500).default(10),
   CARRYOVER_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  CARRYOVER_METRICS_PORT: wholeNumber(0, 65_535).optional(),
+  CARRYOVER_METRICS_TOKEN: SecretKey.optional(),
   CARRYOVER_QUIET_PERIOD: Duration.prefault('10m'),
   CARRYOVER_CLOSE_QUIET_AFTER: Duration.prefault('2h'),
   CARRYOVER_HANDOFF_TTL: Duration.prefault('14d'),
@@ -138,6 +144,14 @@ function oidcOf(env: Variables): OidcSettings | undefined {
   };
 }
 
+/** These variables are often set for a whole machine, so no value of theirs stops the server. */
+function tracesOf(env: NodeJS.ProcessEnv): Config['traces'] {
+  const isNamed = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
+  const isWanted = (env.OTEL_TRACES_EXPORTER || 'otlp').includes('otlp');
+  if (!isNamed || !isWanted || env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return undefined;
+  return (env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc' ? 'grpc' : 'http';
+}
+
 /** An error names each variable that is wrong, and never its value, which may hold a password. */
 export function loadConfig(variables: NodeJS.ProcessEnv): Config {
   const { data: env, error } = Variables.safeParse(
@@ -155,6 +169,9 @@ export function loadConfig(variables: NodeJS.ProcessEnv): Config {
     port: env.CARRYOVER_PORT,
     drainDelayMs: env.CARRYOVER_DRAIN_DELAY,
     logLevel: env.CARRYOVER_LOG_LEVEL,
+    metricsPort: env.CARRYOVER_METRICS_PORT,
+    metricsToken: env.CARRYOVER_METRICS_TOKEN,
+    traces: tracesOf(variables),
     quietPeriodMs: env.CARRYOVER_QUIET_PERIOD,
     closeQuietAfterMs: env.CARRYOVER_CLOSE_QUIET_AFTER,
     handoffTtlMs: env.CARRYOVER_HANDOFF_TTL,

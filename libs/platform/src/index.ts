@@ -27,11 +27,12 @@ export { addressOf, currentOrigin, requestContext, requestIdOf } from './http/re
 export { routesOf, type Route } from './http/routes.js';
 export { Site } from './http/site.js';
 export { JobRunnerModule } from './jobs/job-runner.js';
-export { Handles, type Job, type JobHandler } from './jobs/job.js';
+export { Handles, JOB_KINDS, type Job, type JobHandler } from './jobs/job.js';
 export { Outbox } from './jobs/outbox.js';
 export { Log } from './log.js';
 export { Maintenance } from './maintenance.js';
 export { patchMetadata } from './metadata.js';
+export { Tracing } from './monitoring/tracing.js';
 export { PACKAGE_ROOT, VERSION } from './package-root.js';
 export { byCreation, mapPage, readCursor, timeRange, toPage, writeCursor } from './paging.js';
 export { PlatformModule, surroundingsOf, type Surroundings } from './platform.module.js';

@@ -8,6 +8,7 @@ import { Site } from './http/site.js';
 import { Outbox } from './jobs/outbox.js';
 import { Log } from './log.js';
 import { Maintenance } from './maintenance.js';
+import { Tracing } from './monitoring/tracing.js';
 import { RateLimiter } from './rate-limiter.js';
 import { SecretBox } from './secret-box.js';
 
@@ -37,6 +38,7 @@ export class PlatformModule {
       RateLimiter,
       SecretBox,
       Site,
+      Tracing,
     ];
     return { module: PlatformModule, global: true, providers, exports: providers };
   }

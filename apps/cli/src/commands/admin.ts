@@ -3,6 +3,7 @@ import { run } from '../admin/run.js';
 import { examples, leaf } from '../help.js';
 import type { JsonOption } from '../output.js';
 import { registerBackups } from './admin-archives.js';
+import { registerJobs } from './admin-jobs.js';
 import { registerAdminKey } from './admin-key.js';
 import { registerMaintenance } from './admin-maintenance.js';
 import { registerRotation } from './admin-rotation.js';
@@ -51,6 +52,7 @@ export function registerAdmin(program: Command): void {
   registerLoginLink(admin);
   registerAdminKey(admin);
   registerMaintenance(admin);
+  registerJobs(admin);
   registerRotation(admin);
   registerBackups(admin);
 

@@ -4,6 +4,7 @@ import { Config } from '../config.js';
 import { ErasedStrings } from '../erased/erased-strings.js';
 import { AppError } from '../errors.js';
 import { Log } from '../log.js';
+import { Tracing } from '../monitoring/tracing.js';
 import { SecretBox } from '../secret-box.js';
 import { withConnection } from './connection.js';
 import { inspectInstallation, type Installation } from './installation.js';
@@ -27,6 +28,8 @@ const tagOf = (tenantId: string): number => Number.parseInt(tenantId.slice(-7), 
 /** SQLSTATEs that are the server's trouble and not the query's: connection, deadlock, resources, shutdown. */
 const UNAVAILABLE = /^(08|40|53|57)/;
 
+const IN_TRACES = { 'db.system.name': 'postgresql' };
+
 /** The one door to the database. */
 @Injectable()
 export class Database implements OnModuleInit, OnApplicationShutdown {
@@ -37,6 +40,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
   constructor(
     private readonly config: Config,
     log: Log,
+    private readonly tracing: Tracing,
   ) {
     this.erased = new ErasedStrings(new SecretBox(config), log);
     this.pool = new Pool(config, log);
@@ -60,7 +64,11 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** Runs `work` in one transaction that sees this tenant's rows and no others. It makes no network call. */
-  async inTenant<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+  inTenant<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return this.tracing.call('transaction', IN_TRACES, () => this.transact(tenantId, work));
+  }
+
+  private async transact<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
     const connection = await this.pool.connect(tenantId);
     const tx = new Transaction(connection, tenantId, this.erased);
     let result: Result;

@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
+import { MetricsController } from '../monitoring/metrics.controller.js';
+import { MonitoringModule } from '../monitoring/monitoring.module.js';
 import { ErrorFilter } from './error.filter.js';
 import { HealthController } from './health.controller.js';
 import { BodyInterceptor } from './body.js';
@@ -7,7 +9,8 @@ import { Readiness } from './readiness.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Module({
-  controllers: [HealthController],
+  imports: [MonitoringModule],
+  controllers: [HealthController, MetricsController],
   providers: [
     Readiness,
     { provide: APP_FILTER, useClass: ErrorFilter },

@@ -1,10 +1,17 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { INestApplicationContext } from '@nestjs/common';
 import type { Request, RequestHandler, Response } from 'express';
 import { newId } from '#libs/contract';
-import type { Log } from '../log.js';
+import { Log } from '../log.js';
+import { Activity, type Answered } from '../monitoring/activity.js';
+import type { Span } from '../monitoring/tracer.js';
+import { Tracing } from '../monitoring/tracing.js';
 
 const REQUEST_ID = 'request-id';
-const PROBES = new Set(['/healthz', '/readyz']);
+const PROBES = new Set(['/healthz', '/readyz', '/metrics']);
+const NO_ROUTE = 'unmatched';
+/** Before any answer. The number is nginx's. */
+const CALLER_LEFT = 499;
 
 interface RequestOrigin {
   requestId: string;
@@ -29,23 +36,42 @@ export function addressOf(request: Request): string {
   return bare.replace(/^::ffff:(?=.*\.)/, '').slice(0, 64);
 }
 
-/** Gives each request an id, and logs it when it ends: by its route, since a URL can hold anything. */
-export function requestContext(log: Log): RequestHandler {
+/** Gives each request an id, and logs, counts and traces it: by its route, since a URL can hold anything. */
+export function requestContext(app: INestApplicationContext): RequestHandler {
+  const [log, activity, tracing] = [app.get(Log), app.get(Activity), app.get(Tracing)];
   return (request, response, next) => {
     const started = performance.now();
-    const context = { request_id: newId('request') };
-    const { method, path } = request;
-    response.set({
-      [REQUEST_ID]: context.request_id,
-      'cache-control': 'no-store',
-      'x-content-type-options': 'nosniff',
-    });
+    const { method, path, headers } = request;
+    const isProbe = PROBES.has(path);
+    const span = isProbe ? undefined : tracing.begin(method, 'SERVER', headers.traceparent as string | undefined);
+    const context = { request_id: newId('request'), trace_id: span?.traceId };
+    response.setHeader(REQUEST_ID, context.request_id);
+    response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+    activity.requestBegan(response);
     response.once('close', () => {
       const route = (request.route as { path?: string } | undefined)?.path;
-      const milliseconds = Math.round(performance.now() - started);
-      const fields = { ...context, method, route, status: response.statusCode, milliseconds };
-      log[PROBES.has(path) ? 'debug' : 'info']('request', fields);
+      const status = response.headersSent ? response.statusCode : CALLER_LEFT;
+      const milliseconds = performance.now() - started;
+      const answered = { method, route: route ?? NO_ROUTE, status, seconds: milliseconds / 1000 };
+      activity.requestEnded(response, answered);
+      if (span) endSpan(span, answered, context.request_id);
+      const fields = { ...context, method, route, status, milliseconds: Math.round(milliseconds) };
+      log[isProbe ? 'debug' : 'info']('request', fields);
     });
-    origins.run({ requestId: context.request_id, address: addressOf(request) }, () => log.within(context, next));
+    const origin = { requestId: context.request_id, address: addressOf(request) };
+    origins.run(origin, () => log.within(context, () => tracing.within(span, next)));
   };
+}
+
+function endSpan(span: Span, { method, route, status }: Answered, requestId: string): void {
+  span.end(
+    {
+      'http.request.method': method,
+      'http.route': route,
+      'http.response.status_code': status,
+      'carryover.request.id': requestId,
+      'error.type': status >= 500 ? String(status) : undefined,
+    },
+    `${method} ${route}`,
+  );
 }

@@ -1,9 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
+import type { ErrorCode } from '#libs/contract';
 import { Config } from '../config.js';
 import { Database } from '../database/database.js';
+import { AppError } from '../errors.js';
 import { Log } from '../log.js';
+import { Activity } from '../monitoring/activity.js';
+import { Metrics } from '../monitoring/metrics.js';
+import { MonitoringModule } from '../monitoring/monitoring.module.js';
+import { Tracing } from '../monitoring/tracing.js';
 import { Handles, JOB_KINDS, type Job, type JobHandler, type JobKind } from './job.js';
 import { Outbox } from './outbox.js';
 import { openQueue, type JobQueue } from './queue.js';
@@ -23,16 +29,19 @@ class JobRunner implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly db: Database,
     private readonly outbox: Outbox,
     private readonly discovery: DiscoveryService,
+    private readonly activity: Activity,
+    private readonly metrics: Metrics,
+    private readonly tracing: Tracing,
     private readonly log: Log,
   ) {}
 
   onApplicationBootstrap(): void {
     const handlers = new Map(JOB_KINDS.map((kind) => [kind, this.getHandler(kind)]));
     const queue = openQueue(this.config, this.db.installation, {
-      run: (job) =>
-        this.log.within({ job_id: job.id, job_kind: job.kind }, () => this.run(job, handlers.get(job.kind))),
+      run: (job) => this.observe(job, () => this.run(job, handlers.get(job.kind))),
       onError: (error) => this.log.warn('queue error', { error }),
     });
+    this.metrics.watchQueue(queue);
     this.running = this.relay(queue).then(() => queue.close());
   }
 
@@ -70,17 +79,32 @@ class JobRunner implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  private async run(job: Job, handler: JobHandler | undefined): Promise<void> {
+  private async observe({ id, kind }: Job, run: () => Promise<ErrorCode | undefined>): Promise<void> {
+    const started = performance.now();
+    const span = this.tracing.begin(`job ${kind}`, 'CONSUMER');
+    const context = { job_id: id, job_kind: kind, trace_id: span?.traceId };
+    const failure = await this.log.within(context, () => this.tracing.within(span, run));
+    this.activity.jobEnded(kind, failure ? 'failed' : 'done', (performance.now() - started) / 1000);
+    span?.end({ 'carryover.job.id': id, 'carryover.job.kind': kind, 'error.type': failure });
+  }
+
+  /** Gives the code of the error, if the job fails. */
+  private async run(job: Job, handler: JobHandler | undefined): Promise<ErrorCode | undefined> {
     try {
       if (!handler) throw new Error('This version has no handler for the job.');
       await handler.run(job);
+      return undefined;
     } catch (error) {
       this.log.error('job failed, and will be offered again', { error });
-      await this.outbox.recordFailure(job, error);
+      const { code } = AppError.from(error);
+      await this.outbox
+        .recordFailure(job, code)
+        .catch((cause: unknown) => this.log.warn("could not record a job's failure", { error: cause }));
+      return code;
     }
   }
 }
 
 /** Importing this makes a process a worker. */
-@Module({ imports: [DiscoveryModule], providers: [JobRunner] })
+@Module({ imports: [DiscoveryModule, MonitoringModule], providers: [JobRunner] })
 export class JobRunnerModule {}

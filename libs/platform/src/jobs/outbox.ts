@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { newId } from '#libs/contract';
+import { newId, type ErrorCode } from '#libs/contract';
 import { Clock } from '../clock.js';
 import { Database } from '../database/database.js';
 import { Notifier, type Watch } from '../database/notifier.js';
 import type { Tx } from '../database/transaction.js';
-import { AppError } from '../errors.js';
 import type { Job, JobKind } from './job.js';
 
 /** The relay serves every tenant, so its hint is of none. */
@@ -27,11 +26,12 @@ export class Outbox {
    * is already owed then counts, since it will see this transaction's work.
    */
   async schedule(tx: Tx, kind: JobKind, subjectId: string, dueAt: Date): Promise<void> {
+    const now = this.clock.now();
     await tx.sql`
-      INSERT INTO outbox (id, kind, subject_id, due_at)
-      SELECT ${newId('job')}, ${kind}, ${subjectId}, ${dueAt}
+      INSERT INTO outbox (id, kind, subject_id, due_at, first_due_at)
+      SELECT ${newId('job')}, ${kind}, ${subjectId}, ${dueAt}, ${dueAt > now ? dueAt : now}
        WHERE NOT EXISTS (SELECT FROM outbox WHERE subject_id = ${subjectId} AND kind = ${kind} AND due_at <= ${dueAt})`;
-    if (dueAt <= this.clock.now()) this.notifier.changed(tx, DUE.subjectId, DUE.tenantId);
+    if (dueAt <= now) this.notifier.changed(tx, DUE.subjectId, DUE.tenantId);
   }
 
   /** Notices a job that is due as soon as it is written. */
@@ -60,8 +60,7 @@ export class Outbox {
     return this.db.withoutTenant((tx) => tx.sql<Job>`SELECT * FROM offer_due_jobs(${this.clock.now()}, ${limit})`);
   }
 
-  async recordFailure(job: Job, error: unknown): Promise<void> {
-    const { code } = AppError.from(error);
+  async recordFailure(job: Job, code: ErrorCode): Promise<void> {
     await this.db.inTenant(job.tenantId, (tx) => tx.sql`UPDATE outbox SET last_error = ${code} WHERE id = ${job.id}`);
   }
 }

@@ -9,7 +9,15 @@ import { createPollingBackend, scopedPool } from './pooled-queue.js';
 const NAME = 'jobs';
 const CONCURRENCY = 4;
 
+export interface QueueUse {
+  waiting: number;
+  active: number;
+  /** Of the job that has waited longest. */
+  ageMs: number;
+}
+
 export interface JobQueue {
+  measure(): Promise<QueueUse>;
   offer(jobs: Job[]): Promise<void>;
   /** Waits for the jobs under way. */
   close(): Promise<void>;
@@ -28,6 +36,11 @@ export function openQueue(config: Config, installation: Installation, consumer: 
   worker.on('error', consumer.onError);
 
   return {
+    async measure() {
+      const { waiting = 0, active = 0 } = await queue.getJobCounts('waiting', 'active');
+      const [oldest] = await queue.getWaiting(0, 0);
+      return { waiting, active, ageMs: oldest ? Math.max(0, Date.now() - oldest.timestamp) : 0 };
+    },
     async offer(jobs) {
       // The id keeps a job that still waits from being queued twice. Retrying is the outbox's work, so nothing is kept.
       const opts = { removeOnComplete: true, removeOnFail: true };

@@ -1,7 +1,7 @@
 import type { LanguageModelV3StreamPart, LanguageModelV3Usage } from '@ai-sdk/provider';
 import { Injectable } from '@nestjs/common';
 import { LIMITS, type StopReason, type TokenUsage } from '#libs/contract';
-import { AppError, causesOf, Egress, Log, type Fetch } from '#libs/platform';
+import { AppError, causesOf, Egress, Log, Tracing, type Fetch } from '#libs/platform';
 import { StepFault, type ModelRequest, type Reply } from './model.js';
 import { PROTOCOLS } from './protocols.js';
 
@@ -21,10 +21,24 @@ const HUNG_UP = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 export class ModelClient {
   constructor(
     private readonly egress: Egress,
+    private readonly tracing: Tracing,
     private readonly log: Log,
   ) {}
 
-  async call(request: ModelRequest): Promise<Reply> {
+  call(request: ModelRequest): Promise<Reply> {
+    return this.tracing.call(
+      'chat',
+      { 'gen_ai.operation.name': 'chat', 'carryover.model.protocol': request.model.protocol },
+      () => this.send(request),
+      ({ usage }) => ({
+        'gen_ai.usage.input_tokens':
+          usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
+        'gen_ai.usage.output_tokens': usage.output_tokens,
+      }),
+    );
+  }
+
+  private async send(request: ModelRequest): Promise<Reply> {
     const done = new AbortController();
     const signal = AbortSignal.any([request.signal, done.signal]);
     const { model, options } = await PROTOCOLS[request.model.protocol]({ ...request, signal }, this.fetch);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Descriptor, LIMITS, type CheckFailure } from '#libs/contract';
-import { AppError, Egress, OversizeError, readAtMost } from '#libs/platform';
+import { AppError, Egress, OversizeError, readAtMost, Tracing } from '#libs/platform';
 import type { Resolver } from '../secrets/secrets.js';
 import type { EmbeddingModel } from './embedding-models.js';
 
@@ -49,10 +49,22 @@ function failureOf(error: unknown): CheckFailure {
 /** Calls an OpenAI-compatible endpoint. Its own words could hold the key or the text, and go nowhere. */
 @Injectable()
 export class Embedder {
-  constructor(private readonly egress: Egress) {}
+  constructor(
+    private readonly egress: Egress,
+    private readonly tracing: Tracing,
+  ) {}
 
   /** A vector for each input, in their order. */
-  async embed({ model, resolve }: Endpoint, input: string[], timeoutMs: number): Promise<Embedded> {
+  embed(endpoint: Endpoint, input: string[], timeoutMs: number): Promise<Embedded> {
+    return this.tracing.call(
+      'embeddings',
+      { 'gen_ai.operation.name': 'embeddings' },
+      () => this.send(endpoint, input, timeoutMs),
+      (embedded) => ({ 'error.type': 'failure' in embedded ? embedded.failure : undefined }),
+    );
+  }
+
+  private async send({ model, resolve }: Endpoint, input: string[], timeoutMs: number): Promise<Embedded> {
     // Checked again, since the row may come from another release, or not from publishing at all.
     const settings = Descriptor.safeParse(model.descriptor).data?.embedding;
     if (!settings) return { failure: 'descriptor_unsupported' };
