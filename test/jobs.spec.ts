@@ -7,6 +7,7 @@ import { startWorker } from '../apps/worker/src/index.js';
 import { Agent } from './support/agent.js';
 import { HandRunner, Hosted, hostedTeam } from './support/hosted.js';
 import { freePort } from './support/machine.js';
+import { seriesOf } from './support/metrics.js';
 import { describeWith } from './support/programs.js';
 import { heldStep } from './support/scripted-model.js';
 import { until } from './support/until.js';
@@ -51,6 +52,26 @@ function queueSuite(
     await world.pass(MINUTE, agent.member);
 
     expect(await endings(agent)).toHaveLength(1);
+  });
+
+  it('measures the queue while every slot is taken', async () => {
+    const member = await world.newMember();
+    await world.sql('DELETE FROM outbox');
+    for (let count = 0; count < 6; count++) await Agent.start(member);
+    const gate = await world.hold('SELECT FROM outbox FOR KEY SHARE');
+    const server = await world.startServer({ worker: true });
+    world.clock.advance(3 * HOUR);
+    await gate.untilBlocked(4);
+
+    const series = await seriesOf(server).finally(() => gate.release());
+    await world.pass(0, member);
+    await server.close();
+
+    expect(series).toMatchObject({
+      'carryover_queue_jobs{state="active"}': 4,
+      'carryover_queue_jobs{state="waiting"}': 2,
+    });
+    expect(series.carryover_queue_age_seconds).toBeGreaterThan(0);
   });
 
   it('counts a job once when the queue is emptied under it and a second worker is given it too', async () => {

@@ -95,7 +95,7 @@ const COMMANDS = {
   'The server:': [registerServe, registerWorker, registerAdmin],
 };
 
-function createProgram(): Command {
+export function createProgram(): Command {
   const program = new Command('carryover')
     .description("Shared memory, session history and handoffs for a team's AI agents.")
     .version(VERSION)

@@ -77,7 +77,7 @@ const SecretKey = z.string().trim().min(16, 'is too short. Make one with `openss
 // Not `z.url`: a URL for a Unix socket has no host, which that refuses.
 const DatabaseUrl = z.string('is not set').regex(/^postgres(ql)?:\/\//, 'must start with postgres://');
 
-const Variables = z.object({
+export const Variables = z.object({
   DATABASE_URL: DatabaseUrl,
   CARRYOVER_DIRECT_DATABASE_URL: DatabaseUrl.optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
