@@ -5,14 +5,12 @@ import { MonitoringModule } from '../monitoring/monitoring.module.js';
 import { ErrorFilter } from './error.filter.js';
 import { HealthController } from './health.controller.js';
 import { BodyInterceptor } from './body.js';
-import { Readiness } from './readiness.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Module({
   imports: [MonitoringModule],
   controllers: [HealthController, MetricsController],
   providers: [
-    Readiness,
     { provide: APP_FILTER, useClass: ErrorFilter },
     { provide: APP_INTERCEPTOR, useClass: BodyInterceptor },
     { provide: APP_PIPE, useClass: ValidationPipe },

@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { ERRORS } from '#libs/contract';
 import { Config } from '../config.js';
-import { Database } from '../database/database.js';
 import { AppError, notFound } from '../errors.js';
+import { Readiness } from '../http/readiness.js';
 import { Log } from '../log.js';
 import { VERSION } from '../package-root.js';
 import { Metrics, METRICS_TYPE } from './metrics.js';
@@ -20,7 +20,7 @@ export class MetricsPort implements OnModuleInit, OnApplicationShutdown {
 
   constructor(
     private readonly metrics: Metrics,
-    private readonly db: Database,
+    private readonly readiness: Readiness,
     private readonly config: Config,
     private readonly log: Log,
   ) {}
@@ -55,7 +55,8 @@ export class MetricsPort implements OnModuleInit, OnApplicationShutdown {
         demandMetricsToken(request, this.config);
         return { type: METRICS_TYPE, body: await this.metrics.scrape() };
       case '/readyz':
-        await this.db.withoutTenant((tx) => tx.sql`SELECT`);
+        if (this.readiness.isWithdrawn) throw new AppError('dependency_unavailable', { message: 'Stopping.' });
+        await this.readiness.demandDatabase();
         return HEALTHY;
       case '/healthz':
         return HEALTHY;
