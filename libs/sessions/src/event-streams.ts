@@ -2,12 +2,14 @@ import type { ServerResponse } from 'node:http';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { AccessWatch, type Actor } from '#libs/auth';
 import type { StreamEvents } from '#libs/contract';
-import { Clock, Database, Notifier, notFound } from '#libs/platform';
+import { Clock, Database, Notifier, notFound, type Tx } from '#libs/platform';
 import { EventLog } from './event-log.js';
-import { eventId, shownTo } from './event.js';
-import { PreviewReader, previewsOf } from './hosted/previews.js';
+import { eventId, shownTo, type StoredEvent } from './event.js';
+import { PreviewReader, previewsOf, type Piece } from './hosted/previews.js';
+import { IdleStreams, type Follower } from './idle-streams.js';
+import { Lanes } from './lanes.js';
 import { SessionAccess } from './session-access.js';
-import { lifecycleOf } from './session.js';
+import { lifecycleOf, type Session } from './session.js';
 import { isReadOnly } from './session.machine.js';
 import { SessionsRepository } from './sessions.repository.js';
 import { SseWriter } from './sse.js';
@@ -16,22 +18,29 @@ import { SseWriter } from './sse.js';
 const PAGE = { limit: 200, bytes: 256 * 1024 };
 /** Keeps proxies from closing an idle stream, and makes up for a lost hint. */
 const PING_MS = 15_000;
+/** Of one tenant. A hint can wake thousands of streams, which must not stand before every request in the pool's queue. */
+const READS_AT_ONCE = 4;
 
-interface Stream {
-  actor: Actor;
-  isAudited: boolean;
-  sessionId: string;
+interface Stream extends Follower {
   query: StreamEvents;
-  /** The last event that has been sent or filtered out. */
-  cursor: number;
   writer: SseWriter;
   previews?: PreviewReader;
 }
+
+interface StreamPage {
+  session: Session;
+  events: StoredEvent[];
+  more: boolean;
+  pieces: Piece[];
+}
+
+type Progress = 'more' | 'caught_up' | 'over';
 
 /** Follows a session's log. What is sent always comes from the table, and no connection is held in between. */
 @Injectable()
 export class EventStreams implements OnModuleDestroy {
   private readonly open = new Set<AbortController>();
+  private readonly reads = new Lanes(READS_AT_ONCE);
 
   constructor(
     private readonly db: Database,
@@ -40,6 +49,7 @@ export class EventStreams implements OnModuleDestroy {
     private readonly sessions: SessionsRepository,
     private readonly log: EventLog,
     private readonly notifier: Notifier,
+    private readonly idle: IdleStreams,
     private readonly clock: Clock,
   ) {}
 
@@ -80,36 +90,28 @@ export class EventStreams implements OnModuleDestroy {
 
   private async follow(stream: Stream, closed: AbortSignal): Promise<void> {
     const subjects = stream.previews ? [stream.sessionId, previewsOf(stream.sessionId)] : stream.sessionId;
-    while (!closed.aborted) {
+    for (let isIdle = false; !closed.aborted;) {
       // Watching starts before the read, or a change between the two would go unnoticed.
       const watch = this.notifier.watch(stream.actor.tenantId, subjects, closed);
       try {
-        const status = await this.sendPage(stream);
+        const status: Progress = isIdle ? 'caught_up' : await this.sendPage(stream);
         if (status === 'over') return;
-        if (status === 'caught_up' && !(await watch.changedWithin(PING_MS))) await stream.writer.ping();
+        if (status === 'more') continue;
+        const hinted = watch.changedWithin(PING_MS);
+        const missed: Promise<boolean> = isIdle ? this.idle.hasNews(stream).then((has) => has || hinted) : hinted;
+        isIdle = !(await Promise.race([hinted, missed]));
+        if (isIdle) await stream.writer.ping();
       } finally {
         watch.stop();
       }
     }
   }
 
-  private async sendPage(stream: Stream): Promise<'more' | 'caught_up' | 'over'> {
-    const { actor, sessionId, query, cursor, writer, previews } = stream;
-    const page = await this.db.inTenant(actor.tenantId, async (tx) => {
-      const session = await this.sessions.find(tx, sessionId);
-      // In this order, so that a runner is never shown an event that was stored after it was fenced.
-      await this.callers.demandStillHeld(tx, actor);
-      if (!session) return undefined;
-      // An admin whose share is taken back must ask again, and so be put on record.
-      const right = await this.access.rightOf(tx, actor, session);
-      if (!right || (right === 'admin' && !stream.isAudited)) throw notFound('Session');
-      const seq = { gt: cursor, lte: session.eventCount };
-      const { events, more } =
-        session.eventCount === cursor
-          ? { events: [], more: false }
-          : await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', ...PAGE });
-      return { session, events, more, pieces: more ? [] : ((await previews?.read(tx, session)) ?? []) };
-    });
+  private async sendPage(stream: Stream): Promise<Progress> {
+    const { actor, sessionId, cursor, writer, previews } = stream;
+    const page = await this.reads.run(actor.tenantId, () =>
+      this.db.inTenant(actor.tenantId, (tx) => this.readPage(tx, stream)),
+    );
     if (!page) {
       const deleted = { id: eventId(sessionId, cursor + 1), type: 'session.deleted', processed_at: this.clock.now() };
       await writer.send(deleted);
@@ -125,5 +127,22 @@ export class EventStreams implements OnModuleDestroy {
     if (page.more) return 'more';
     stream.cursor = page.session.eventCount;
     return isReadOnly(lifecycleOf(page.session)) ? 'over' : 'caught_up';
+  }
+
+  private async readPage(tx: Tx, stream: Stream): Promise<StreamPage | undefined> {
+    const { actor, sessionId, query, cursor, previews } = stream;
+    const session = await this.sessions.find(tx, sessionId);
+    // In this order, so that a runner is never shown an event that was stored after it was fenced.
+    await this.callers.demandStillHeld(tx, actor);
+    if (!session) return undefined;
+    // An admin whose share is taken back must ask again, and so be put on record.
+    const right = await this.access.rightOf(tx, actor, session);
+    if (!right || (right === 'admin' && !stream.isAudited)) throw notFound('Session');
+    const seq = { gt: cursor, lte: session.eventCount };
+    const { events, more } =
+      session.eventCount === cursor
+        ? { events: [], more: false }
+        : await this.log.read(tx, sessionId, { ...query, seq, order: 'asc', ...PAGE });
+    return { session, events, more, pieces: more ? [] : ((await previews?.read(tx, session)) ?? []) };
   }
 }

@@ -5,6 +5,7 @@ import { EventLog } from './event-log.js';
 import { EventStreams } from './event-streams.js';
 import { HostedSettings } from './hosted/hosted-settings.js';
 import { Previews } from './hosted/previews.js';
+import { IdleStreams } from './idle-streams.js';
 import { IndexRequests } from './index-requests.js';
 import { Resumptions } from './resumptions.js';
 import { SessionAccess } from './session-access.js';
@@ -22,6 +23,7 @@ import { SharesService } from './shares.service.js';
     EventLog,
     EventStreams,
     HostedSettings,
+    IdleStreams,
     IndexRequests,
     Previews,
     Resumptions,

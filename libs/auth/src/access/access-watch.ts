@@ -16,7 +16,8 @@ interface Watcher {
  */
 @Injectable()
 export class AccessWatch implements OnModuleInit, OnModuleDestroy {
-  private readonly watchers = new Set<Watcher>();
+  /** By tenant. */
+  private readonly watchers = new Map<string, Set<Watcher>>();
   private readonly checking = new Map<string, Promise<void>>();
   private timer?: NodeJS.Timeout;
 
@@ -38,8 +39,11 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
   /** Returns the way to stop watching. */
   watch(principal: Principal, onLoss: () => void): () => void {
     const watcher = { principal, onLoss };
-    this.watchers.add(watcher);
-    return () => this.watchers.delete(watcher);
+    const ofTenant = this.watchers.get(principal.tenantId) ?? new Set();
+    this.watchers.set(principal.tenantId, ofTenant.add(watcher));
+    return () => {
+      if (ofTenant.delete(watcher) && ofTenant.size === 0) this.watchers.delete(principal.tenantId);
+    };
   }
 
   async demandStillHeld(tx: Tx, principal: Principal): Promise<void> {
@@ -47,12 +51,10 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
   }
 
   private checkAll(): void {
-    const all = [...this.watchers];
-    for (const tenantId of new Set(all.map(({ principal }) => principal.tenantId))) {
+    for (const [tenantId, watchers] of this.watchers) {
       if (this.checking.has(tenantId)) continue;
-      const watchers = all.filter(({ principal }) => principal.tenantId === tenantId);
       const check = this.db
-        .inTenant(tenantId, (tx) => this.check(tx, watchers))
+        .inTenant(tenantId, (tx) => this.check(tx, [...watchers]))
         .catch((error: unknown) => this.log.warn('could not check the access of open streams', { error }))
         .finally(() => this.checking.delete(tenantId));
       this.checking.set(tenantId, check);
@@ -60,12 +62,11 @@ export class AccessWatch implements OnModuleInit, OnModuleDestroy {
   }
 
   private async check(tx: Tx, watchers: Watcher[]): Promise<void> {
-    const current = new Map<string, Principal | undefined>();
-    for (const { principal, onLoss } of watchers) {
-      const key = principal.apiKeyId ?? principal.memberId;
-      if (!current.has(key)) current.set(key, await this.principals.refresh(tx, principal));
-      if (!covers(current.get(key), principal)) onLoss();
-    }
+    const current = await this.principals.refreshAll(
+      tx,
+      watchers.map(({ principal }) => principal),
+    );
+    for (const [index, { principal, onLoss }] of watchers.entries()) if (!covers(current[index], principal)) onLoss();
   }
 }
 

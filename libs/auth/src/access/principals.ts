@@ -83,6 +83,26 @@ export class Principals {
        WHERE c.id = ${apiKeyId} AND c.revoked_at IS NULL AND (c.expires_at <= ${this.clock.now()}) IS NOT TRUE`;
     return found && toPrincipal(found, found, this.clock.now());
   }
+
+  /** As `refresh` for each, in one statement for all the credentials and one for all who came through a proxy. */
+  async refreshAll(tx: Tx, principals: Principal[]): Promise<(Principal | undefined)[]> {
+    const now = this.clock.now();
+    const keyOf = ({ proxied, memberId, apiKeyId }: Principal): string | null => (proxied ? memberId : apiKeyId);
+    const ids = [...new Set(principals.map(keyOf))];
+    const [credentials, members] = await Promise.all([
+      tx.sql<Standing & Limits>`
+        SELECT s.*, c.id, c.kind, c.role, c.scopes, c.workspace_id, c.runner_grant, c.expires_at
+          FROM credentials c, standing_of(c.tenant_id, c.member_id) s
+         WHERE c.id = ANY (${ids}) AND c.revoked_at IS NULL AND (c.expires_at <= ${now}) IS NOT TRUE`,
+      principals.some(({ proxied }) => proxied)
+        ? tx.sql<Standing>`SELECT s.* FROM members m, standing_of(m.tenant_id, m.id) s WHERE m.id = ANY (${ids})`
+        : [],
+    ]);
+    const current = new Map<string | null, Principal>();
+    for (const found of credentials) current.set(found.id, toPrincipal(found, found, now));
+    for (const found of members) current.set(found.memberId, toPrincipal(found, { ...NO_LIMITS, kind: 'proxy' }, now));
+    return principals.map((principal) => current.get(keyOf(principal)));
+  }
 }
 
 function toPrincipal(standing: Standing, limits: Limits, checkedAt: Date): Principal {
