@@ -80,12 +80,17 @@ export class HandoffsRepository {
     workspaceId: string,
     includeEnded: boolean,
   ): Promise<string[]> {
-    const visible = await tx.sql<{ id: string }>`
-      SELECT id FROM handoffs
-       WHERE workspace_id = ${workspaceId} AND (to_member_id IS NULL OR ${memberId} IN (to_member_id, from_member_id))
-         AND coalesce(from_session_id <> ${sessionId}, true)
-         AND (${includeEnded} OR state = 'accepted' OR (state = 'open' AND expires_at > ${this.clock.now()}))`;
-    return visible.map(({ id }) => id);
+    const [visible] = await tx.sql<{ ids: string[] | null }>`
+      WITH all_here AS NOT MATERIALIZED (SELECT * FROM handoffs WHERE workspace_id = ${workspaceId})
+      SELECT json_agg(id) AS ids FROM (
+        SELECT id, state, from_session_id FROM all_here WHERE to_member_id = ${memberId}
+        UNION ALL SELECT id, state, from_session_id FROM all_here WHERE to_member_id IS NULL
+        UNION ALL SELECT id, state, from_session_id FROM all_here
+                   WHERE from_member_id = ${memberId} AND to_member_id <> from_member_id) h
+       WHERE coalesce(from_session_id <> ${sessionId}, true)
+         AND (${includeEnded} OR state = 'accepted'
+              OR (state = 'open' AND (SELECT expires_at FROM handoffs WHERE id = h.id) > ${this.clock.now()}))`;
+    return visible?.ids ?? [];
   }
 
   /** In one order, or two sessions that took each other's handoffs could not be deleted at once. */

@@ -177,9 +177,10 @@ export class SessionsRepository {
   /** Colleagues' sessions in a workspace that are shared with the member, by owner. */
   listSharedWith(tx: Tx, { memberId }: Actor, workspaceId: string): Promise<{ ownerId: string; ids: string[] }[]> {
     return tx.sql`
-      SELECT owner_id, array_agg(id) AS ids FROM (
+      SELECT owner_id, json_agg(id) AS ids FROM (
         SELECT id, owner_id FROM sessions WHERE workspace_id = ${workspaceId} AND open_to_all
-        UNION SELECT s.id, s.owner_id FROM session_shares h JOIN sessions s ON s.id = h.session_id
+        UNION SELECT s.id, s.owner_id FROM session_shares h,
+                     LATERAL (SELECT id, owner_id, workspace_id FROM sessions WHERE id = h.session_id LIMIT 1) s
                WHERE h.member_id = ${memberId} AND s.workspace_id = ${workspaceId}) shared
        WHERE owner_id <> ${memberId} GROUP BY owner_id ORDER BY owner_id`;
   }

@@ -52,7 +52,7 @@ export class Corpus {
       hidden: hiddenId,
     }));
     const rows = await tx.sql<Measured>`
-      SELECT c.key, c.id AS collection_id, c.workspace_id, c.model_key, c.next_number AS size, v.numbers, h.numbers AS hidden,
+      SELECT c.key, c.id AS collection_id, c.workspace_id, c.model_key, c.next_number AS size, to_json(v.numbers) AS numbers, h.numbers AS hidden,
              coalesce(cardinality(v.numbers), c.document_count - h.documents) AS documents,
              coalesce(v.length, c.total_length - h.length)::float8 AS length
         FROM json_to_recordset(${JSON.stringify(named)}) s(id text, subjects text[], hidden text),
@@ -85,7 +85,7 @@ export class Corpus {
   private add(scope: Scope, { length, numbers, hidden, ...measured }: Measured): void {
     const { size, documents } = measured;
     const visible = numbers || hidden ? new Uint8Array(size).fill(numbers ? 0 : 1) : undefined;
-    for (const number of numbers ?? []) visible?.fill(1, number, number + 1);
+    if (visible) for (const number of numbers ?? []) visible[number] = 1;
     for (const number of hidden ?? []) visible?.fill(0, number, number + 1);
     this.sections.push({ ...scope, ...measured, first: this.slots, visible });
     this.slots += size;
