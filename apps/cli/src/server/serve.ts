@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { openAdmin } from '#libs/admin';
 import type { Config } from '#libs/platform';
 import { startApi } from '../../../api/src/index.js';
@@ -28,6 +29,8 @@ export function serve({ port, host, worker, setup }: ServeOptions): Promise<void
     ...(port && { CARRYOVER_PORT: port }),
     ...(host && { CARRYOVER_HOST: host }),
   };
+  // By default V8 lets the heap grow to four times what is in use, and open streams keep much in use.
+  setFlagsFromString('--heap-growing-percent=20');
   return Lifetime.run(async (lifetime) => {
     const address = checkSettings(env);
     // A replica keeps nothing, so it can run where nothing can be written.
