@@ -1,7 +1,7 @@
 // `npm run bench` runs every part, and `npm run bench -- sync` that one.
 import { parts } from './support.mjs';
 
-const PARTS = ['hooks', 'sync', 'loop', 'import', 'search', 'embeddings', 'scale', 'streams'];
+const PARTS = ['requests', 'peer', 'hooks', 'sync', 'loop', 'import', 'search', 'embeddings', 'scale', 'streams'];
 
 if (parts.some((part) => !PARTS.includes(part))) {
   console.error(`The parts are: ${PARTS.join(', ')}.`);

@@ -25,10 +25,10 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 export const describeMachine = () =>
   `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`;
 
-export async function startServer(folder, flags = []) {
+export async function startServer(folder, flags = [], settings = {}) {
   const home = join(folder, 'server');
   const { DATABASE_URL: _, REDIS_URL: __, CARRYOVER_URL: ___, CARRYOVER_API_KEY: ____, ...inherited } = process.env;
-  const env = { ...inherited, CARRYOVER_HOME: home };
+  const env = { ...inherited, ...settings, CARRYOVER_HOME: home };
   const child = spawn(process.execPath, [BIN, 'serve', '--port', '0', ...flags], {
     env,
     stdio: ['ignore', 'pipe', 'pipe'],
