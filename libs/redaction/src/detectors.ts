@@ -1,5 +1,6 @@
 // Every pattern here starts at a fixed word or is bounded, so that finding secrets takes time linear in the text.
 import { assignments } from './assignments.js';
+import { longWords } from './long-words.js';
 import { pairs } from './pairs.js';
 import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated, QUOTED_OR_WORD } from './values.js';
 
@@ -39,15 +40,21 @@ const TOKEN_KINDS = Object.keys(TOKEN_FORMATS);
 /** At the start of a word, which includes right after an escaped line end in JSON. */
 const TOKEN = new RegExp(String.raw`(?:(?<![\w-])|(?<=\\[nrt]))(?:(${Object.values(TOKEN_FORMATS).join(')|(')}))`, 'g');
 
-/** Every token holds such a run, and little prose does. */
-const TOKEN_CUE = /[\w-]{16}/;
+/** Every token is all of `[\w.-]`, and at least this long. */
+export const SHORTEST_TOKEN = 16;
 
 function* tokens(text: string): Iterable<Finding> {
-  if (!TOKEN_CUE.test(text)) return;
-  for (const match of text.matchAll(TOKEN)) {
-    const [token, ...byFormat] = match;
-    const kind = TOKEN_KINDS[byFormat.indexOf(token)] ?? 'token';
-    yield { start: match.index, end: match.index + token.length, kind, confidence: judgeToken(token) };
+  for (const word of longWords(text, SHORTEST_TOKEN)) {
+    // With the character before it, which may be the backslash of an escaped line end.
+    const from = Math.max(0, word.start - 1);
+    const piece = text.slice(from, word.end);
+    if (piece.search(TOKEN) < 0) continue;
+    for (const match of piece.matchAll(TOKEN)) {
+      const [token, ...byFormat] = match;
+      const kind = TOKEN_KINDS[byFormat.indexOf(token)] ?? 'token';
+      const start = from + match.index;
+      yield { start, end: start + token.length, kind, confidence: judgeToken(token) };
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-import { DETECTORS } from './detectors.js';
+import { DETECTORS, SHORTEST_TOKEN } from './detectors.js';
 import { type Finding, MASK } from './values.js';
 
 export interface Secret {
@@ -10,9 +10,12 @@ export interface Secret {
 
 const SHORTEST_TEXT_WITH_A_SECRET = 8;
 
+/** Most keys and names are. Any secret but a token has a sign or a space before it. */
+const isShortWord = (text: string): boolean => text.length < SHORTEST_TOKEN && /^[\w./-]*$/.test(text);
+
 /** In order, with overlaps merged. Of two that start together, the earlier detector, which is more exact, names it. */
 function find(text: string): Finding[] {
-  if (text.length < SHORTEST_TEXT_WITH_A_SECRET) return [];
+  if (text.length < SHORTEST_TEXT_WITH_A_SECRET || isShortWord(text)) return [];
   const merged: Finding[] = [];
   for (const finding of DETECTORS.flatMap((detect) => [...detect(text)]).sort((a, b) => a.start - b.start)) {
     const last = merged.at(-1);
