@@ -111,6 +111,13 @@ async function saveCompiled(name, code, compile) {
   replace(`${name}.${process.arch}-${process.versions.v8}`, compiled);
 }
 
+/** esbuild keeps the name of each closure too, as it is made, which costs a request 4% of its time. */
+function withoutRenamingArrows(code) {
+  const helper = /__name=\s*\(target,\s*value\)=>/;
+  if (!helper.test(code)) throw new Error('esbuild no longer keeps names in the way that this script expects.');
+  return code.replace(helper, '$&!target.prototype?target:');
+}
+
 /** Nest looks for these, and does without. */
 const NOT_INSTALLED = [
   '@fastify/static',
@@ -138,4 +145,4 @@ const [hook, uploader, client, server] = await Promise.all([
 await saveCompiled('hook.bundle', hook, compileAll);
 replace('uploader.cjs', uploader);
 await saveCompiled('client.bundle', client, compileLoading);
-await saveCompiled('server.bundle', server, compileLoading);
+await saveCompiled('server.bundle', withoutRenamingArrows(server), compileLoading);

@@ -5,12 +5,17 @@ import { redactText } from '#libs/redaction';
 
 type Fields = Record<string, unknown>;
 
+/** A write for each line would cost a request a tenth of its time. Lines wait at most this long, and never past an exit. */
+const FLUSH_MS = 100;
+const standardError = (): DestinationStream =>
+  fileDestination({ dest: 2, sync: false, minLength: 4096, periodicFlush: FLUSH_MS });
+
 /** JSON lines on standard error. Lines written during a request or a job carry its ids. */
 export class Log {
   private readonly context = new AsyncLocalStorage<Fields>();
   private readonly logger: Logger;
 
-  constructor(level: string, destination: DestinationStream = fileDestination(2)) {
+  constructor(level: string, destination: DestinationStream = standardError()) {
     this.logger = pino(
       {
         level,
