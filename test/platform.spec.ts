@@ -4,7 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { LIMITS } from '#libs/contract';
-import { Database, Log, migrate, Prisma, Tracing } from '#libs/platform';
+import { Database, Log, migrate, NO_TENANT, Prisma, SharedReader, Tracing } from '#libs/platform';
 import { Agent } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { createDatabase, query } from './support/database.js';
@@ -193,6 +193,67 @@ describe('the door to the database', () => {
       await expect(kept.members.findMany()).rejects.toThrow('has ended');
       await expect(kept.tx.sql`SELECT FROM members`).rejects.toThrow('has ended');
     });
+  });
+
+  it('gives a reader its tenant in each round trip, lets it change nothing, and leaves no scope behind', async () => {
+    const powerful = await open({ DATABASE_URL: world.database.superuserUrl, CARRYOVER_DATABASE_POOL: '1' });
+    const twice = async ({ sql }) => [
+      await sql`SELECT tenant_id FROM members`,
+      await sql`SELECT tenant_id FROM members`,
+    ];
+
+    for (const tenantId of tenants)
+      expect(await powerful.reading(tenantId, twice)).toEqual([[{ tenantId }], [{ tenantId }]]);
+    expect(await powerful.reading(NO_TENANT, twice)).toEqual([[], []]);
+    await expect(powerful.reading(tenants[0], ({ sql }) => sql`DELETE FROM outbox`)).rejects.toThrow('read-only');
+    await powerful.onApplicationShutdown();
+  });
+
+  it('runs no work if its role cannot be taken, even work that goes on after the error', async () => {
+    const roleless = await open({ DATABASE_URL: world.database.superuserUrl });
+    roleless.installation.appRole = 'no_such_role';
+    const outcomes = [];
+    const stubborn = async (tx) => {
+      const tries = [
+        () => tx.sql`SELECT FROM members`,
+        () => tx.sql`SELECT FROM members`,
+        () => tx.prisma?.member.count(),
+      ];
+      for (const attempt of tries) outcomes.push(await attempt()?.catch(({ message }) => message));
+    };
+
+    await roleless.reading(tenants[0], stubborn);
+    await expect(roleless.inTenant(tenants[0], stubborn)).rejects.toThrow('rolled back');
+    await roleless.onApplicationShutdown();
+
+    const refusal = 'role "no_such_role" does not exist';
+    expect(outcomes).toEqual([refusal, refusal, undefined, refusal, refusal, refusal]);
+  });
+
+  it('sends statements that are asked for together as one batch, and can run one again after it failed', async () => {
+    const stamp = (sql, divisor) => sql`SELECT 1 / ${divisor}::int, now()::text AS began_at`;
+    const together =
+      (...divisors) =>
+      ({ sql }) =>
+        Promise.allSettled(divisors.map((one) => stamp(sql, one)));
+
+    const failed = await db.inTenant(tenants[0], together(0, 1)).catch(({ cause }) => cause.message);
+    const [first, second] = await db.reading(tenants[0], together(1, 1));
+
+    expect(failed).toBe('division by zero');
+    expect(first).toMatchObject({ value: [{ beganAt: expect.any(String) }] });
+    expect(second).toEqual(first);
+  });
+
+  it('gives each of the reads that share a round trip its own rows', async () => {
+    const { sql } = new SharedReader(db);
+    const ask = async (number) =>
+      (await sql<{ number: number; at: string }>`SELECT ${number}::int AS number, now()::text AS at`)[0];
+
+    const together = await Promise.all([1, 2, 3].map(ask));
+
+    expect(together).toEqual([1, 2, 3].map((number) => ({ number, at: together[0].at })));
+    expect((await ask(4)).at).not.toBe(together[0].at);
   });
 
   it('refuses locks taken out of order', async () => {

@@ -46,9 +46,9 @@ async function compare({ name, clientOf, bareClientOf = clientOf, warmUp, must, 
 console.log(`Requests, on ${describeMachine()}`);
 const scratch = mkdtempSync(join(tmpdir(), 'carryover-bench-'));
 const server = await startServer(scratch, ['--no-worker'], {
-    CARRYOVER_DATABASE_POOL: `${POOL_SIZE}`,
-    CARRYOVER_KEY_REQUESTS_PER_MINUTE: RATE,
-    CARRYOVER_TENANT_REQUESTS_PER_MINUTE: RATE,
+  CARRYOVER_DATABASE_POOL: `${POOL_SIZE}`,
+  CARRYOVER_KEY_REQUESTS_PER_MINUTE: RATE,
+  CARRYOVER_TENANT_REQUESTS_PER_MINUTE: RATE,
 });
 const cluster = await openCluster({ home: join(scratch, 'server'), report: () => undefined });
 const url = Object.assign(new URL(cluster.superuserUrl), { pathname: new URL(cluster.url).pathname }).href;

@@ -76,7 +76,9 @@ function sizeOnceCut(value: unknown, depth = 1): number {
   if (typeof value === 'string') return Math.min(value.length, LIMITS.eventText) + 2;
   if (typeof value !== 'object' || value === null) return 1;
   if (depth > LIMITS.eventDepth) throw overLimit(`${LIMITS.eventDepth} levels of nesting`);
-  const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
+  const parts: unknown[] = Array.isArray(value)
+    ? value
+    : [...Object.keys(value), ...(Object.values(value) as unknown[])];
   return parts.reduce<number>((size, part) => size + sizeOnceCut(part, depth + 1) + 1, 1);
 }
 

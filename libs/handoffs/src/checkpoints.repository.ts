@@ -37,14 +37,14 @@ export class CheckpointsRepository {
   }
 
   async refresh(tx: Tx, handoff: Handoff & BatonText): Promise<void> {
-    await tx.sql`
+    const updating = tx.sql`
       UPDATE handoffs
          SET goal = ${handoff.goal}, summary = ${handoff.summary}, next_steps = ${handoff.nextSteps},
              open_questions = ${handoff.openQuestions}, files_touched = ${handoff.filesTouched},
              branch = ${handoff.branch}, as_of = ${handoff.asOf}, expires_at = ${handoff.expiresAt},
              updated_at = ${this.clock.now()}
        WHERE id = ${handoff.id}`;
-    await this.indexing.changed(tx, 'handoff', handoff.id);
+    await Promise.all([updating, this.indexing.changed(tx, 'handoff', handoff.id)]);
   }
 
   /**

@@ -57,14 +57,16 @@ export class Checkpoints {
   }
 
   async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
-    const notes = await this.takeNotes(tx, session, events);
+    const [notes, receipts] = await Promise.all([
+      this.takeNotes(tx, session, events),
+      this.receipts.list(tx, session.id),
+    ]);
     if (session.promptCount === 0) return;
 
-    const received = (await this.receipts.list(tx, session.id)).find(({ receipt }) => isHeld(receipt))?.handoff;
+    const received = receipts.find(({ receipt }) => isHeld(receipt))?.handoff;
     const text = composeBaton(notes, { root: session.gitRoot ?? session.cwd, received });
     const baton = { ...text, ...spotOfSession(session) };
-    await this.handoffs.lockScope(tx, session.ownerId);
-    const open = await this.checkpoints.lockOpen(tx, session.id);
+    const open = await this.lockOpen(tx, session);
     if (!open) return activity?.hasWork ? this.create(tx, session, baton, activity.at) : undefined;
 
     // A branch that the person switches to between turns is not where this work is.
@@ -74,14 +76,18 @@ export class Checkpoints {
 
   /** Of the ended sessions in a directory, only the one with the latest work keeps its baton. */
   async sessionEnded(tx: Tx, session: Session): Promise<void> {
-    await this.handoffs.lockScope(tx, session.ownerId);
-    const open = await this.checkpoints.lockOpen(tx, session.id);
+    const open = await this.lockOpen(tx, session);
     if (!open) return;
     // Someone who has just left a session may be about to go on with it, so one that merely runs beside it is no rival.
     const newest = await this.checkpoints.getNewestBeside(tx, open, {
       ofLiveSessions: session.closeReason === 'quiet',
     });
     await this.checkpoints.expireOlder(tx, session.ownerId, newest);
+  }
+
+  private async lockOpen(tx: Tx, { id, ownerId }: Session): Promise<Handoff | undefined> {
+    const [, open] = await Promise.all([this.handoffs.lockScope(tx, ownerId), this.checkpoints.lockOpen(tx, id)]);
+    return open;
   }
 
   private async create(tx: Tx, session: Session, baton: BatonText & Spot, asOf: Date): Promise<void> {
@@ -106,7 +112,9 @@ export class Checkpoints {
     if (!activity) return this.checkpoints.refresh(tx, handoff);
     const asOf = activity.at > handoff.asOf ? activity.at : handoff.asOf;
     const refreshed = { ...handoff, asOf, expiresAt: this.handoffs.newExpiry() };
-    await this.checkpoints.refresh(tx, refreshed);
-    await this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed);
+    await Promise.all([
+      this.checkpoints.refresh(tx, refreshed),
+      this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed),
+    ]);
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { MemoryPath, MemoryPathPrefix, type ListMemories, type MemoryTier, type Page } from '#libs/contract';
-import { readCursor, toPage, type Row, type Tx } from '#libs/platform';
+import { readCursor, toPage, type Reader, type Row, type Tx } from '#libs/platform';
 import { limitOf } from './views.js';
 
 export type MemoryHead = Omit<Row.Memory, 'tenantId' | 'tier'> & { tier: MemoryTier };
@@ -20,7 +20,7 @@ export type MemoryRef = { storeId: string; path: string } | { storeId?: string; 
 
 @Injectable()
 export class MemoriesRepository {
-  async findById(tx: Tx, id: string): Promise<Memory | undefined> {
+  async findById(tx: Reader, id: string): Promise<Memory | undefined> {
     const [memory] = await tx.sql<Memory>`
       SELECT m.*, (SELECT content FROM memory_versions WHERE id = m.version_id) FROM memories m WHERE id = ${id}`;
     return memory;
@@ -32,7 +32,7 @@ export class MemoriesRepository {
         FROM unnest(${ids}::text[]) wanted, LATERAL (SELECT * FROM memories WHERE id = wanted LIMIT 1) m`;
   }
 
-  async findByPath(tx: Tx, storeId: string, path: string): Promise<Memory | undefined> {
+  async findByPath(tx: Reader, storeId: string, path: string): Promise<Memory | undefined> {
     const [memory] = await tx.sql<Memory>`
       SELECT m.*, (SELECT content FROM memory_versions WHERE id = m.version_id)
         FROM memories m WHERE store_id = ${storeId} AND path = ${path}`;

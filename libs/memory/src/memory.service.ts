@@ -8,7 +8,7 @@ import {
   type Page,
   type UpdateMemory,
 } from '#libs/contract';
-import { AppError, Database, forbidden, notFound, parse, type Tx } from '#libs/platform';
+import { AppError, Database, forbidden, notFound, parse, type Reader, type Tx } from '#libs/platform';
 import type { Author } from './author.js';
 import { checkedPath } from './checks.js';
 import { demandNoNewMarkers, GuardedWrites, maskedWrite, type Written } from './guarded-writes.js';
@@ -28,7 +28,7 @@ export class MemoryService {
   ) {}
 
   read(actor: Actor, ref: MemoryRef): Promise<Memory> {
-    return this.db.inTenant(actor.tenantId, (tx) => this.get(tx, actor, ref));
+    return this.db.reading(actor.tenantId, (reader) => this.get(reader, actor, ref));
   }
 
   list(actor: Actor, storeId: string, query: ListMemories): Promise<Page<ListedMemory>> {
@@ -97,13 +97,14 @@ export class MemoryService {
     });
   }
 
-  private async get(tx: Tx, actor: Actor, ref: MemoryRef): Promise<Memory> {
-    const memory =
+  private async get(tx: Reader, actor: Actor, ref: MemoryRef): Promise<Memory> {
+    const finding =
       'id' in ref
-        ? await this.memories.findById(tx, ref.id)
-        : await this.memories.findByPath(tx, ref.storeId, checkedPath(ref.path));
-    const inStore = memory && (ref.storeId ?? memory.storeId) === memory.storeId;
-    if (!inStore || !(await this.stores.find(tx, actor, memory.storeId))) throw notFound('Memory');
+        ? this.memories.findById(tx, ref.id)
+        : this.memories.findByPath(tx, ref.storeId, checkedPath(ref.path));
+    const storeId = ref.storeId ?? (await finding)?.storeId;
+    const [memory, isInReach] = await Promise.all([finding, storeId && this.stores.isInReach(tx, actor, storeId)]);
+    if (!memory || memory.storeId !== storeId || !isInReach) throw notFound('Memory');
     return memory;
   }
 
@@ -115,7 +116,9 @@ export class MemoryService {
     work: (tx: Tx) => Promise<Written | AppError>,
   ): Promise<Written> {
     const result = await this.db.inTenant(actor.tenantId, async (tx) => {
-      demandInUse(await this.stores.lock(tx, actor, storeId, mode));
+      // The mask is asked for now, to share the lock's round trip.
+      const [store] = await Promise.all([this.stores.lock(tx, actor, storeId, mode), tx.mask()]);
+      demandInUse(store);
       return work(tx);
     });
     if (result instanceof AppError) throw result;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { newId, type MemoryStoreKind, type Metadata } from '#libs/contract';
-import { AppError, Clock, forbidden, notFound, type Row, type Tx } from '#libs/platform';
+import { AppError, Clock, forbidden, notFound, type Reader, type Row, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
 import type { Project } from '#libs/workspaces';
 import { oneLine } from './one-line.js';
@@ -65,6 +65,12 @@ export class MemoryStores {
     const [store] = await tx.sql<MemoryStore>`
       SELECT * FROM memory_stores WHERE id = ${id} AND workspace_id = ANY(${actor.workspaceIds})`;
     return store;
+  }
+
+  async isInReach(tx: Reader, actor: Actor, id: string): Promise<boolean> {
+    const found =
+      await tx.sql`SELECT FROM memory_stores WHERE id = ${id} AND workspace_id = ANY(${actor.workspaceIds})`;
+    return found.length > 0;
   }
 
   async get(tx: Tx, actor: Actor, id: string): Promise<MemoryStore> {

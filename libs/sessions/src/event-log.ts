@@ -140,7 +140,8 @@ export class EventLog {
     const events = await tx.sql<StoredEvent>`
       SELECT session_id, seq, type, key, processed_at, received_at,
              CASE WHEN sum(bytes) OVER (ORDER BY seq) <= ${LIMITS.bodyBytes} THEN payload ELSE ${NO_FIELDS} END AS payload
-        FROM session_events WHERE session_id = ${sessionId} AND key = ANY (${keys})`;
+        FROM unnest(${[...new Set(keys)]}::text[]) wanted,
+             LATERAL (SELECT * FROM session_events WHERE session_id = ${sessionId} AND key = wanted LIMIT 1) e`;
     return new Map(events.map((event) => [event.key, event]));
   }
 
@@ -170,11 +171,10 @@ export class EventLog {
 
 /** A client that spools cannot know a call's id, so it names the call by its key. Readers expect the id. */
 function withCallIds(fields: EventDraft['fields'], byKey: Map<unknown, StoredEvent>): EventDraft['fields'] {
-  const ids = CALL_REFERENCES.flatMap((name): [string, string][] => {
+  return CALL_REFERENCES.reduce((named, name) => {
     const call = byKey.get(fields[name]);
-    return call ? [[name, eventId(call.sessionId, call.seq)]] : [];
-  });
-  return { ...fields, ...Object.fromEntries(ids) };
+    return call ? { ...named, [name]: eventId(call.sessionId, call.seq) } : named;
+  }, fields);
 }
 
 function typeFilter(query: LogQuery): Prisma.StringFilter | undefined {

@@ -31,8 +31,8 @@ export class SessionsRepository {
 
   /** Every change to a session or its log happens under this lock, which is held even if there is no such session. */
   async lock(tx: Tx, id: string): Promise<Session | undefined> {
-    await tx.lock('session', id);
-    return this.find(tx, id);
+    const [, session] = await Promise.all([tx.lock('session', id), this.find(tx, id)]);
+    return session;
   }
 
   /** Takes every lock before the caller goes on to any later kind. */

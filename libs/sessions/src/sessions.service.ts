@@ -47,9 +47,9 @@ export class SessionsService {
   }
 
   async findOwnHosted(actor: Actor, id: string): Promise<Pick<Session, 'id' | 'harness'> | undefined> {
-    const [found] = await this.db.inTenant(
+    const [found] = await this.db.reading(
       actor.tenantId,
-      (tx) => tx.sql<Pick<Session, 'id' | 'harness'>>`
+      ({ sql }) => sql<Pick<Session, 'id' | 'harness'>>`
       SELECT id, harness FROM sessions
        WHERE id = ${id} AND kind = 'hosted' AND owner_id = ${actor.memberId} AND workspace_id = ANY (${actor.workspaceIds})`,
     );

@@ -40,7 +40,9 @@ export class Connection extends pg.Client {
   private stopNamingStatements(): void {
     const query = this.query.bind(this) as (...args: unknown[]) => unknown;
     const unnamed = (statement: unknown): unknown =>
-      typeof statement === 'object' && statement && 'name' in statement ? { ...statement, name: undefined } : statement;
+      typeof statement === 'object' && statement && 'name' in statement && statement.name
+        ? { ...statement, name: undefined }
+        : statement;
     this.query = ((statement: unknown, ...rest: unknown[]) => query(unnamed(statement), ...rest)) as pg.Client['query'];
   }
 }

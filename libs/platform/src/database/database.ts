@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import type pg from 'pg';
+import pg from 'pg';
 import { Config } from '../config.js';
 import { ErasedStrings } from '../erased/erased-strings.js';
 import { AppError } from '../errors.js';
@@ -8,27 +8,18 @@ import { Tracing } from '../monitoring/tracing.js';
 import { SecretBox } from '../secret-box.js';
 import { withConnection } from './connection.js';
 import { inspectInstallation, type Installation } from './installation.js';
+import { Pipeline } from './pipeline.js';
 import { Pool, type PoolUse } from './pool.js';
+import { readingScope, tagOf, transactionScope } from './scope.js';
 import { sqlStateOf } from './sql-state.js';
-import { Transaction, type Tx } from './transaction.js';
-
-// Each setting is local to the transaction, so nothing outlives it on a pooled connection. Prisma misreads
-// timestamps in any zone but UTC. Compiling a query that only looks costly, as a search does, takes longer
-// than running it. The lock is the connection's own, and only shows `untilOthersEnd` whose transaction this is.
-const SET_SCOPE = {
-  name: 'set_scope',
-  text: `SELECT set_config('role', $1, true), set_config('app.tenant', $2, true),
-                set_config('timezone', 'UTC', true), set_config('statement_timeout', '30s', true),
-                set_config('idle_in_transaction_session_timeout', '20s', true),
-                set_config('jit', 'off', true), pg_advisory_xact_lock_shared($3, pg_backend_pid())`,
-};
-
-const tagOf = (tenantId: string): number => Number.parseInt(tenantId.slice(-7), 16) || 0;
+import { Transaction, type Reader, type Tx } from './transaction.js';
 
 /** SQLSTATEs that are the server's trouble and not the query's: connection, deadlock, resources, shutdown. */
 const UNAVAILABLE = /^(08|40|53|57)/;
 
 const IN_TRACES = { 'db.system.name': 'postgresql' };
+
+export const NO_TENANT = '';
 
 /** The one door to the database. */
 @Injectable()
@@ -70,24 +61,40 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
 
   private async transact<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
     const connection = await this.pool.connect(tenantId);
-    const tx = new Transaction(connection, tenantId, this.erased);
+    const pipeline = new Pipeline(connection, transactionScope(this.installation.appRole, tenantId));
+    const tx = new Transaction(connection, pipeline, tenantId, this.erased);
     let result: Result;
     try {
-      // Awaited before any work: were this to fail unseen, the work would run with the login's own rights.
-      await Promise.all([
-        connection.query('BEGIN'),
-        connection.query(SET_SCOPE, [this.installation.appRole, tenantId, tagOf(tenantId)]),
-      ]);
       result = await work(tx).finally(() => tx.end());
-      // After a failed statement whose error was caught, COMMIT succeeds, but as a rollback.
-      const { command } = await connection.query('COMMIT');
-      if (command !== 'COMMIT') throw new Error('The transaction failed and was rolled back.');
+      await commit(connection, pipeline);
     } catch (error) {
       throw await abandon(connection, error);
     }
     connection.release();
     for (const action of tx.commitActions) action();
     return result;
+  }
+
+  /**
+   * For `work` that only reads, and takes no lock. It sees what it would in `inTenant`, where each statement has its own
+   * snapshot too, and saves the round trip of a commit.
+   */
+  reading<Result>(tenantId: string, work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.tracing.call('transaction', IN_TRACES, () => this.read(tenantId, work));
+  }
+
+  private async read<Result>(tenantId: string, work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    const connection = await this.pool.connect(tenantId);
+    const pipeline = new Pipeline(connection, readingScope(this.installation.appRole, tenantId));
+    try {
+      return await work({ sql: pipeline.sql }).finally(() => pipeline.end());
+    } catch (error) {
+      const isBroken = error === pipeline.failure && !(error instanceof pg.DatabaseError);
+      throw explained(error, isBroken);
+    } finally {
+      // After a failure the rest of its answer may still be due, and a pooler would give that to another client.
+      connection.release(pipeline.failure);
+    }
   }
 
   /** As `inTenant`, but all that `work` changes is rolled back. */
@@ -116,8 +123,14 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
 
   /** A transaction of no tenant. It sees no rows, and can only call the functions that look across tenants. */
   withoutTenant<Result>(work: (tx: Pick<Tx, 'sql' | 'lock'>) => Promise<Result>): Promise<Result> {
-    return this.inTenant('', work);
+    return this.inTenant(NO_TENANT, work);
   }
+}
+
+/** After a failed statement whose error was caught, COMMIT would succeed, but as a rollback. */
+async function commit(connection: pg.PoolClient, { hasStarted, failure }: Pipeline): Promise<void> {
+  if (!failure && (!hasStarted || (await connection.query('COMMIT')).command === 'COMMIT')) return;
+  throw new Error('The transaction failed and was rolled back.', { cause: failure });
 }
 
 /** Rolls back, releases the connection, and returns the error to throw. */
@@ -127,6 +140,10 @@ async function abandon(connection: pg.PoolClient, error: unknown): Promise<unkno
     () => true,
   );
   connection.release(broken);
-  const unavailable = broken || UNAVAILABLE.test(sqlStateOf(error) ?? '');
+  return explained(error, broken);
+}
+
+function explained(error: unknown, isBroken: boolean): unknown {
+  const unavailable = isBroken || UNAVAILABLE.test(sqlStateOf(error) ?? '');
   return unavailable ? new AppError('dependency_unavailable', { cause: error }) : error;
 }

@@ -1,28 +1,24 @@
-import type pg from 'pg';
 import { sha256 } from '../hash.js';
 
 /** Tagged SQL. Values travel as parameters, and columns come back in camel case, as in Prisma's models. */
 export type Sql = <Row = never>(strings: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;
 
-const statements = new WeakMap<TemplateStringsArray, { name: string; text: string }>();
-
-export async function runSql<Row>(
-  connection: pg.ClientBase,
-  strings: TemplateStringsArray,
-  values: unknown[],
-): Promise<Row[]> {
-  const { fields, rows } = await connection.query({ ...statementOf(strings), values, rowMode: 'array' });
-  const names = fields.map(({ name }) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()));
-  return rows.map((row) => Object.fromEntries(names.map((name, column) => [name, row[column]])) as Row);
+export interface Statement {
+  /** The same for the same text, so that each connection parses it once. */
+  name: string;
+  text: string;
+  values: unknown[];
 }
 
-/** Named, so that each connection parses a statement once. */
-function statementOf(strings: TemplateStringsArray): { name: string; text: string } {
-  let statement = statements.get(strings);
-  if (!statement) {
+const known = new WeakMap<TemplateStringsArray, Omit<Statement, 'values'>>();
+
+/** A tag too, for SQL that is to be run later. */
+export function statement(strings: TemplateStringsArray, ...values: unknown[]): Statement {
+  let found = known.get(strings);
+  if (!found) {
     const text = strings.reduce((sql, part, index) => `${sql}$${index}${part}`);
-    statement = { name: sha256(text).slice(0, 24), text };
-    statements.set(strings, statement);
+    found = { name: sha256(text).slice(0, 24), text };
+    known.set(strings, found);
   }
-  return statement;
+  return { name: found.name, text: found.text, values };
 }

@@ -2,14 +2,19 @@ import type pg from 'pg';
 import type { ErasedStrings } from '../erased/erased-strings.js';
 import type { Mask } from '../erased/mask.js';
 import { lockKey, LOCKS, type LockName } from './locks.js';
+import type { Pipeline } from './pipeline.js';
 import { modelsOn, type Guard, type Models } from './prisma.js';
-import { runSql, type Sql } from './sql.js';
+import type { Sql } from './sql.js';
+
+/** All that a function needs if it only reads. Statements that are asked for together share a round trip. */
+export interface Reader {
+  readonly sql: Sql;
+}
 
 /** One transaction of one tenant. Every use after its end throws, for by then its connection serves another. */
-export interface Tx {
+export interface Tx extends Reader {
   readonly tenantId: string;
   readonly prisma: Models;
-  readonly sql: Sql;
   /** Holds an advisory lock until the transaction ends. */
   lock(name: LockName, subject: string, mode?: 'exclusive' | 'shared'): Promise<void>;
   /** Takes out the strings that the tenant has erased. Text from outside passes it before anything is made of it. */
@@ -19,24 +24,25 @@ export interface Tx {
 }
 
 export class Transaction implements Tx {
+  readonly sql: Sql;
   readonly commitActions: (() => void)[] = [];
   private readonly running = new Set<Promise<unknown>>();
   private readonly held = new Set<string>();
   private lastLock: LockName = LOCKS[0];
-  private ended = false;
   private loadedMask?: Promise<Mask>;
 
   constructor(
     private readonly connection: pg.PoolClient,
+    private readonly pipeline: Pipeline,
     readonly tenantId: string,
     private readonly erased: ErasedStrings,
-  ) {}
+  ) {
+    this.sql = pipeline.sql;
+  }
 
   get prisma(): Models {
     return modelsOn(this.connection, this.guard);
   }
-
-  readonly sql: Sql = (strings, ...values) => this.guard(() => runSql(this.connection, strings, values));
 
   async lock(name: LockName, subject: string, mode: 'exclusive' | 'shared' = 'exclusive'): Promise<void> {
     const key = lockKey(name, this.tenantId, subject);
@@ -69,13 +75,12 @@ export class Transaction implements Tx {
 
   /** Refuses new queries and waits for those under way, such as the siblings of a failed `Promise.all`. */
   async end(): Promise<void> {
-    this.ended = true;
-    await Promise.allSettled(this.running);
+    await Promise.allSettled([this.pipeline.end(), ...this.running]);
   }
 
   private readonly guard: Guard = async (query) => {
-    if (this.ended) throw new Error('This transaction has ended.');
-    const result = Promise.resolve(query());
+    this.pipeline.demandNotEnded();
+    const result = this.pipeline.catchUp().then(query);
     this.running.add(result);
     try {
       return await result;

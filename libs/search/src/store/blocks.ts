@@ -22,17 +22,16 @@ export const frequencyOf = (entry: number): number => (entry >> 8) & MOST_FREQUE
 export const lengthStepOf = (entry: number): number => entry & 0xff;
 
 export function pack(entries: number[]): Buffer {
-  const bytes = Buffer.alloc(entries.length * ENTRY_BYTES);
-  entries
-    .toSorted((a, b) => a - b)
-    .forEach((entry, index) => bytes.writeUIntBE(entry, index * ENTRY_BYTES, ENTRY_BYTES));
+  const bytes = Buffer.allocUnsafe(entries.length * ENTRY_BYTES);
+  let at = 0;
+  for (const entry of entries.toSorted((a, b) => a - b)) at = bytes.writeUIntBE(entry, at, ENTRY_BYTES);
   return bytes;
 }
 
 export function unpack(bytes: Buffer): number[] {
-  return Array.from({ length: bytes.length / ENTRY_BYTES }, (_, index) =>
-    bytes.readUIntBE(index * ENTRY_BYTES, ENTRY_BYTES),
-  );
+  const entries: number[] = [];
+  for (let at = 0; at < bytes.length; at += ENTRY_BYTES) entries.push(bytes.readUIntBE(at, ENTRY_BYTES));
+  return entries;
 }
 
 /** No list holds more entries than this. */

@@ -34,8 +34,9 @@ const column = <Item, Key extends keyof Item>(items: Item[], key: Key): Item[Key
 function byRow(repostings: Reposting[]): RowChange[] {
   const changes = new Map<string, RowChange>();
   const changeOf = (key: RowKey): RowChange => {
-    const change = changes.get(nameOf(key)) ?? { ...key, leaving: new Set(), coming: [] };
-    changes.set(nameOf(key), change);
+    const name = nameOf(key);
+    const change = changes.get(name) ?? { term: key.term, block: key.block, leaving: new Set(), coming: [] };
+    changes.set(name, change);
     return change;
   };
   for (const { number, from, to } of repostings) {
@@ -83,11 +84,15 @@ export async function repost(tx: Tx, collectionKey: string, repostings: Repostin
     changes.filter(({ leaving }) => leaving.size > 0),
   );
   const [appended, replaced, emptied]: [Row[], Row[], RowKey[]] = [[], [], []];
-  for (const { leaving, coming, ...key } of changes) {
-    const before = unpack(stored.get(nameOf(key)) ?? Buffer.of());
-    const entries = pack([...before.filter((entry) => !leaving.has(numberOf(key.block, entry))), ...coming]);
-    if (entries.length === 0) emptied.push(key);
-    else if (!entries.equals(pack(before))) (leaving.size > 0 ? replaced : appended).push({ ...key, entries });
+  for (const { term, block, leaving, coming } of changes) {
+    const row = stored.get(nameOf({ term, block }));
+    const before = row ? unpack(row) : [];
+    const staying = before.filter((entry) => !leaving.has(numberOf(block, entry)));
+    const isSame = staying.length + coming.length === before.length && coming.every((entry) => before.includes(entry));
+    if (isSame) continue;
+    const entries = pack(staying.concat(coming));
+    if (entries.length === 0) emptied.push({ term, block });
+    else (leaving.size > 0 ? replaced : appended).push({ term, block, entries });
   }
   await Promise.all([
     writeRows(tx, collectionKey, appended, 'append'),
