@@ -128,6 +128,22 @@ describeConsole(world, 'a transcript in the console', (browsers) => {
     await tab.sees('It may have been deleted');
   });
 
+  it('draws Markdown, also where it is nested past all reason', async () => {
+    const usual = '- [x] Sum\n- [ ] Round\n\n3. See README.md and https://shop.example/a\n\n| Net |\n| - |\n| ~~9~~ |';
+    const deep = `${'**'.repeat(2000)}Still here${'**'.repeat(2000)}\n\n${'_a*'.repeat(1500)}`;
+    const { tab } = await opened(say('Go'), reply(deep), reply(usual));
+    const last = tab.page.locator('[data-kind=reply]').filter({ hasText: 'Sum' });
+
+    expect((await last.ariaSnapshot()).match(/checkbox.*|link .*|cell .*|listitem: .*/g)).toEqual([
+      'checkbox "Done" [checked] [disabled]',
+      'checkbox "To do" [disabled]',
+      'link "https://shop.example/a":',
+      expect.stringContaining('cell "9"'),
+    ]);
+    expect(await last.locator('ol').getAttribute('start')).toBe('3');
+    expect((await replies(tab))[0]).toMatch(/^Still here/);
+  });
+
   it('runs and fetches nothing that an agent wrote', async () => {
     const asked: unknown[] = [];
     const server = createServer((request, response) => response.end(void asked.push(request.url)));

@@ -26,7 +26,12 @@ function flagOf(hit: SearchHit): string | undefined {
   return hit.expired ? 'Expired' : hit.superseded_by ? 'Superseded' : undefined;
 }
 
-function Snippet({ hit: { snippet, highlights }, brief }: { hit: SearchHit; brief?: boolean }): ReactNode {
+/** A snippet is Markdown put on one line, where the marks of headings, quotes and bold text are only noise. */
+const unmarked = (text: string): string => text.replace(/\*\*|`+|(?<=^|\s|…)(?:#{1,6}|>)(?: |$)/g, '');
+
+function Snippet({ hit: { type, snippet, highlights }, brief }: { hit: SearchHit; brief?: boolean }): ReactNode {
+  // A session's may be a command, in which they mean something.
+  const plain = type === 'session' ? String : unmarked;
   const first = highlights[0]?.start ?? 0;
   const from = brief && first > LEAD ? snippet.lastIndexOf(' ', first - LEAD / 2) + 1 : 0;
   return (
@@ -34,11 +39,11 @@ function Snippet({ hit: { snippet, highlights }, brief }: { hit: SearchHit; brie
       {from > 0 && '…'}
       {highlights.map(({ start, end }, index) => (
         <Fragment key={start}>
-          {snippet.slice(highlights[index - 1]?.end ?? from, start)}
+          {plain(snippet.slice(highlights[index - 1]?.end ?? from, start))}
           <mark>{snippet.slice(start, end)}</mark>
         </Fragment>
       ))}
-      {snippet.slice(highlights.at(-1)?.end)}
+      {plain(snippet.slice(highlights.at(-1)?.end))}
     </span>
   );
 }

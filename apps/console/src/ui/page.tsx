@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react';
-import { useEffect, useId, useRef, type ReactNode } from 'react';
-import { Link, NavLink, useLocation } from 'react-router';
+import { useEffect, useId, type ReactNode } from 'react';
+import { Link, NavLink } from 'react-router';
 import styles from './page.module.css';
 
 interface PageProps {
@@ -53,13 +53,8 @@ export function Page({ title, status, description, trail, actions, tabs, layout,
 
 /** Links, since every view has a URL. */
 export function Tabs({ label, tabs }: { label: string; tabs: NonNullable<PageProps['tabs']> }): ReactNode {
-  const [row, { pathname }] = [useRef<HTMLElement>(null), useLocation()];
-  useEffect(() => {
-    const current = row.current?.querySelector<HTMLElement>('[aria-current]');
-    if (current) row.current?.scrollTo({ left: current.offsetLeft - row.current.clientWidth / 2 });
-  }, [row, pathname]);
   return (
-    <nav ref={row} aria-label={label} className={styles.tabs}>
+    <nav aria-label={label} className={styles.tabs}>
       {tabs.map(({ name, to, end }) => (
         <NavLink key={to} to={to} end={end} preventScrollReset>
           {name}

@@ -6,7 +6,6 @@ import { usePaths } from '../../shell/viewer.js';
 import { Badge } from '../../ui/index.js';
 import { nameOf, useLinkTargets, useStoreId } from '../store.js';
 import styles from './browse.module.css';
-import { wikiLinks } from './wiki-links.js';
 
 const TIERS = new Map([
   ['working', 'Working: under way'],
@@ -35,11 +34,11 @@ export function Note({ path, content, headed, children }: NoteProps): ReactNode 
   const [store, paths, targets] = [useStoreId(), usePaths(), useLinkTargets()];
   const { fields, body } = useMemo(() => splitFrontMatter(content), [content]);
   const links = useMemo(() => {
-    const resolve = (href: string): string | undefined => {
-      const target = targets.linked(path, href);
-      return target && paths.memory(store, target.id);
+    const addressOf = (target: MemoryName | undefined): string | undefined => target && paths.memory(store, target.id);
+    return {
+      resolve: (href: string) => addressOf(targets.linked(path, href)),
+      resolveName: (name: string) => addressOf(targets.called(path, name)),
     };
-    return { resolve, plugins: [wikiLinks((name) => targets.called(path, name)?.id)] };
   }, [targets, path, paths, store]);
   const text = body.replace(/^\s*#{1,6}[ \t]+([^\r\n]+)/, (line, title: string) =>
     title.trim() === headed ? '' : line,

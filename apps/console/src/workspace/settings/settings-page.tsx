@@ -19,7 +19,7 @@ export function SettingsPage(): ReactNode {
   return (
     <Page
       title="Settings"
-      description={`What ${name} records and keeps, and what its hosted sessions run on.`}
+      description={`What the workspace ${name} records and keeps, and what its hosted sessions run on.`}
       tabs={[{ name: 'Descriptor', to: settings, end: true }, ...tabs]}
     >
       <Outlet />
