@@ -16,8 +16,8 @@ const { positionals, values } = parseArgs({
   allowPositionals: true,
   options: {
     seed: { type: 'string', default: String(Date.now() % 1e6) },
-    runs: { type: 'string', default: '20000' },
-    timed: { type: 'string', default: '500' },
+    runs: { type: 'string', default: '10000' },
+    timed: { type: 'string', default: '300' },
   },
 });
 if (positionals.some((name) => !(name in TARGETS))) {

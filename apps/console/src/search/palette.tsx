@@ -4,6 +4,7 @@ import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode,
 import { useNavigate } from 'react-router';
 import { LIMITS } from '#libs/contract';
 import { Hit } from './hit.js';
+import dialog from '../ui/dialog.module.css';
 import styles from './search.module.css';
 import { useChoices, type Choice } from './use-choices.js';
 
@@ -23,7 +24,7 @@ export function Palette({ opener, ...finder }: FinderProps & { opener: RefObject
   return (
     <Dialog.Root open onOpenChange={finder.onClose}>
       <Dialog.Portal>
-        <Dialog.Overlay className={styles.veil}>
+        <Dialog.Overlay className={dialog.veil}>
           <Dialog.Content className={styles.palette} aria-describedby={undefined} onCloseAutoFocus={giveFocusBack}>
             <Dialog.Title className="visually-hidden">Search</Dialog.Title>
             <Finder {...finder} />
