@@ -9,7 +9,12 @@ const pages = ['README.md', ...inDocs.filter((path) => path.endsWith('.md'))];
 const read = (page: string) => readFileSync(page, 'utf8');
 
 const anchorsOf = (page: string) =>
-  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 it('every link leads to a file and a heading', () => {
   const broken = pages.flatMap((page) => {
