@@ -16,7 +16,7 @@ const saveThenAnswer = ({ messages }) =>
 // A commit that claims a step or stores an event is noted, and waits for whoever holds a lock of its name.
 beforeAll(() =>
   world.sql(`
-    CREATE TABLE commits (tenant_id text, name text);
+    CREATE TABLE commits (tenant text, name text);
     CREATE FUNCTION wait_at_commit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
     DECLARE name text := coalesce(TG_ARGV[0], to_jsonb(NEW) ->> 'type');
     BEGIN
@@ -62,7 +62,7 @@ describe.each(['before', 'after'])('a worker that is killed just %s it commits',
     }
     await gate.release();
     await (await world.holdLock(member, 'session', session.id)).release();
-    const commits = 'SELECT FROM commits WHERE tenant_id = $1 AND name = $2';
+    const commits = 'SELECT FROM commits WHERE tenant = $1 AND name = $2';
     expect(await world.sql(commits, member.about.tenantId, name)).toHaveLength(side === 'before' ? 0 : 1);
     // The queue would keep the dead worker's job for half a minute, which the clock does not move.
     await world.sql('DELETE FROM bullmq.job');
