@@ -49,6 +49,10 @@ async function attach(api) {
   };
 }
 
+const reads = (path) => async (api) => {
+  await api.get(path);
+};
+
 const JUDGED = { 'attach with briefing': attach, 'session list': lists('/v1/sessions'), search: searches({}) };
 
 const othersOf = (project, revisionId) => ({
@@ -58,8 +62,8 @@ const othersOf = (project, revisionId) => ({
   'sessions shared with me': lists('/v1/sessions', { scope: 'shared' }),
   "a revision's sessions": lists('/v1/sessions', { workspace_revision_id: revisionId }),
   'handoff list': lists('/v1/handoffs'),
-  overview: async (api) => void (await api.get('/v1/overview')),
-  activity: async (api) => void (await api.get('/v1/overview/activity')),
+  overview: reads('/v1/overview'),
+  activity: reads('/v1/overview/activity'),
   'stale marks': lists(`/v1/memory_stores/${project.memory_store_id}/stale_marks`),
 });
 

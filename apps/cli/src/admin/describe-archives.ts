@@ -1,4 +1,4 @@
-import type { ArchiveSummary, Imported, Restored } from '#libs/admin';
+import type { ArchiveSummary, Imported, Restored } from '../server/archives.js';
 import { plural } from '#libs/contract';
 import { facts } from '../output.js';
 import type { KeyPlace } from '../server/archives.js';

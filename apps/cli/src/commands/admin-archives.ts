@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ImportOptions } from '#libs/admin';
+import type { ImportOptions } from '../server/archives.js';
 import { plural } from '#libs/contract';
 import * as words from '../admin/describe-archives.js';
 import { leaf } from '../help.js';

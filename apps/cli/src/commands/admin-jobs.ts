@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { DueJob, JobFilter } from '#libs/admin';
 import { plural } from '#libs/contract';
 import { run } from '../admin/run.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { limitOption } from '../options.js';
 import { table, type JsonOption } from '../output.js';
+import type { DueJob, JobFilter } from '../server/operator.js';
 
 type Options = JsonOption & JobFilter;
 

@@ -8,6 +8,8 @@ import { withInstallation } from './operator.js';
 import { keyFileIn } from './secret-key.js';
 import { describeServer, runningServers } from './servers.js';
 
+export type { ArchiveSummary, Imported, ImportOptions, Restored } from '#libs/admin';
+
 /** Where the secret key is, unless it is a variable. */
 export interface KeyPlace {
   key_file: string | null;

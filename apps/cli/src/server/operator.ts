@@ -9,6 +9,8 @@ import { openInstallation, type Installation } from './installation.js';
 import { Lifetime } from './lifetime.js';
 import { runningServers } from './servers.js';
 
+export type { DueJob, JobFilter } from '#libs/admin';
+
 export interface Operator {
   admin: Admin;
   /** Those that were pending, and have just been applied. */
