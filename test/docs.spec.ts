@@ -34,7 +34,7 @@ it('every command and flag is one that the CLI has', () => {
   const unknown = lines.filter((line) => {
     const words = line.split(/ +/).slice(1);
     let command = program;
-    while (command.commands.length > 0 && /^[a-z-]+$/.test(words[0]) && !words[0].startsWith('-')) {
+    while (command.commands.length > 0 && /^[a-z][a-z-]*$/.test(words[0] ?? '')) {
       const word = words.shift()!;
       const next = command.commands.find((one) => [one.name(), ...one.aliases()].includes(word));
       if (!next) return true;
