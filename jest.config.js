@@ -1,6 +1,11 @@
+/** What `npm run test:slow` runs. Those outside its folder spend their time starting processes. */
+export const SLOW = [
+  '**/test/slow/**/*.spec.ts',
+  '**/test/{*-cli,cli-messages,login,chat-run,runner,runner-memory,codex,git-links}.spec.ts',
+];
+
 export default {
-  testMatch: ['<rootDir>/{apps,libs,test}/**/*.spec.ts'],
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/slow/'],
+  testMatch: ['<rootDir>/{apps,libs,test}/**/*.spec.ts', ...SLOW.map((pattern) => `!${pattern}`)],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/test/programs'],
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',

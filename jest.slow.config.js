@@ -1,9 +1,8 @@
-import config from './jest.config.js';
+import config, { SLOW } from './jest.config.js';
 
 export default {
   ...config,
-  testMatch: ['<rootDir>/test/slow/**/*.spec.ts'],
-  testPathIgnorePatterns: [],
+  testMatch: SLOW,
   maxWorkers: 2,
   testTimeout: 240_000,
 };
