@@ -22,7 +22,7 @@ const GUARDS = [
   {
     name: 'the policy on handoffs',
     file: 'prisma/migrations/0007_handoffs/migration.sql',
-    edit: ["CALL isolate_tenant_table('handoffs');", "CALL open_to_app('handoffs');"],
+    edit: ["CALL isolate_tenant_table('handoffs');", '$& DROP POLICY tenant_isolation ON handoffs;'],
     spec: 'test/platform.spec.ts',
     test: 'forces row-level security on every table',
   },

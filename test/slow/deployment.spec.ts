@@ -132,11 +132,17 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
     replica.running.child.kill('SIGTERM');
     await until('it is not ready', async () => (await fetch(`${replica.url}/readyz`)).status === 503);
     const [direct] = await once(get(`${replica.url}/healthz`), 'response');
-    const before = writes();
+    // The log is written in batches, so a later request's line shows that the earlier ones are in.
+    const loggedWrites = async () => {
+      const { headers } = await new Caller(replica.url, member.key).request('GET', '/v1/me');
+      await replica.running.untilPrinted(new RegExp(headers.get('request-id')!));
+      return writes();
+    };
+    const before = await loggedWrites();
     for (let count = 0; count < 20; count++) await agent.send(reply('after'));
 
     expect([direct.statusCode, direct.headers.connection]).toEqual([200, 'close']);
-    expect(writes()).toBe(before);
+    expect(await loggedWrites()).toBe(before);
     expect(await stack.isHealthy(replica)).toBe(false);
     await replica.running.stop('SIGKILL');
   });

@@ -206,7 +206,7 @@ describeConsole(world, 'workspaces in the console', (browsers) => {
     await tab.page.getByRole('combobox').selectOption({ label: backend.about.email });
     await answer(tab, 'Add');
     await tab.press('Open its settings', 'link');
-    await tab.sees('What payments records');
+    await tab.sees('What the workspace payments records');
     await lead.post(`/v1/workspaces/${id}`, { name: 'pay' });
     await tab.comeBack();
     await tab.page.waitForURL('**/w/pay/settings');
@@ -222,7 +222,7 @@ describeConsole(world, 'workspaces in the console', (browsers) => {
     await answer(tab, 'Save');
     await tab.press('Join');
     await tab.press('Open its settings', 'link');
-    await tab.sees('What billing records');
+    await tab.sees('What the workspace billing records');
 
     await lead.post('/v1/workspaces', {
       name: 'mobile',
