@@ -30,15 +30,18 @@ describeConsole(world, 'the console', (browsers) => {
     const { backend } = await newTeam(world);
     await Agent.working(backend, 'Round the discount');
     const tab = await browsers.anyone();
-    const scripts: Promise<Buffer>[] = [];
-    tab.page.on('response', (answer) => answer.url().endsWith('.js') && scripts.push(answer.body()));
+    const scripts = new Set<string>();
+    tab.page.on('request', (request) => request.url().endsWith('.js') && scripts.add(request.url()));
 
     const { tenant, email: user } = backend.about;
     await tab.page.goto((await world.admin.createLoginLink({ tenant, user }, world.url)).url);
     await tab.sees('Round the discount');
     await tab.page.waitForLoadState('networkidle');
+    await tab.sees('Memory changes');
+    await tab.settled();
 
-    const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
+    const sources = await Promise.all([...scripts].map(async (url) => (await fetch(url)).text()));
+    const bytes = sources.reduce((sum, script) => sum + gzipSync(script).length, 0);
     expect(bytes).toBeGreaterThan(100_000);
     expect(bytes).toBeLessThan(250_000);
     await tab.page.reload();
