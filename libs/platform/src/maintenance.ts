@@ -22,12 +22,14 @@ export class Maintenance {
 
   /** The first thing that an admission does. */
   async admit(tx: Tx): Promise<void> {
-    const [, active] = await Promise.all([tx.lock('maintenance', '', 'shared'), isActive(tx)]);
+    const [, active] = await Promise.all([tx.lock('maintenance', '', 'shared'), this.isActive(tx)]);
     if (active) throw new AppError('maintenance');
   }
 
-  isActive(tx: Tx): Promise<boolean> {
-    return isActive(tx);
+  /** When in doubt, it is up. */
+  async isActive(tx: Pick<Tx, 'sql'>): Promise<boolean> {
+    const [state] = await tx.sql<{ active: boolean }>`SELECT active FROM maintenance`;
+    return state?.active ?? true;
   }
 
   /** Keeps an admission counted, and what it `holds` from being pruned, while it calls out between two transactions. */
@@ -64,7 +66,7 @@ export class Maintenance {
            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
            AND (classid::int8 << 32 | objid::int8) = ${lockKey('maintenance')}`;
       const [leases] = await tx.sql<{ count: number }>`SELECT count_admission_leases(${this.clock.now()}) AS count`;
-      return { active: await isActive(tx), admissions: (locks?.count ?? 0) + (leases?.count ?? 0) };
+      return { active: await this.isActive(tx), admissions: (locks?.count ?? 0) + (leases?.count ?? 0) };
     });
   }
 
@@ -82,10 +84,4 @@ export class Maintenance {
     }
     return this.status();
   }
-}
-
-/** When in doubt, it is up. */
-async function isActive(tx: Pick<Tx, 'sql'>): Promise<boolean> {
-  const [state] = await tx.sql<{ active: boolean }>`SELECT active FROM maintenance`;
-  return state?.active ?? true;
 }
