@@ -19,6 +19,8 @@ x-carryover: &carryover
     # Docker chooses nginx's address from these. Nothing outside can reach the API but through nginx.
     CARRYOVER_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     CARRYOVER_DRAIN_DELAY: 3s
+    # Not published, so only what is on this network can scrape it.
+    CARRYOVER_METRICS_PORT: ${CARRYOVER_METRICS_PORT:-9464}
 
 x-after-migrating: &after-migrating
   migrate: { condition: service_completed_successfully }
@@ -74,7 +76,16 @@ services:
     restart: unless-stopped
     command: [worker]
     scale: 2
-    healthcheck: { disable: true }
+    healthcheck:
+      # The image's own check asks the API's port, which a worker does not open.
+      test:
+        - CMD
+        - node
+        - -e
+        - "fetch('http://127.0.0.1:' + process.env.CARRYOVER_METRICS_PORT + '/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
     depends_on: *after-migrating
 
   nginx:

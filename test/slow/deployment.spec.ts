@@ -70,7 +70,7 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
     expect(tenantsAtFirst).toEqual([]);
     expect(await query(stack.superuserUrl, logins)).toEqual([{ usename: 'carryover', usesuper: false }]);
     expect([page.status, page.text]).toEqual([200, expect.stringContaining('<script')]);
-    expect(await stack.isHealthy([...stack.replicas][0])).toBe(true);
+    expect(await stack.isHealthy('api', [...stack.replicas][0])).toBe(true);
   });
 
   it('has its workers run jobs', async () => {
@@ -80,6 +80,30 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
     await until('it is indexed', async () => (await indexed()).length);
 
     expect((await member.request('GET', '/v1/search?q=walrus')).text).toContain(agent.id);
+  });
+
+  it('serves the metrics of each process on a port that nginx does not lead to', async () => {
+    for (const replica of stack.replicas) expect(await stack.scrape(replica)).toContain('carryover_database_up 1');
+    for (const worker of stack.workers) expect(await stack.scrape(worker)).toContain('carryover_queue_up 1');
+
+    expect([stack.replicas.size, stack.workers.length]).toEqual([2, 2]);
+    expect((await fetch(`${stack.url}/metrics`)).status).toBe(403);
+  });
+
+  it('counts a worker as healthy only while it reaches Postgres', async () => {
+    await query(stack.superuserUrl, `CREATE ROLE doomed LOGIN PASSWORD 'made-up' IN ROLE carryover_carryover_app`);
+    const { href } = Object.assign(new URL(stack.superuserUrl), { username: 'doomed', password: 'made-up' });
+    const worker = await stack.addWorker({ DATABASE_URL: href });
+    const whileConnected = await stack.isHealthy('worker', worker);
+
+    await query(stack.superuserUrl, 'ALTER ROLE doomed NOLOGIN');
+    await query(
+      stack.superuserUrl,
+      `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'doomed'`,
+    );
+
+    expect([whileConnected, await stack.isHealthy('worker', worker)]).toEqual([true, false]);
+    await worker.running.stop('SIGKILL');
   });
 
   it('passes on a stream event by event, and holds a long poll until there is news', async () => {
@@ -143,7 +167,7 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
 
     expect([direct.statusCode, direct.headers.connection]).toEqual([200, 'close']);
     expect(await loggedWrites()).toBe(before);
-    expect(await stack.isHealthy(replica)).toBe(false);
+    expect(await stack.isHealthy('api', replica)).toBe(false);
     await replica.running.stop('SIGKILL');
   });
 

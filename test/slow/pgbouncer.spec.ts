@@ -1,4 +1,5 @@
 // Behind PgBouncer in transaction mode, on the oldest and the newest Postgres.
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import pg from 'pg';
 import { openAdmin } from '#libs/admin';
@@ -7,7 +8,9 @@ import { migrate } from '#libs/platform';
 import { Agent, reply } from '../support/agent.js';
 import { createDatabase, query } from '../support/database.js';
 import { Follower } from '../support/follower.js';
-import { Machine } from '../support/machine.js';
+import { filledIn, rowsOf, SECRET_KEY } from '../support/furnished.js';
+import { Gate } from '../support/gate.js';
+import { CHECKOUT, Machine } from '../support/machine.js';
 import { startPgBouncer } from '../support/pgbouncer.js';
 import { describeWith } from '../support/programs.js';
 import { until } from '../support/until.js';
@@ -15,6 +18,60 @@ import { HOUR, World } from '../support/world.js';
 
 /** A stream also reads at each ping, so an event that takes this long had no hint. */
 const BEFORE_A_PING_MS = 14_000;
+
+const LEFTOVERS = `
+  SELECT current_user = session_user AS own_role, current_setting('search_path') AS path,
+         coalesce(current_setting('app.tenant', true), '') AS tenant,
+         (SELECT count(*)::int FROM pg_prepared_statements) AS statements,
+         (SELECT count(*)::int FROM pg_listening_channels()) AS channels,
+         (SELECT count(*)::int FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()) AS locks`;
+
+async function expectNoLeftovers(poolerUrl: string) {
+  for (let turn = 0; turn < 8; turn++) {
+    expect(await query(poolerUrl, LEFTOVERS)).toEqual([
+      { own_role: true, path: '"$user", public', tenant: '', statements: 0, channels: 0, locks: 0 },
+    ]);
+  }
+}
+
+function archiveSuite(program: string, serverUrl: () => string) {
+  const released = (name: string) => join(CHECKOUT, 'test/upgrade/0.1.0', `${name}.jsonl.gz`);
+
+  async function newInstallation() {
+    const { url, superuserUrl } = await createDatabase(serverUrl());
+    const pooler = await startPgBouncer(program, url);
+    // It has to open several connections for these, and then gives no two transactions in a row the same one.
+    const gates = await Promise.all([1, 2, 3].map(() => Gate.hold(pooler.url, 'SELECT', [])));
+    await Promise.all(gates.map((gate) => gate.release()));
+    const operator = new Machine({ DATABASE_URL: pooler.url, CARRYOVER_SECRET_KEY: SECRET_KEY });
+    return { pooler, operator, rows: (tenantId?: string) => rowsOf(superuserUrl, tenantId) };
+  }
+
+  it('restores an older backup, takes a new one, and restores every row of that', async () => {
+    const [first, second] = [await newInstallation(), await newInstallation()];
+    const file = join(first.operator.folder, 'backup');
+
+    await first.operator.json('admin', 'restore', released('backup'));
+    await first.operator.json('admin', 'backup', file);
+    await second.operator.json('admin', 'restore', file);
+
+    expect(filledIn(await second.rows())).toEqual(expect.arrayContaining(['memory_versions', 'session_events']));
+    expect(await second.rows()).toEqual(await first.rows());
+    for (const { pooler } of [first, second]) await expectNoLeftovers(pooler.url);
+  });
+
+  it('imports, exports and deletes a tenant', async () => {
+    const { pooler, operator, rows } = await newInstallation();
+
+    const { id, slug } = await operator.json('admin', 'tenant', 'import', released('tenant'));
+    const exported = await operator.json('admin', 'tenant', 'export', slug, 'tenant');
+    const held = Object.values(await rows(id)).flat().length;
+    await operator.json('admin', 'tenant', 'delete', slug, '--yes');
+
+    expect([exported.rows, filledIn(await rows(id))]).toEqual([held, []]);
+    await expectNoLeftovers(pooler.url);
+  });
+}
 
 function poolerSuite(program: string, serverUrl: () => string, hasDirectUrl: boolean) {
   const env: NodeJS.ProcessEnv = {};
@@ -93,18 +150,7 @@ function poolerSuite(program: string, serverUrl: () => string, hasDirectUrl: boo
   });
 
   it("leaves nothing on the pooler's connections, and logs no fault", async () => {
-    const leftovers = `
-      SELECT current_user = session_user AS own_role, current_setting('search_path') AS path,
-             coalesce(current_setting('app.tenant', true), '') AS tenant,
-             (SELECT count(*)::int FROM pg_prepared_statements) AS statements,
-             (SELECT count(*)::int FROM pg_listening_channels()) AS channels,
-             (SELECT count(*)::int FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()) AS locks`;
-
-    for (let turn = 0; turn < 8; turn++) {
-      expect(await query(pooler.url, leftovers)).toEqual([
-        { own_role: true, path: '"$user", public', tenant: '', statements: 0, channels: 0, locks: 0 },
-      ]);
-    }
+    await expectNoLeftovers(pooler.url);
     expect(pooler.running.stderr).not.toContain('WARNING');
     expect(world.logs.filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
   });
@@ -165,6 +211,7 @@ describeWith('pgbouncer', 'behind PgBouncer', (program) => {
 
       describe('with a direct URL too', () => poolerSuite(program, () => cluster.superuserUrl, true));
       describe('with no other way in', () => poolerSuite(program, () => cluster.superuserUrl, false));
+      describe('with archives', () => archiveSuite(program, () => cluster.superuserUrl));
     });
   }
 });

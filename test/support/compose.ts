@@ -41,16 +41,22 @@ export interface Replica {
   running: Running;
 }
 
+export interface Worker {
+  address: string;
+  running: Running;
+}
+
 export class Stack {
   /** nginx's. */
   url!: string;
   superuserUrl!: string;
   readonly replicas = new Set<Replica>();
+  readonly workers: Worker[] = [];
   readonly machine = new Machine();
   private services;
   private cluster?: Cluster;
   private dns?: Awaited<ReturnType<typeof startDns>>;
-  private readonly ports = { api: '', redis: '', nginx: '' };
+  private readonly ports = { api: '', metrics: '', redis: '', nginx: '' };
   private readonly network = `127.${randomInt(1, 255)}.${randomInt(255)}`;
   private hosts = 0;
 
@@ -70,7 +76,7 @@ export class Stack {
       Array.from({ length: this.services[service].scale }, start);
     await Promise.all([
       ...times('api', () => this.addReplica()),
-      ...times('worker', () => this.start('worker').untilPrinted(/worker is running/)),
+      ...times('worker', async () => this.workers.push(await this.addWorker())),
     ]);
     await this.startNginx();
   }
@@ -83,7 +89,7 @@ export class Stack {
 
   /** As in Docker, its name leads to it from its start to its end, whether or not it listens. */
   async addReplica(changes = {}) {
-    const address = `${this.network}.${++this.hosts}`;
+    const address = this.newAddress();
     const running = this.start('api', undefined, { CARRYOVER_HOST: address, ...changes });
     const replica = { address, url: `http://${address}:${this.ports.api}`, running };
     this.replicas.add(replica);
@@ -92,10 +98,23 @@ export class Stack {
     return replica;
   }
 
-  async isHealthy({ address }: Replica) {
-    const [program, flag, script] = JSON.parse(/CMD (.*)/.exec(instruction('HEALTHCHECK'))![1]);
-    const check = this.machine.spawn([program, flag, swap(script, '127.0.0.1', address)], this.variablesOf('api'));
+  async addWorker(changes = {}): Promise<Worker> {
+    const address = this.newAddress();
+    const running = this.start('worker', undefined, { CARRYOVER_HOST: address, ...changes });
+    await running.untilPrinted(/worker is running/);
+    return { address, running };
+  }
+
+  /** By the service's own check or, if it has none, the image's. */
+  async isHealthy(service: string, { address }: Replica | Worker) {
+    const [program, flag, script] =
+      this.services[service].healthcheck?.test.slice(1) ?? JSON.parse(/CMD (.*)/.exec(instruction('HEALTHCHECK'))![1]);
+    const check = this.machine.spawn([program, flag, swap(script, '127.0.0.1', address)], this.variablesOf(service));
     return (await check.ended).code === 0;
+  }
+
+  async scrape({ address }: Replica | Worker) {
+    return (await fetch(`http://${address}:${this.ports.metrics}/metrics`)).text();
   }
 
   /** `docker compose exec api carryover admin … --json` */
@@ -109,6 +128,10 @@ export class Stack {
     return this.machine.spawn([...this.machine.command, ...command], { ...this.variablesOf(service), ...changes });
   }
 
+  private newAddress() {
+    return `${this.network}.${++this.hosts}`;
+  }
+
   private variablesOf(service: string) {
     const ofImage = instruction('ENV').split(' ');
     const { environment } = this.services[service];
@@ -120,6 +143,7 @@ export class Stack {
       CARRYOVER_TRUSTED_PROXIES: swap(environment.CARRYOVER_TRUSTED_PROXIES, '172.16.0.0/12', '127.0.0.1'),
       CARRYOVER_HOST: '127.0.0.1',
       CARRYOVER_PORT: this.ports.api,
+      CARRYOVER_METRICS_PORT: swap(environment.CARRYOVER_METRICS_PORT, '9464', this.ports.metrics),
       // No folder can be made here, as on a read-only disk.
       CARRYOVER_HOME: '/dev/null/carryover',
     };
