@@ -1,12 +1,21 @@
 // Backups, and the export, import and deletion of a tenant.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { backUp, deleteTenant, exportTenant, importTenant, restore, verifyArchive } from '#libs/admin';
 import { ERASED } from '#libs/contract';
-import { migrate } from '#libs/platform';
+import { migrate, SecretBox } from '#libs/platform';
 import { Agent, reply } from '../support/agent.js';
 import { emptyWorld, follow, linesIn, rewrite } from '../support/archives.js';
 import { query } from '../support/database.js';
@@ -43,6 +52,13 @@ async function newTarget(env = {}) {
   target.clock.advance(source.clock.now().getTime() - Date.now());
   await migrate(target.database.url);
   return target;
+}
+
+/** The tables that hold something which was encrypted under the source's key, in whatever column. */
+async function underOldKey({ database }: World) {
+  const mark = `v1.${new SecretBox(source.config()).keyId}.`;
+  const tables = Object.entries(await rowsOf(database.superuserUrl));
+  return tables.filter(([, held]) => held.some((row) => row.includes(mark))).map(([name]) => name);
 }
 
 async function serve(world: World, worker = false) {
@@ -112,13 +128,19 @@ describe('a restored backup', () => {
     await until('the owed job closes the session', async () => (await admin.get(acme.second.path)).state === 'closed');
   });
 
-  it('says that the secret key differs, and how to bring it', async () => {
-    const operator = operatorOf(await newTarget(), { CARRYOVER_SECRET_KEY: OTHER_KEY });
+  it('says that the secret key differs, and has nothing left under the old one after a rotation', async () => {
+    const target = await newTarget();
+    const operator = operatorOf(target, { CARRYOVER_SECRET_KEY: OTHER_KEY });
 
     const { code, stdout, stderr } = await operator.run('admin', 'restore', backup, '--json');
 
     expect([code, JSON.parse(stdout)]).toMatchObject([0, { secret_key_differs: true, unreadable_secrets: 6 }]);
     expect(stderr).toContain('set CARRYOVER_SECRET_KEY to the old key');
+    expect(await underOldKey(target)).toHaveLength(3);
+
+    const keys = { CARRYOVER_SECRET_KEY: OTHER_KEY, CARRYOVER_PREVIOUS_SECRET_KEY: SECRET_KEY };
+    await operatorOf(target, keys).json('admin', 'rotate-secret-key');
+    expect(await underOldKey(target)).toEqual([]);
   });
 });
 
@@ -230,6 +252,20 @@ describe('taking a backup', () => {
     expect([readdirSync(place), readFileSync(earlier)]).toEqual([['earlier', 'other'], readFileSync(backup)]);
   });
 
+  it("replaces its own earlier file, and never another installation's or tenant's", async () => {
+    const { folder: place } = new Machine();
+    const [ofAll, ofAcme] = [join(place, 'all'), join(place, 'acme')];
+    copyFileSync(backup, ofAll);
+    copyFileSync(exported, ofAcme);
+
+    await expect(backUp((await newTarget()).config(), ofAll)).rejects.toThrow('is of another installation');
+    await expect(exportTenant(source.config(), 'globex', ofAcme)).rejects.toThrow('is of another tenant, acme');
+    expect([readFileSync(ofAll), readFileSync(ofAcme)]).toEqual([readFileSync(backup), readFileSync(exported)]);
+
+    await backUp(source.config(), ofAll);
+    expect([readdirSync(place), readFileSync(ofAll).equals(readFileSync(backup))]).toEqual([['acme', 'all'], false]);
+  });
+
   it("works with the server's own login, which cannot delete a tenant", async () => {
     const login = `${source.database.name}_server`;
     await source.sql(`CREATE ROLE ${login} LOGIN PASSWORD 'made-up' IN ROLE ${source.database.name}_carryover_app`);
@@ -256,6 +292,7 @@ describe('a tenant', () => {
     const result = await operator.json('admin', 'tenant', 'import', exported, '--slug', 'moved');
 
     const admin = acme.admin.via(target);
+    expect(await underOldKey(target)).toEqual([]);
     expect(result.dropped_settings).toEqual({ storage_bytes: '5000000000', secret_roots: '{/run/secrets/acme}' });
     expect(await target.sql('SELECT slug, storage_bytes, secret_roots FROM tenants')).toEqual([
       { slug: 'moved', storage_bytes: null, secret_roots: [] },
@@ -270,6 +307,19 @@ describe('a tenant', () => {
     const target = await newTarget({ CARRYOVER_SECRET_KEY: OTHER_KEY });
     const result = await importTenant(target.config(), await verifyArchive(exported), { allowUnreadable: true });
     expect(result.unreadable_secrets).toHaveLength(3);
+  });
+
+  it('cannot use up the numbers that all tenants draw from', async () => {
+    const target = await newTarget();
+    const greedy = rewrite(exported, join(folder, 'greedy'), ([{ sequences }]) => {
+      sequences['search_collections.key'] = String(2n ** 63n - 1001n);
+    });
+
+    await expect(importTenant(target.config(), await verifyArchive(greedy))).rejects.toThrow(
+      'numbers search_collections.key past',
+    );
+
+    expect(await target.sql(`SELECT FROM pg_sequences WHERE last_value > 1e6`)).toEqual([]);
   });
 
   it('stands beside its original only as a copy, which no old key reaches', async () => {
@@ -307,6 +357,19 @@ describe('a tenant', () => {
     const store = new Store(Object.assign(acme.admin.via(target), { key }), acme.store.id);
     await store.write('/a.md', ERASED_STRING);
     expect(await store.files()).toMatchObject({ '/a.md': ERASED, '/deploy.md': expect.stringContaining('walrus') });
+  });
+
+  it('is copied with no change to the others where the tables are owned by a superuser, whom no policy binds', async () => {
+    const target = await newTarget();
+    await restore(target.config(), await verifyArchive(backup));
+    await target.sql(`ALTER ROLE ${target.database.name} SUPERUSER`);
+    const others = () =>
+      Promise.all([acme, globex].map(({ admin }) => rowsOf(target.database.superuserUrl, admin.about.tenantId)));
+    const before = await others();
+
+    await importTenant(target.config(), await verifyArchive(exported), { copy: true, slug: 'trial' });
+
+    expect(await others()).toEqual(before);
   });
 
   it('is deleted only when confirmed, under writers, with its streams and every row, and alone', async () => {

@@ -7,6 +7,8 @@ import { enterTenant } from './transaction.js';
 const ANALYSE_FROM_ROWS = 1000;
 /** Others may draw from a sequence between our look at it and our setting it. */
 const SEQUENCE_MARGIN = 1000;
+/** A sequence serves every tenant, and no rollback sets it back, so one file must not be able to use it up. */
+const HIGHEST_NUMBER = 2n ** 48n;
 
 /** Puts rows into a schema's tables, under the policies and with every constraint checked. */
 class Loader {
@@ -34,6 +36,8 @@ class Loader {
 
   async finish(): Promise<void> {
     await this.connection.query('SET CONSTRAINTS ALL IMMEDIATE');
+    const [tooHigh] = Object.entries(this.highest).find(([, number]) => BigInt(number) > HIGHEST_NUMBER) ?? [];
+    if (tooHigh) throw new Error(`The file numbers ${tooHigh} past ${HIGHEST_NUMBER}. Nothing was changed.`);
     for (const { key, sequence } of sequencesOf(this.tables))
       await this.connection.query(`SELECT setval($1, $2::bigint + ${SEQUENCE_MARGIN}) WHERE nextval($1) <= $2`, [
         sequence,

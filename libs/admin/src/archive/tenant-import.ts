@@ -39,15 +39,17 @@ async function planMove(connection: Connection, { manifest }: VerifiedArchive, o
 
 /** A key must lead to one tenant, and a remote must hear from one. Job ids are the queue's, across tenants. */
 const SET_APART = `
-  DELETE FROM codes;
-  UPDATE credentials SET secret_sha256 = NULL, revoked_at = coalesce(revoked_at, now());
-  UPDATE memory_links SET paused = true, lease_id = NULL, lease_expires_at = NULL;
+  DELETE FROM codes WHERE tenant_id = current_tenant();
+  UPDATE credentials SET secret_sha256 = NULL, revoked_at = coalesce(revoked_at, now()) WHERE tenant_id = current_tenant();
+  UPDATE memory_links SET paused = true, lease_id = NULL, lease_expires_at = NULL WHERE tenant_id = current_tenant();
   UPDATE outbox SET id = id || '-' || left(tenant_id::text, 8),
-                    subject_id = CASE WHEN kind LIKE 'tenant.%' THEN tenant_id::text ELSE subject_id END`;
+                    subject_id = CASE WHEN kind LIKE 'tenant.%' THEN tenant_id::text ELSE subject_id END
+   WHERE tenant_id = current_tenant()`;
 
 async function demandOwnKeys(connection: Connection): Promise<void> {
   const { rowCount } = await connection.query(`
-    SELECT FROM credentials c, find_credential(c.secret_sha256, now()) other WHERE other.tenant_id <> c.tenant_id LIMIT 1`);
+    SELECT FROM credentials c, find_credential(c.secret_sha256, now()) other
+     WHERE c.tenant_id = current_tenant() AND other.tenant_id <> c.tenant_id LIMIT 1`);
   if (rowCount !== 0)
     throw new Error("A key in the file is another tenant's here. Add --copy, which revokes the file's keys.");
 }

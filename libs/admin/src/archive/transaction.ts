@@ -23,7 +23,7 @@ export async function inTransaction<Result>(
   return result;
 }
 
-/** One transaction as the tables' owner, on whom row-level security is forced too. */
+/** One transaction as the tables' owner. That may be a superuser, whom no policy binds, so each statement names its tenant. */
 export function asOwner<Result>(url: string, work: (connection: Connection) => Promise<Result>): Promise<Result> {
   return withConnection(url, (connection) =>
     inTransaction(connection, 'ISOLATION LEVEL READ COMMITTED', async () => {

@@ -28,13 +28,25 @@ async function* textOf(manifest: Manifest, batches: Batches): AsyncGenerator<str
 }
 
 /** Last night's backup may be replaced. A slip of the hand must not cost any other file. */
-async function demandReplaceable(path: string, kind: Manifest['kind']): Promise<void> {
+async function findReplaceable(path: string, kind: Manifest['kind']): Promise<Manifest | undefined> {
   const found = await stat(path).catch(() => undefined);
-  if (!found) return;
+  if (!found) return undefined;
   if (!found.isFile())
     throw new Error(`${path} is ${found.isDirectory() ? 'a folder' : 'no ordinary file'}. Name a file.`);
-  if (found.size > 0 && (await readManifest(path).catch(() => undefined))?.kind !== kind)
-    throw new Error(`${path} exists and is not ${KIND_NAMES[kind]}, so it is not replaced. Choose another name.`);
+  if (found.size === 0) return undefined;
+  const earlier = await readManifest(path).catch(() => undefined);
+  if (earlier?.kind === kind) return earlier;
+  throw new Error(`${path} exists and is not ${KIND_NAMES[kind]}, so it is not replaced. Choose another name.`);
+}
+
+/** As when `backup` is typed for `restore`, or the name is that of a deleted tenant's last export. */
+function demandSameOrigin(path: string, earlier: Manifest, { tenants }: Manifest): void {
+  const [first] = earlier.tenants;
+  const ids = new Set(tenants.map(({ id }) => id));
+  if (!first || earlier.tenants.some(({ id }) => ids.has(id))) return;
+  const whose =
+    earlier.kind === 'backup' ? `another installation, with the tenant ${first.slug}` : `another tenant, ${first.slug}`;
+  throw new Error(`${path} is of ${whose}, so it is not replaced. Choose another name.`);
 }
 
 async function syncFolder(path: string): Promise<void> {
@@ -49,15 +61,15 @@ export async function writeArchive(
   fill: (write: Write) => Promise<void>,
   signal?: AbortSignal,
 ): Promise<Contents> {
-  await demandReplaceable(path, kind);
+  const earlier = await findReplaceable(path, kind);
   const draft = `${path}.${randomBytes(4).toString('hex')}.partial`;
   try {
     await (await open(draft, 'wx', 0o600)).close();
-    await fill((manifest, batches) =>
-      pipeline(textOf(manifest, batches), createGzip({ level: 3 }), createWriteStream(draft, { flush: true }), {
-        signal,
-      }),
-    );
+    await fill(async (manifest, batches) => {
+      if (earlier) demandSameOrigin(path, earlier, manifest);
+      const file = createWriteStream(draft, { flush: true });
+      await pipeline(textOf(manifest, batches), createGzip({ level: 3 }), file, { signal });
+    });
     const contents = await readThrough(draft, signal);
     await rename(draft, path);
     await syncFolder(dirname(path));
