@@ -153,6 +153,16 @@ describe('a private cluster', () => {
     expect([await recall(original.url), await recall(copied.url)]).toEqual(['kept', 'changed']);
   });
 
+  it('makes no new cluster, and keeps the passwords, while its data is away', async () => {
+    const { machine, data } = await stoppedCluster();
+
+    renameSync(data, `${data}-away`);
+    await expect(open(machine)).rejects.toThrow(`${data} is missing`);
+    renameSync(`${data}-away`, data);
+
+    expect(await recall((await open(machine)).url)).toBe('kept');
+  });
+
   it('says why it cannot start, and keeps the data', async () => {
     const { machine, data } = await stoppedCluster();
     const record = join(machine.home, 'postgres/cluster.json');

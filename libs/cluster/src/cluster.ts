@@ -93,6 +93,10 @@ class PrivateCluster {
   }
 
   private async create(): Promise<void> {
+    // Only a cluster that has run has a port. Its data may be on a disk that is not mounted, and needs these passwords.
+    if (existsSync(this.recordFile) && (await readRecord(this.recordFile)).port !== undefined) {
+      throw new Error(`${this.data} is missing. Put it back or, to start with no data, delete ${this.folder}.`);
+    }
     const programs = await this.programs();
     this.options.report?.(`Making a private Postgres ${programs.major} cluster in ${this.folder}`);
     // The passwords first: data without them could not be opened.

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { open, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return typeof error === 'object' && error !== null && 'code' in error && codes.includes(String(error.code));
@@ -15,9 +16,11 @@ export async function readIfPresent(path: string): Promise<string | undefined> {
   }
 }
 
-/** Replaces the file in one step, readable by its owner alone. A crash leaves the old content or the new. */
+/** Replaces the file in one step, readable by its owner alone. Once it returns, not even a power cut undoes that. */
 export async function writePrivateFile(path: string, content: string): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
   await writeFile(draft, content, { mode: 0o600, flush: true });
   await rename(draft, path);
+  const folder = await open(dirname(path));
+  await folder.sync().finally(() => folder.close());
 }
