@@ -89,7 +89,7 @@ describe('the master key', () => {
     const file = join(machine.home, 'secret-key');
     const inFile = () => readFileSync(file, 'utf8').trim().split('\n');
     const keyIds = () => sql(`SELECT DISTINCT split_part(sealed, '.', 2) FROM workspace_secrets`);
-    writeFileSync(file, `${OLD}\n`);
+    writeFileSync(file, `\ufeff${OLD}\r\n`, 'utf16le');
     const keys = await seed(cluster.url);
 
     const gate = await Gate.hold(superuser, `SELECT FROM workspace_secrets WHERE name = $1 FOR UPDATE`, ['team-b']);

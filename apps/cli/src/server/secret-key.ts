@@ -1,9 +1,11 @@
 // A private cluster's stand-in for `CARRYOVER_SECRET_KEY`. It lies beside the database, and so in no dump of it.
 // The first line is the key. A second is the previous key, and means that a rotation is unfinished.
 import { randomBytes } from 'node:crypto';
-import { open } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { addClaim, liveClaims, readIfPresent, withLock, writePrivateFile } from '#libs/cluster';
+import { addClaim, liveClaims, withLock, writePrivateFile } from '#libs/cluster';
+import { decodeText } from '#libs/sync-engine';
 import type { Lifetime } from './lifetime.js';
 
 export interface Keys {
@@ -16,18 +18,19 @@ const usersIn = (home: string): string => join(home, 'locks', 'secret-key-users'
 
 export const newKey = (): string => randomBytes(32).toString('hex');
 
-export async function saveKeys(home: string, { current, previous }: Keys): Promise<void> {
-  await writePrivateFile(keyFileIn(home), previous ? `${current}\n${previous}\n` : `${current}\n`);
-  // The rename must outlast a power cut before anything is sealed under the new key.
-  const folder = await open(home);
-  await folder.sync().finally(() => folder.close());
+export function saveKeys(home: string, { current, previous }: Keys): Promise<void> {
+  return writePrivateFile(keyFileIn(home), previous ? `${current}\n${previous}\n` : `${current}\n`);
 }
 
 async function ensureKeys(home: string): Promise<Keys> {
-  const lines = ((await readIfPresent(keyFileIn(home))) ?? '').split('\n').map((line) => line.trim());
-  const [current, previous, ...more] = lines.filter(Boolean);
-  if (more.length > 0)
-    throw new Error(`${keyFileIn(home)} must hold the key and at most one previous key, a line each.`);
+  const file = keyFileIn(home);
+  const text = existsSync(file) ? decodeText(await readFile(file)) : '';
+  const [current, previous, ...more] = (text ?? '')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+  if (text === undefined || more.length > 0)
+    throw new Error(`${file} must hold the key and at most one previous key, as a line of text each.`);
   if (current) return { current, previous };
   const keys = { current: newKey() };
   await saveKeys(home, keys);
