@@ -65,6 +65,21 @@ describe('a git link', () => {
     await expect(store.add({ ...settings, folder: 'notes' })).rejects.toThrow('has that link already');
   });
 
+  it("tells its remote nothing of another tenant's link that has the same id, as a copy's has", async () => {
+    const [original, copy] = [await linked({ a: "the original's" }), await linked({ a: "the copy's" })];
+    const [id, oldId] = [original, copy].map(({ store }) => store.linkPath.split('/').at(-1)!);
+    await world.sql('UPDATE memory_links SET id = $1 WHERE id = $2', id, oldId);
+    copy.store.linkPath = copy.store.linkPath.replace(oldId, id);
+    let heard = '';
+    copy.repo.push({ b: 'new' });
+    copy.repo.before = (_, body) => (heard += body);
+
+    expect(await copy.store.sync()).toMatchObject({ error: null });
+
+    expect(heard).toContain(copy.repo.git('rev-parse', 'HEAD').trim());
+    expect(heard).not.toContain(original.repo.git('rev-parse', 'HEAD').trim());
+  });
+
   it('carries edits, moves and deletions both ways, and a move with an edit keeps its memory', async () => {
     const long = 'a line that stays\n'.repeat(10);
     const { repo, store } = await linked({

@@ -16,7 +16,7 @@ const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG
 export class Repo {
   readonly clone: string;
   /** Runs before a request is served, or before its answer is sent. */
-  before?: (isPush: boolean) => unknown;
+  before?: (isPush: boolean, body: Buffer) => unknown;
   after?: (isPush: boolean) => unknown;
 
   constructor(
@@ -96,7 +96,7 @@ export function useGitHost() {
     const { pathname, search } = new URL(request.url, 'https://localhost');
     const [repo, isPush] = [repos[Number(pathname.split('/')[1])], pathname.endsWith('/git-receive-pack')];
     const body = await buffer(request);
-    await repo?.before?.(isPush);
+    await repo?.before?.(isPush, body);
     const env = {
       ...ENV,
       GIT_PROJECT_ROOT: root,

@@ -35,7 +35,7 @@ interface State extends Mark {
 @Injectable()
 export class GitSync implements OnApplicationShutdown {
   private root?: Promise<string>;
-  /** When each link's copy was put aside. One that is in use is not listed, so no two runs share one. */
+  /** By tenant and link, with when it was put aside. One that is in use is not listed, so no two runs share one. */
   private readonly copies = new Map<string, { folder: string; since: number }>();
 
   constructor(
@@ -49,7 +49,9 @@ export class GitSync implements OnApplicationShutdown {
 
   async sync(run: LinkRun, settings: GitSettings): Promise<void> {
     const state: State = { base: [], ...(await run.loadState<State>()) };
-    const [folder, scratch] = [await this.takeCopy(run.link.id), await this.newFolder()];
+    // A tenant's copy has links of the same ids.
+    const key = `${run.link.tenantId}/${run.link.id}`;
+    const [folder, scratch] = [await this.takeCopy(key), await this.newFolder()];
     let isSound = true;
     try {
       const transport = await this.transports.open(run, settings, scratch, state.knownHosts);
@@ -61,7 +63,7 @@ export class GitSync implements OnApplicationShutdown {
       isSound = !run.signal.aborted && failureOf(error) !== undefined;
       throw error;
     } finally {
-      if (isSound) this.copies.set(run.link.id, { folder, since: Date.now() });
+      if (isSound) this.copies.set(key, { folder, since: Date.now() });
       await Promise.all((isSound ? [scratch] : [scratch, folder]).map(remove));
     }
   }
@@ -94,9 +96,9 @@ export class GitSync implements OnApplicationShutdown {
     }
   }
 
-  private async takeCopy(linkId: string): Promise<string> {
-    const own = this.copies.get(linkId);
-    this.copies.delete(linkId);
+  private async takeCopy(key: string): Promise<string> {
+    const own = this.copies.get(key);
+    this.copies.delete(key);
     for (const [id, { folder, since }] of this.copies) {
       if (Date.now() - since > COPY_KEPT_MS && this.copies.delete(id)) await remove(folder);
     }
