@@ -372,6 +372,14 @@ describe('a tenant', () => {
     expect(await others()).toEqual(before);
   });
 
+  it('has each of its tables emptied and counted, whether or not a cascade would reach it', async () => {
+    const target = await newTarget();
+    const { rows: imported } = await importTenant(target.config(), await verifyArchive(exported));
+
+    // The import's own audit entry is one more.
+    expect((await deleteTenant(target.config(), 'acme')).rows).toBe(imported + 1);
+  });
+
   it('is deleted only when confirmed, under writers, with its streams and every row, and alone', async () => {
     const target = await newTarget();
     await restore(target.config(), await verifyArchive(backup));
