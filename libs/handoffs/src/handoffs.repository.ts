@@ -13,6 +13,8 @@ export type NewHandoff = BatonText & Spot & Parties & Pick<Handoff, 'workspaceId
 
 const CANDIDATES = 100;
 
+const idsOf = (rows: { id: string }[]): string[] => rows.map(({ id }) => id);
+
 @Injectable()
 export class HandoffsRepository {
   constructor(
@@ -73,24 +75,35 @@ export class HandoffsRepository {
     return tx.sql`SELECT * FROM handoffs WHERE id = ANY(${ids})`;
   }
 
+  async idsFrom(tx: Tx, sessionId: string): Promise<string[]> {
+    return idsOf(await tx.sql`SELECT id FROM handoffs WHERE from_session_id = ${sessionId}`);
+  }
+
+  /** Of the member's handoffs, those whose time is up though no worker has said so yet. */
+  async idsOverdue(tx: Tx, { memberId }: Actor, workspaceId: string): Promise<string[]> {
+    return idsOf(
+      await tx.sql`
+        SELECT id FROM handoffs
+         WHERE workspace_id = ${workspaceId} AND state = 'open' AND expires_at <= ${this.clock.now()}
+           AND (to_member_id IS NULL OR to_member_id = ${memberId} OR from_member_id = ${memberId})`,
+    );
+  }
+
   /** One has ended if it has expired or been cancelled. */
-  async idsToSearch(
+  async visibleAmong(
     tx: Tx,
-    { memberId, sessionId }: Actor,
+    { memberId }: Actor,
     workspaceId: string,
+    ids: string[],
     includeEnded: boolean,
   ): Promise<string[]> {
-    const [visible] = await tx.sql<{ ids: string[] | null }>`
-      WITH all_here AS NOT MATERIALIZED (SELECT * FROM handoffs WHERE workspace_id = ${workspaceId})
-      SELECT json_agg(id) AS ids FROM (
-        SELECT id, state, from_session_id FROM all_here WHERE to_member_id = ${memberId}
-        UNION ALL SELECT id, state, from_session_id FROM all_here WHERE to_member_id IS NULL
-        UNION ALL SELECT id, state, from_session_id FROM all_here
-                   WHERE from_member_id = ${memberId} AND to_member_id <> from_member_id) h
-       WHERE coalesce(from_session_id <> ${sessionId}, true)
-         AND (${includeEnded} OR state = 'accepted'
-              OR (state = 'open' AND (SELECT expires_at FROM handoffs WHERE id = h.id) > ${this.clock.now()}))`;
-    return visible?.ids ?? [];
+    return idsOf(
+      await tx.sql`
+        SELECT id FROM handoffs
+         WHERE id = ANY(${ids}) AND workspace_id = ${workspaceId}
+           AND (to_member_id IS NULL OR to_member_id = ${memberId} OR from_member_id = ${memberId})
+           AND (${includeEnded} OR state = 'accepted' OR (state = 'open' AND expires_at > ${this.clock.now()}))`,
+    );
   }
 
   /** In one order, or two sessions that took each other's handoffs could not be deleted at once. */

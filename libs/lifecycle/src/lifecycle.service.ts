@@ -87,8 +87,8 @@ export class LifecycleService {
       await this.work.release(tx, session.id);
       await this.work.forget(tx, session.id);
     }
-    await this.unindexer.dropHandoffs(tx, session.workspaceId, await this.deliveries.sessionDeleted(tx, session));
-    await this.unindexer.dropSession(tx, session);
+    await this.unindexer.dropHandoffs(tx, await this.deliveries.sessionDeleted(tx, session));
+    await this.unindexer.dropSession(tx, session.id);
     await this.sessions.delete(tx, session.id);
     this.notifier.changed(tx, session.id);
   }

@@ -4,6 +4,7 @@ export type { QueryVector } from './ranking/meaning.js';
 export { Searcher, type Found, type Hit } from './ranking/searcher.js';
 export { SearchIndexModule } from './search-index.module.js';
 export type { SearchDocument } from './store/document.js';
+export { Filing } from './store/filing.js';
 export { RebuildJob } from './store/rebuild.job.js';
 export { SearchIndex } from './store/search-index.js';
 export { hasMeaning } from './text/query.js';

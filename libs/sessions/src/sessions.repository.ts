@@ -174,15 +174,20 @@ export class SessionsRepository {
     return rows.map(({ owner, ...row }) => ({ ...row, ownerEmail: owner.email }) as Session);
   }
 
-  /** Colleagues' sessions in a workspace that are shared with the member, by owner. */
-  listSharedWith(tx: Tx, { memberId }: Actor, workspaceId: string): Promise<{ ownerId: string; ids: string[] }[]> {
-    return tx.sql`
-      SELECT owner_id, json_agg(id) AS ids FROM (
-        SELECT id, owner_id FROM sessions WHERE workspace_id = ${workspaceId} AND open_to_all
-        UNION SELECT s.id, s.owner_id FROM session_shares h,
-                     LATERAL (SELECT id, owner_id, workspace_id FROM sessions WHERE id = h.session_id LIMIT 1) s
-               WHERE h.member_id = ${memberId} AND s.workspace_id = ${workspaceId}) shared
-       WHERE owner_id <> ${memberId} GROUP BY owner_id ORDER BY owner_id`;
+  /** The members that it is shared with by name. */
+  async listSharedWith(tx: Tx, id: string): Promise<string[]> {
+    const shares = await tx.sql<{ memberId: string }>`SELECT member_id FROM session_shares WHERE session_id = ${id}`;
+    return shares.map(({ memberId }) => memberId);
+  }
+
+  /** Those in the workspace that are the member's own, or shared with them. */
+  async readableAmong(tx: Tx, { memberId }: Actor, workspaceId: string, ids: string[]): Promise<string[]> {
+    const readable = await tx.sql<{ id: string }>`
+      SELECT id FROM sessions s
+       WHERE id = ANY(${ids}) AND workspace_id = ${workspaceId}
+         AND (owner_id = ${memberId} OR open_to_all
+              OR EXISTS (SELECT FROM session_shares WHERE session_id = s.id AND member_id = ${memberId}))`;
+    return readable.map(({ id }) => id);
   }
 
   findTitles(tx: Tx, ids: string[]): Promise<{ id: string; title: string | null }[]> {

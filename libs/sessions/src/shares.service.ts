@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { AuditLog, Members, type Actor } from '#libs/auth';
 import type { SessionShares } from '#libs/contract';
-import { Database, invalid, Notifier, type Tx } from '#libs/platform';
+import { Clock, Database, invalid, Notifier, Outbox, type Tx } from '#libs/platform';
 import type { Session } from './session.js';
 import { SessionsRepository } from './sessions.repository.js';
 
@@ -14,6 +14,8 @@ export class SharesService {
     private readonly members: Members,
     private readonly audit: AuditLog,
     private readonly notifier: Notifier,
+    private readonly outbox: Outbox,
+    private readonly clock: Clock,
   ) {}
 
   get(actor: Actor, id: string): Promise<SessionShares> {
@@ -31,7 +33,11 @@ export class SharesService {
 
       const data = { sessionId: id, memberId: member.id };
       const { count } = await tx.prisma.sessionShare.createMany({ data, skipDuplicates: true });
-      if (count > 0) await this.audit.record(tx, actor, 'session.share', id, { with: member.email });
+      if (count > 0) {
+        await this.audit.record(tx, actor, 'session.share', id, { with: member.email });
+        // Triggers do this for every other change of readers. One for a new share would fire in each restore too.
+        await this.outbox.schedule(tx, 'search.refile', id, this.clock.now());
+      }
       return describe(tx, session);
     });
   }

@@ -100,7 +100,7 @@ async function copyPostings(database, { tenant_id: tenantId, key, next_number: s
   }
 }
 
-/** `database` is a superuser's connection, and no server is running. */
+/** `database` is a superuser's connection, and no server is running. What it shares or expires is left to be refiled. */
 export async function multiply(database, days, askerId) {
   await database.query(`
     CREATE SCHEMA sample;
@@ -128,6 +128,14 @@ export async function multiply(database, days, askerId) {
     `INSERT INTO session_shares SELECT tenant_id, id, $1 FROM sessions WHERE ${lot} >= ${100 - SHARED.withAsker} AND owner_id <> $1`,
     [askerId],
   );
+  await database.query(`
+    DO $$ DECLARE share record; BEGIN
+      FOR share IN TABLE session_shares LOOP CALL owe_refiling(share.tenant_id, share.session_id); END LOOP;
+    END $$;
+    ANALYZE`);
+}
+
+export async function vacuum(database) {
   const { rows: tables } = await database.query(`SELECT relname FROM pg_stat_user_tables WHERE schemaname = 'public'`);
   await runAll(
     database,

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { openCluster } from '#libs/cluster';
 import { startServer } from '../support.mjs';
-import { multiply } from './multiply.mjs';
+import { multiply, vacuum } from './multiply.mjs';
 import { recordSample } from './sample.mjs';
 
 /** Of history, by the name of the installation's folder. A day has about 10,000 events. */
@@ -28,18 +28,26 @@ export async function withDatabase(folder, work, clusterOptions = {}) {
   }
 }
 
-async function record(folder) {
-  mkdirSync(folder, { recursive: true });
+/** Runs `work` against a server, whose worker then brings the index up to date. */
+async function withServer(folder, work) {
   const server = await startServer(folder);
   try {
-    const sample = await recordSample(server.signIn);
+    const result = await work?.(server.signIn);
+    const owed = `SELECT FROM outbox WHERE kind LIKE '%.index' OR kind = 'search.refile' LIMIT 1`;
     await withDatabase(folder, async (database) => {
-      while ((await database.query(`SELECT FROM outbox WHERE kind LIKE '%.index'`)).rowCount > 0) await sleep(200);
+      while ((await database.query(owed)).rowCount > 0) await sleep(200);
     });
-    return sample;
+    return result;
   } finally {
     await server.stop();
   }
+}
+
+async function grow(folder, days, askerId) {
+  const forLoading = { throwaway: true, settings: FOR_LOADING };
+  await withDatabase(folder, (database) => multiply(database, days, askerId), forLoading);
+  await withServer(folder);
+  await withDatabase(folder, vacuum, forLoading);
 }
 
 /** Makes both installations in `folder`, unless an earlier run has. Gives who asks, and about which project. */
@@ -47,16 +55,10 @@ export async function seed(folder) {
   const note = join(folder, 'seeded.json');
   if (existsSync(note)) return JSON.parse(readFileSync(note, 'utf8'));
   if (existsSync(join(folder, 'small'))) throw new Error(`An earlier run did not finish seeding ${folder}. Empty it.`);
-  const sample = await record(join(folder, 'small'));
+  mkdirSync(join(folder, 'small'), { recursive: true });
+  const sample = await withServer(join(folder, 'small'), recordSample);
   execFileSync('cp', ['-Rp', join(folder, 'small'), join(folder, 'large')]);
-  await Promise.all(
-    Object.entries(DAYS).map(([name, days]) =>
-      withDatabase(join(folder, name), (database) => multiply(database, days, sample.asker.id), {
-        throwaway: true,
-        settings: FOR_LOADING,
-      }),
-    ),
-  );
+  await Promise.all(Object.entries(DAYS).map(([name, days]) => grow(join(folder, name), days, sample.asker.id)));
   writeFileSync(note, JSON.stringify(sample), { mode: 0o600 });
   return sample;
 }

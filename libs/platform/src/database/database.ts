@@ -59,9 +59,18 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     return this.tracing.call('transaction', IN_TRACES, () => this.transact(tenantId, work));
   }
 
-  private async transact<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+  /** As `inTenant`, but every statement sees the same moment. `work` may insert rows, and changes or locks none. */
+  inSnapshot<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return this.tracing.call('transaction', IN_TRACES, () => this.transact(tenantId, work, true));
+  }
+
+  private async transact<Result>(
+    tenantId: string,
+    work: (tx: Tx) => Promise<Result>,
+    isSnapshot = false,
+  ): Promise<Result> {
     const connection = await this.pool.connect(tenantId);
-    const pipeline = new Pipeline(connection, transactionScope(this.installation.appRole, tenantId));
+    const pipeline = new Pipeline(connection, transactionScope(this.installation.appRole, tenantId, isSnapshot));
     const tx = new Transaction(connection, pipeline, tenantId, this.erased);
     let result: Result;
     try {

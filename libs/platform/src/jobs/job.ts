@@ -9,6 +9,7 @@ export const JOB_KINDS = [
   'handoff.expire',
   'handoff.index',
   'search.rebuild',
+  'search.refile',
   'search.embed',
   'member.free_handoffs',
   'workspace.prewarm',

@@ -3,8 +3,8 @@ import type { SessionEvent } from '#libs/contract';
 import { Clock, Handles, Outbox, type Job, type JobHandler, type Tx } from '#libs/platform';
 import { SearchIndex } from '#libs/search';
 import { EventLog, SessionsRepository, toEventResource, type Session } from '#libs/sessions';
-import { sessionsCollection } from './collections.js';
 import { EXCERPTED_TYPES } from './excerpts.js';
+import { Filer } from './filer.js';
 import { stretchesOf, type Mark } from './stretches.js';
 
 /** The session's writers wait for one batch. It is several stretches, so each run gets further than the last. */
@@ -19,6 +19,7 @@ export class IndexSessionJob implements JobHandler {
   constructor(
     private readonly sessions: SessionsRepository,
     private readonly log: EventLog,
+    private readonly filer: Filer,
     private readonly index: SearchIndex,
     private readonly outbox: Outbox,
     private readonly clock: Clock,
@@ -33,7 +34,7 @@ export class IndexSessionJob implements JobHandler {
 
   /** True if there is more to do. The last stretch may grow, so the next run starts with it again. */
   private async advance(tx: Tx, session: Session): Promise<boolean> {
-    const { id, workspaceId, ownerId, projectId, harness, branch, title } = session;
+    const { id, ownerId, projectId, harness, branch, title } = session;
     const [from = { seq: 0, turn: 0 }] =
       await tx.sql<Mark>`SELECT seq, turn FROM search_marks WHERE session_id = ${id}`;
     const { events, more } = await this.readFrom(tx, id, from.seq);
@@ -56,10 +57,10 @@ export class IndexSessionJob implements JobHandler {
     const named = title
       ? [{ ...common, part: TITLE_PART, turn: Math.min(turn, 1), text: title, updatedAt: session.createdAt }]
       : [];
-    const collection = sessionsCollection(workspaceId, ownerId);
-    await this.index.createCollection(tx, collection, workspaceId);
-    await this.index.put(tx, collection, [...named, ...documents]);
-    if (!title) await this.index.remove(tx, collection, [id], TITLE_PART);
+    for (const collection of await this.filer.fileSession(tx, session)) {
+      await this.index.put(tx, collection, [...named, ...documents]);
+      if (!title) await this.index.remove(tx, collection, [id], TITLE_PART);
+    }
     return more;
   }
 

@@ -1,22 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { Tx } from '#libs/platform';
-import { SearchIndex } from '#libs/search';
-import type { Session } from '#libs/sessions';
-import { handoffsCollection, sessionsCollection } from './collections.js';
+import { Filing } from '#libs/search';
 
 /** Takes text out of the index in the transaction that takes it out of its source, and not by a job. */
 @Injectable()
 export class Unindexer {
-  constructor(private readonly index: SearchIndex) {}
+  constructor(private readonly filing: Filing) {}
 
   /** Their rows are locked, or deleted. */
-  dropHandoffs(tx: Tx, workspaceId: string, ids: string[]): Promise<void> {
-    return this.index.remove(tx, handoffsCollection(workspaceId), ids);
+  dropHandoffs(tx: Tx, ids: string[]): Promise<void> {
+    return this.filing.removeEverywhere(tx, ids);
   }
 
   /** Its lock is held. A later `session.index` job starts from the beginning. */
-  async dropSession(tx: Tx, { id, workspaceId, ownerId }: Session): Promise<void> {
+  async dropSession(tx: Tx, id: string): Promise<void> {
     await tx.sql`DELETE FROM search_marks WHERE session_id = ${id}`;
-    await this.index.remove(tx, sessionsCollection(workspaceId, ownerId), [id]);
+    await this.filing.removeEverywhere(tx, [id]);
   }
 }

@@ -7,7 +7,8 @@ import type { Tx } from '#libs/platform';
 import type { Scope } from '#libs/search';
 import { SessionAccess, SessionsRepository } from '#libs/sessions';
 import { Projects, type Project } from '#libs/workspaces';
-import { handoffsCollection, sessionsCollection } from '../indexing/collections.js';
+import { handoffCollectionsFor, sessionCollectionsFor } from '../indexing/collections.js';
+import { listMisfiled } from '../indexing/refile.job.js';
 
 /** A memory was written to be read again. A session holds its wrong guesses too, and a baton retells a session. */
 const WEIGHTS = { memory: 1, session: 0.85, handoff: 0.75 };
@@ -16,7 +17,7 @@ export interface TypedScope extends Scope {
   type: SearchType;
 }
 
-type Part = Pick<Scope, 'collectionId' | 'subjectIds' | 'hiddenId'>;
+type Part = Pick<Scope, 'collectionIds' | 'hiddenIds' | 'subjectIds'>;
 
 function typesOf(actor: Actor, query: SearchQuery, storeIds: string[]): SearchType[] {
   const named: SearchType[] | undefined = query.session_id
@@ -46,45 +47,62 @@ export class Reach {
     const projectName = query.project ?? query.project_id;
     const project = projectName === undefined ? undefined : await this.projects.getNamed(tx, actor, projectName);
     const workspaceId = project?.workspaceId ?? actor.workspaceId;
+    const misfiled = types.some((type) => type !== 'memory') ? await listMisfiled(tx) : undefined;
     const finders = {
       memory: () => this.ofStores(tx, actor, storeIds, project),
-      session: () => this.ofSessions(tx, actor, workspaceId, query.session_id),
-      handoff: () => this.ofHandoffs(tx, actor, workspaceId, query.include_expired ?? false),
+      session: () =>
+        query.session_id
+          ? this.ofSession(tx, actor, query.session_id)
+          : this.ofSessions(tx, actor, workspaceId, misfiled?.sessionIds ?? []),
+      handoff: () =>
+        this.ofHandoffs(tx, actor, workspaceId, query.include_expired ?? false, misfiled?.handoffIds ?? []),
     };
-    const scopes = await Promise.all(
+    return Promise.all(
       types.map(async (type) => {
         const projectId = type === 'memory' ? undefined : project?.id;
-        return (await finders[type]()).map((scope) => ({ ...scope, type, projectId, weight: WEIGHTS[type] }));
+        return { ...(await finders[type]()), type, projectId, weight: WEIGHTS[type] };
       }),
     );
-    return scopes.flat();
   }
 
-  private async ofStores(tx: Tx, actor: Actor, named: string[], project: Project | undefined): Promise<Part[]> {
+  private async ofStores(tx: Tx, actor: Actor, named: string[], project: Project | undefined): Promise<Part> {
     await Promise.all(named.map((id) => this.stores.get(tx, actor, id)));
     const ids =
       named.length > 0 ? named : await this.stores.idsInUse(tx, project?.workspaceId ?? actor.workspaceId, project?.id);
-    return ids.map((collectionId) => ({ collectionId }));
+    return { collectionIds: ids };
+  }
+
+  private async ofSession(tx: Tx, actor: Actor, id: string): Promise<Part> {
+    const { session } = await this.access.read(tx, actor, id, 'events');
+    return { collectionIds: [], subjectIds: [session.id] };
   }
 
   /** An agent's own session has the words that it is looking for, and so has what it has handed off. */
-  private async ofSessions(tx: Tx, actor: Actor, workspaceId: string, onlyId: string | undefined): Promise<Part[]> {
-    if (onlyId) {
-      const { session } = await this.access.read(tx, actor, onlyId, 'events');
-      return [{ collectionId: sessionsCollection(session.workspaceId, session.ownerId), subjectIds: [session.id] }];
-    }
-    const shared = await this.sessions.listSharedWith(tx, actor, workspaceId);
-    return [
-      { collectionId: sessionsCollection(workspaceId, actor.memberId), hiddenId: actor.sessionId ?? undefined },
-      ...shared.map(({ ownerId, ids }) => ({
-        collectionId: sessionsCollection(workspaceId, ownerId),
-        subjectIds: ids,
-      })),
-    ];
+  private async ofSessions(tx: Tx, actor: Actor, workspaceId: string, misfiled: string[]): Promise<Part> {
+    const others = misfiled.filter((id) => id !== actor.sessionId);
+    return {
+      collectionIds: sessionCollectionsFor(workspaceId, actor.memberId),
+      hiddenIds: actor.sessionId ? [actor.sessionId, ...others] : others,
+      subjectIds: others.length > 0 ? await this.sessions.readableAmong(tx, actor, workspaceId, others) : [],
+    };
   }
 
-  private async ofHandoffs(tx: Tx, actor: Actor, workspaceId: string, includeEnded: boolean): Promise<Part[]> {
-    const subjectIds = await this.handoffs.idsToSearch(tx, actor, workspaceId, includeEnded);
-    return [{ collectionId: handoffsCollection(workspaceId), subjectIds }];
+  private async ofHandoffs(
+    tx: Tx,
+    actor: Actor,
+    workspaceId: string,
+    includeEnded: boolean,
+    misfiled: string[],
+  ): Promise<Part> {
+    const [own, overdue, readable] = await Promise.all([
+      actor.sessionId ? this.handoffs.idsFrom(tx, actor.sessionId) : ([] as string[]),
+      includeEnded ? [] : this.handoffs.idsOverdue(tx, actor, workspaceId),
+      misfiled.length > 0 ? this.handoffs.visibleAmong(tx, actor, workspaceId, misfiled, includeEnded) : [],
+    ]);
+    return {
+      collectionIds: handoffCollectionsFor(workspaceId, actor.memberId, includeEnded),
+      hiddenIds: [...new Set([...own, ...overdue, ...misfiled])],
+      subjectIds: readable.filter((id) => !own.includes(id)),
+    };
   }
 }

@@ -11,8 +11,7 @@ import { hitsWithin, snippetLengthFor } from './token-budget.js';
 
 /** What one search covers, and leaves out. */
 interface Ground {
-  scopes: TypedScope[];
-  corpus: Corpus;
+  corpus: Corpus<TypedScope>;
   filters: Filters;
   successors: Map<string, string>;
 }
@@ -51,16 +50,19 @@ export class SearchService {
     private readonly clock: Clock,
   ) {}
 
-  /** The query is embedded between two transactions, so only a search that covers vectors takes a second. */
+  /**
+   * In a snapshot, or it could miss what a job moves between collections meanwhile. The query is embedded between two
+   * transactions, so only a search that covers vectors takes a second.
+   */
   async search(actor: Actor, query: SearchQuery): Promise<SearchResults> {
-    const first = await this.db.inTenant(actor.tenantId, async (tx) => {
+    const first = await this.db.inSnapshot(actor.tenantId, async (tx) => {
       const ground = await this.groundOf(tx, actor, query);
       const embedded = ground.corpus.sections.find(({ modelKey }) => modelKey !== null);
       return embedded && hasMeaning(query.q) ? embedded : this.answer(tx, query, ground, {});
     });
     if ('data' in first) return first;
     const embedded = await this.queryVectors.of(actor.tenantId, first.workspaceId, query.q);
-    return this.db.inTenant(actor.tenantId, async (tx) =>
+    return this.db.inSnapshot(actor.tenantId, async (tx) =>
       this.answer(tx, query, await this.groundOf(tx, actor, query), embedded),
     );
   }
@@ -72,14 +74,14 @@ export class SearchService {
 
   private async groundOf(tx: Tx, actor: Actor, query: SearchQuery): Promise<Ground> {
     const scopes = await this.reach.of(tx, actor, query);
-    const storeIds = scopes.filter(({ type }) => type === 'memory').map(({ collectionId }) => collectionId);
+    const storeIds = scopes.filter(({ type }) => type === 'memory').flatMap(({ collectionIds }) => collectionIds);
     const [corpus, filters, successors] = await Promise.all([
       Corpus.of(tx, scopes),
       this.filtersOf(tx, actor, query),
       this.supersessions.of(tx, storeIds),
     ]);
     const superseded = query.include_superseded ? [] : [...successors.keys()];
-    return { scopes, corpus, successors, filters: { ...filters, exceptSubjectIds: superseded } };
+    return { corpus, successors, filters: { ...filters, exceptSubjectIds: superseded } };
   }
 
   private async answer(
@@ -88,7 +90,7 @@ export class SearchService {
     ground: Ground,
     { vector, warning }: EmbeddedQuery,
   ): Promise<SearchResults> {
-    const { scopes, corpus, filters, successors } = ground;
+    const { corpus, filters, successors } = ground;
     const found = await this.searcher.search(tx, {
       text: query.q,
       vector,
@@ -99,8 +101,7 @@ export class SearchService {
       byPart: query.session_id !== undefined,
     });
 
-    const types = new Map(scopes.map(({ collectionId, type }) => [collectionId, type]));
-    const typed = found.hits.map((hit) => ({ ...hit, type: types.get(hit.collectionId) ?? 'memory' }));
+    const typed = found.hits.map((hit) => ({ ...hit, type: corpus.sectionAt(hit.slot).scope.type }));
     const hits = await this.hits.describe(tx, typed, successors, query.explain);
     const data = hitsWithin(query.max_tokens, hits);
     const warnings = [warning ?? [], warningsOf(found, hits.length - data.length)].flat();

@@ -25,7 +25,7 @@ export class SessionCleaners {
   readonly handoffs: Cleaner = {
     clean: async (tx, { row, changes, save }) => {
       await save(changes);
-      await this.unindexer.dropHandoffs(tx, String(row.workspace_id), [String(row.id)]);
+      await this.unindexer.dropHandoffs(tx, [String(row.id)]);
       await this.indexing.changed(tx, 'handoff', String(row.id));
     },
   };
@@ -62,7 +62,7 @@ export class SessionCleaners {
   private async reindex(tx: Tx, sessionId: string): Promise<void> {
     const session = await this.repository.find(tx, sessionId);
     if (!session) return;
-    await this.unindexer.dropSession(tx, session);
+    await this.unindexer.dropSession(tx, session.id);
     await this.indexing.changed(tx, 'session', sessionId);
   }
 }

@@ -83,10 +83,10 @@ export class Bm25 {
     const [slots, impacts] = [new Int32Array(capacity), new Float32Array(capacity)];
     const seen = mayRepeat ? new Set<number>() : undefined;
     let count = 0;
-    for (const { collectionKey, list } of lists) {
-      const section = this.corpus.sections.find(({ key }) => key === collectionKey);
-      if (!section) continue;
-      const { first, size, visible, weight } = section;
+    for (const { key, first, size, visible, scope } of this.corpus.sections) {
+      const list = lists.find(({ collectionKey }) => collectionKey === key)?.list;
+      if (!list) continue;
+      const { weight } = scope;
       forEachEntry(list, (number, entry) => {
         // One past the size was written since the corpus was measured.
         if (number >= size || visible?.[number] === 0 || seen?.has(first + number)) return;

@@ -61,7 +61,7 @@ function load(
     WITH passing AS (
       SELECT c.*, row_number() OVER parts AS nth, first_value(c.place) OVER parts AS subject_place
         FROM unnest(${slots}::int[], ${sections.map(({ key }) => key)}::bigint[], ${numbers}::int[],
-                    ${sections.map(({ projectId }) => projectId)}::text[]) WITH ORDINALITY c(slot, key, number, project_id, place),
+                    ${sections.map(({ scope }) => scope.projectId)}::text[]) WITH ORDINALITY c(slot, key, number, project_id, place),
              LATERAL (
                SELECT subject_id FROM search_documents
                 WHERE collection_key = c.key AND number = c.number

@@ -39,7 +39,6 @@ export interface Reasons {
 type Shortlisted = Candidate & { isExact: boolean; nearness?: Nearness };
 
 interface Scored extends Candidate {
-  collectionId: string;
   score: number;
   reasons: Reasons;
   nearness?: Nearness;
@@ -204,7 +203,7 @@ async function rerank(
     read.map(({ reading }) => reading),
   );
   const scored = read.map(({ isExact, reading, ...candidate }) => {
-    const { collectionId, weight } = corpus.sectionAt(candidate.slot);
+    const { weight } = corpus.sectionAt(candidate.slot).scope;
     const semantic = weight * (mostSemantic ?? 0) * (candidate.nearness?.share ?? 0);
     const reasons = {
       bm25: bm25.scores[candidate.slot] ?? 0,
@@ -214,7 +213,7 @@ async function rerank(
       elsewhere: 0,
       ...(mostSemantic !== undefined && { semantic }),
     };
-    return { ...candidate, collectionId, reasons, score: reasons.bm25 + reasons.passage + reasons.exact + semantic };
+    return { ...candidate, reasons, score: reasons.bm25 + reasons.passage + reasons.exact + semantic };
   });
   return scored.sort(bestFirst);
 }
