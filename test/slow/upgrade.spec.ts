@@ -11,6 +11,7 @@ import { Hosted } from '../support/hosted.js';
 import { Machine } from '../support/machine.js';
 import { Store } from '../support/memory.js';
 import { startScriptedModel } from '../support/scripted-model.js';
+import { until } from '../support/until.js';
 import { Member } from '../support/world.js';
 import { pointModelsAt, RELEASES, STAND_INS } from '../upgrade/releases.js';
 
@@ -57,6 +58,16 @@ describe.each(releases)('what %s wrote', (release) => {
     expect(await new Hosted(member, recorded.hosted).turn('Still there?')).toEqual({ type: 'end_turn' });
   }
 
+  /** Both before the jobs that a migration has left, and after them. */
+  async function expectSharesFound(colleague: Member) {
+    const found = async () => (await colleague.get('/v1/search?q=pelican+round&type=session&type=handoff')).data;
+    const before = await found();
+    expect(before.map(({ type }) => type).toSorted()).toEqual(['handoff', 'session']);
+    await world.sql(`UPDATE outbox SET due_at = $1 WHERE kind = 'search.refile'`, recorded.at);
+    await until('all is filed', async () => !(await world.sql(`SELECT FROM outbox WHERE kind = 'search.refile'`))[0]);
+    expect(await found()).toEqual(before);
+  }
+
   it("restores, and a member's machine carries on with its sign-in, spool and synced folder", async () => {
     expect(await admin('restore', file('backup.jsonl.gz'))).toMatchObject({
       tenants: ['acme', 'globex'],
@@ -74,8 +85,10 @@ describe.each(releases)('what %s wrote', (release) => {
     }
     expect(JSON.stringify(await laptop.json('whoami'))).toContain('backend@acme.example');
 
-    await laptop.json('flush');
     const colleague = new Member(member.url, laptop.signIn().key, recorded.about);
+    await expectSharesFound(colleague);
+
+    await laptop.json('flush');
     const [session] = await colleague.list('/v1/sessions?external_id=worked-offline');
     const said = await colleague.list(`/v1/sessions/${session.id}/events?types[]=user.message&types[]=agent.message`);
     expect(said.map(({ content }) => textOf(content))).toEqual(['Written while the server was away', 'And kept.']);
