@@ -111,12 +111,23 @@ async function saveCompiled(name, code, compile) {
   replace(`${name}.${process.arch}-${process.versions.v8}`, compiled);
 }
 
-/** esbuild keeps the name of each closure too, as it is made, which costs a request 4% of its time. */
-function withoutRenamingArrows(code) {
+/** esbuild names each closure too, as it is made, which costs a request a tenth of its time. */
+function namingOnlyClasses(code) {
   const helper = /__name=\s*\(target,\s*value\)=>/;
-  if (!helper.test(code)) throw new Error('esbuild no longer keeps names in the way that this script expects.');
-  return code.replace(helper, '$&!target.prototype?target:');
+  const ofClass = /\b__name\(\s*this,/g;
+  if (!helper.test(code) || !ofClass.test(code))
+    throw new Error('esbuild no longer keeps names in the way that this script expects.');
+  return code
+    .replace(ofClass, '__nameClass(this,')
+    .replace(helper, '__name=target=>target,__nameClass=(target,value)=>');
 }
+
+/**
+ * One wider character makes V8 keep the whole source at two bytes a character. esbuild leaves them only in patterns,
+ * where an escape means the same, and in comments.
+ */
+const inLatin1 = (code) =>
+  code.replace(/[\u0100-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** Nest looks for these, and does without. */
 const NOT_INSTALLED = [
@@ -145,4 +156,4 @@ const [hook, uploader, client, server] = await Promise.all([
 await saveCompiled('hook.bundle', hook, compileAll);
 replace('uploader.cjs', uploader);
 await saveCompiled('client.bundle', client, compileLoading);
-await saveCompiled('server.bundle', withoutRenamingArrows(server), compileLoading);
+await saveCompiled('server.bundle', inLatin1(namingOnlyClasses(server)), compileLoading);

@@ -4,7 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { LIMITS } from '#libs/contract';
-import { Database, Log, migrate, NO_TENANT, Prisma, SharedReader, Tracing } from '#libs/platform';
+import { byteaArray, Database, Log, migrate, NO_TENANT, Prisma, textArray, Tracing } from '#libs/platform';
 import { Agent } from './support/agent.js';
 import { Caller } from './support/caller.js';
 import { createDatabase, query } from './support/database.js';
@@ -246,14 +246,112 @@ describe('the door to the database', () => {
   });
 
   it('gives each of the reads that share a round trip its own rows', async () => {
-    const { sql } = new SharedReader(db);
-    const ask = async (number) =>
-      (await sql<{ number: number; at: string }>`SELECT ${number}::int AS number, now()::text AS at`)[0];
+    const ask = (number) =>
+      db.lookUp(tenants[0], async ({ sql }) => (await sql`SELECT ${number}::int AS number, now()::text AS at`)[0]);
 
     const together = await Promise.all([1, 2, 3].map(ask));
 
     expect(together).toEqual([1, 2, 3].map((number) => ({ number, at: together[0].at })));
     expect((await ask(4)).at).not.toBe(together[0].at);
+  });
+
+  it("shares a round trip with no other tenant's lookup, and fails none for another's fault", async () => {
+    const ask = (tenantId, divisor) =>
+      db.lookUp(tenantId, ({ sql }) => sql`SELECT id, 1 / ${divisor}::int AS one FROM tenants`).catch(String);
+
+    expect(await Promise.all([ask(tenants[0], 0), ask(tenants[0], 1), ask(tenants[1], 1)])).toEqual([
+      'error: division by zero',
+      [{ id: tenants[0], one: 1 }],
+      [{ id: tenants[1], one: 1 }],
+    ]);
+  });
+
+  it("answers each tenant's Prisma lookups from its own rows, though they are alike and made in one tick", async () => {
+    const fresh = await open({});
+    const everyone = await world.sql('SELECT tenant_id, id FROM members WHERE tenant_id = ANY($1)', tenants);
+    let release;
+    const bothReady = new Promise((resolve) => (release = resolve));
+    let ready = 0;
+    const look = (tx) =>
+      Promise.all(
+        everyone.map(({ tenant_id: tenantId, id }) =>
+          tx.prisma.member.findUnique({ where: { tenantId_id: { tenantId, id } } }),
+        ),
+      );
+
+    const seen = await Promise.all(
+      tenants.map((tenantId) =>
+        fresh.inTenant(tenantId, async (tx) => {
+          const first = await look(tx);
+          if (++ready === tenants.length) release();
+          await bothReady;
+          return [...first, ...(await look(tx))].flatMap((member) => member?.tenantId ?? []);
+        }),
+      ),
+    );
+
+    await fresh.onApplicationShutdown();
+
+    expect(seen.map((owners) => [...new Set(owners)])).toEqual(tenants.map((tenantId) => [tenantId]));
+  });
+
+  describe('a deferred statement', () => {
+    const owe = (tx, id) => tx.defer`
+      INSERT INTO outbox (id, kind, subject_id, due_at) VALUES (${id}, 'handoff.expire', 'x', '2099-01-01')`;
+    const stored = async (id) => (await world.sql('SELECT FROM outbox WHERE id = $1', id)).length;
+
+    it('is run before later SQL, before Prisma, and with the commit', async () => {
+      const seen = await db.inTenant(tenants[0], async (tx) => {
+        owe(tx, 'deferred-1');
+        const bySql = await tx.sql`SELECT FROM outbox WHERE id LIKE 'deferred-%'`;
+        owe(tx, 'deferred-2');
+        const byPrisma = await tx.prisma.outboxJob.count({ where: { id: { startsWith: 'deferred-' } } });
+        owe(tx, 'deferred-3');
+        return [bySql.length, byPrisma];
+      });
+
+      expect([...seen, await stored('deferred-3')]).toEqual([1, 2, 1]);
+    });
+
+    it('that fails undoes its transaction, and nothing is told of a commit', async () => {
+      const told = [];
+      const twice = db.inTenant(tenants[0], (tx) => {
+        tx.afterCommit(() => told.push('committed'));
+        for (const id of ['twice', 'twice']) owe(tx, id);
+        return Promise.resolve();
+      });
+
+      await expect(twice).rejects.toThrow('duplicate key');
+      expect([told, await stored('twice')]).toEqual([[], 0]);
+    });
+
+    it('is not committed after a failure that the work caught, nor taken after the end', async () => {
+      let kept;
+      const careless = db.inTenant(tenants[0], async (tx) => {
+        kept = tx;
+        await tx.prisma.outboxJob.create({ data: { ...job('j'), tenantId: tenants[1] } }).catch(() => undefined);
+        owe(tx, 'careless');
+      });
+
+      await expect(careless).rejects.toThrow('current transaction is aborted');
+      expect(await stored('careless')).toBe(0);
+      expect(() => owe(kept, 'late')).toThrow('This transaction has ended.');
+    });
+  });
+
+  it('takes arrays in their binary form', async () => {
+    const [texts, buffers] = [
+      ['', 'NULL', '{"a\\",}', 'ü😀'],
+      [Buffer.of(), Buffer.of(0, 255)],
+    ];
+
+    const rows = await db.reading(
+      tenants[0],
+      ({ sql }) => sql`
+        SELECT ${textArray(texts)}::text[] AS texts, ${byteaArray(buffers)}::bytea[] AS buffers, ${textArray([])}::text[] AS none`,
+    );
+
+    expect(rows).toEqual([{ texts, buffers, none: [] }]);
   });
 
   it('refuses locks taken out of order', async () => {

@@ -3,7 +3,14 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { demandGuardedRoutes } from '#libs/auth';
-import { PlatformModule, requestContext, surroundingsOf, type Config, type Surroundings } from '#libs/platform';
+import {
+  HttpAdapter,
+  PlatformModule,
+  requestContext,
+  surroundingsOf,
+  type Config,
+  type Surroundings,
+} from '#libs/platform';
 import { WorkerModule } from '../../worker/src/worker.module.js';
 import { ApiModule } from './api.module.js';
 import { Drain } from './drain.js';
@@ -31,6 +38,7 @@ export async function startApi(config: Config, options: ApiOptions): Promise<Run
   const surroundings = surroundingsOf(config, options);
   const app = await NestFactory.create<NestExpressApplication>(
     { module: ApiModule, imports: [PlatformModule.forRoot(surroundings), ...(options.worker ? [WorkerModule] : [])] },
+    new HttpAdapter(),
     { logger: surroundings.log.forNest(), abortOnError: false, bodyParser: false },
   );
   app.disable('x-powered-by').disable('etag').use(requestContext(app));

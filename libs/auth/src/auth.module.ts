@@ -1,13 +1,14 @@
 import { Module } from '@nestjs/common';
-import { APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
+import { APP_GUARD } from '@nestjs/core';
+import { BodyReader } from '#libs/platform';
 import { AccessWatch } from './access/access-watch.js';
 import { AccessGuard } from './access/access.guard.js';
 import { Authenticator } from './access/authenticator.js';
+import { BodyGuard } from './access/body.guard.js';
 import { Cookies } from './access/cookies.js';
 import { MeController } from './access/me.controller.js';
 import { Principals } from './access/principals.js';
 import { RequestLimits } from './access/request-limits.js';
-import { SlowBodyInterceptor } from './access/slow-body.interceptor.js';
 import { AuditLog } from './audit/audit-log.js';
 import { AuditController } from './audit/audit.controller.js';
 import { AuditService } from './audit/audit.service.js';
@@ -85,11 +86,13 @@ export class AuthModule {}
     TenantController,
   ],
   providers: [
+    // They run in this order.
     { provide: APP_GUARD, useClass: AccessGuard },
-    { provide: APP_INTERCEPTOR, useClass: SlowBodyInterceptor },
+    { provide: APP_GUARD, useClass: BodyGuard },
     AuditService,
     Authenticator,
     BackchannelLogout,
+    BodyReader,
     Cookies,
     DeviceSignIns,
     McpTokens,

@@ -6,6 +6,7 @@ import { AppError, Clock, Database, type Tx } from '#libs/platform';
 import {
   eventId,
   EventLog,
+  inEnvelope,
   isHosted,
   isPrompt,
   isReadOnly,
@@ -23,7 +24,7 @@ import { withKeysOfHookCopies } from './hook-copies.js';
 import { lessToolOutput, readEvents, type Accepted } from './intake.js';
 
 /** An event that the log did not have before. */
-interface Fresh extends Accepted {
+interface Fresh extends Pick<Accepted, 'type' | 'known' | 'processedAt'> {
   id: string;
   at: Date;
 }
@@ -68,17 +69,18 @@ export class RecordService {
         sessionId,
         imported ? await withKeysOfHookCopies(tx, session, drafts) : drafts,
       );
-      const fresh = accepted.flatMap((event, index): Fresh[] => {
+      const fresh = accepted.flatMap(({ type, known, processedAt }, index): Fresh[] => {
         const stored = appended[index];
         return stored?.fresh
-          ? [{ ...event, id: eventId(sessionId, stored.event.seq), at: stored.event.processedAt }]
+          ? [{ type, known, processedAt, id: eventId(sessionId, stored.event.seq), at: stored.event.processedAt }]
           : [];
       });
       if (fresh.length > 0) {
         const linked = await this.forks.link(tx, actor, session, fresh);
         await (imported ? this.followHistory(tx, linked, fresh) : this.follow(tx, linked, fresh));
       }
-      return { data: appended.map(({ event }) => toEventResource(event)), rejected };
+      const data = appended.map(({ event, fields }) => (fields ? inEnvelope(event, fields) : toEventResource(event)));
+      return { data, rejected };
     });
   }
 

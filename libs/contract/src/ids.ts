@@ -31,10 +31,17 @@ const LENGTH = 24;
 
 /** Spells the first 24 bytes, which must be uniformly distributed, as an id. */
 export function idFromBytes(kind: IdKind, bytes: Uint8Array): string {
-  const letters = Array.from(bytes.subarray(0, LENGTH), (byte) => ALPHABET.charAt(byte % ALPHABET.length));
-  return `${ID_PREFIXES[kind]}_${letters.join('')}`;
+  const letters: number[] = [];
+  for (const byte of bytes.subarray(0, LENGTH)) letters.push(ALPHABET.charCodeAt(byte % ALPHABET.length));
+  return `${ID_PREFIXES[kind]}_${String.fromCharCode(...letters)}`;
 }
 
+/** Drawn for many ids at a time, since every request gets one. */
+let unused = new Uint8Array(0);
+
 export function newId(kind: IdKind): string {
-  return idFromBytes(kind, crypto.getRandomValues(new Uint8Array(LENGTH)));
+  if (unused.length < LENGTH) unused = crypto.getRandomValues(new Uint8Array(64 * LENGTH));
+  const id = idFromBytes(kind, unused);
+  unused = unused.subarray(LENGTH);
+  return id;
 }

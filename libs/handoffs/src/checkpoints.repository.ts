@@ -18,8 +18,8 @@ export class CheckpointsRepository {
     return { ...emptyNotes(), ...(row && (JSON.parse(row.notes) as WorkNotes)) };
   }
 
-  async saveNotes(tx: Tx, sessionId: string, notes: WorkNotes): Promise<void> {
-    await tx.sql`
+  saveNotes(tx: Tx, sessionId: string, notes: WorkNotes): void {
+    tx.defer`
       INSERT INTO work_notes (session_id, notes) VALUES (${sessionId}, ${JSON.stringify(notes)})
       ON CONFLICT (tenant_id, session_id) DO UPDATE SET notes = excluded.notes`;
   }

@@ -39,14 +39,14 @@ export class Checkpoints {
   /** Brings the notes forward, and leaves the baton as it is. */
   async takeNotes(tx: Tx, session: Session, events: LoggedEvent[]): Promise<WorkNotes> {
     const notes = advance(await this.checkpoints.getNotes(tx, session.id), events);
-    await this.checkpoints.saveNotes(tx, session.id, notes);
+    this.checkpoints.saveNotes(tx, session.id, notes);
     return notes;
   }
 
   /** A session that goes on from another works towards the same goal, whatever it is told first. */
   async inheritGoal(tx: Tx, session: Session, parent: Session): Promise<void> {
     const [notes, { goal }] = [await this.notesOf(tx, session), await this.notesOf(tx, parent)];
-    await this.checkpoints.saveNotes(tx, session.id, { ...notes, goal: notes.goal ?? goal });
+    this.checkpoints.saveNotes(tx, session.id, { ...notes, goal: notes.goal ?? goal });
   }
 
   /** What its baton would say now, less the handoff that it was given, which only its owner may know of. */

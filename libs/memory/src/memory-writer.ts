@@ -78,8 +78,9 @@ export class MemoryWriter {
       expiresAt,
       updatedAt,
     };
-    await Promise.all([saveHead(tx, memory), this.index.put(tx, memory.storeId, [document])]);
-    await addVersion(tx, author, current ? 'modified' : 'created', memory);
+    saveHead(tx, memory);
+    await this.index.put(tx, memory.storeId, [document]);
+    addVersion(tx, author, current ? 'modified' : 'created', memory);
     this.notifier.changed(tx, memory.storeId);
     return memory;
   }
@@ -93,7 +94,7 @@ export class MemoryWriter {
   async erase(tx: Tx, by: Signer, { id, storeId, path }: Memory, settled: Settled = {}): Promise<void> {
     await Promise.all([tx.sql`DELETE FROM memories WHERE id = ${id}`, this.index.remove(tx, storeId, [id])]);
     const { versionId = newId('memoryVersion'), at: updatedAt = this.clock.now() } = settled;
-    await addVersion(tx, by, 'deleted', { id, storeId, path, versionId, updatedAt });
+    addVersion(tx, by, 'deleted', { id, storeId, path, versionId, updatedAt });
     this.notifier.changed(tx, storeId);
   }
 
@@ -103,8 +104,8 @@ export class MemoryWriter {
   }
 }
 
-async function saveHead(tx: Tx, memory: Memory): Promise<void> {
-  await tx.sql`
+function saveHead(tx: Tx, memory: Memory): void {
+  tx.defer`
     INSERT INTO memories (id, store_id, path, version_id, content_sha256, size_bytes, title, tier, pinned, tags, links,
                           supersedes, files, commit, branch, expires_at, created_at, updated_at)
     VALUES (${memory.id}, ${memory.storeId}, ${memory.path}, ${memory.versionId}, ${memory.contentSha256},
@@ -120,8 +121,8 @@ async function saveHead(tx: Tx, memory: Memory): Promise<void> {
 }
 
 /** Comes last, since the store's other writers wait from the moment that it takes its number until commit. */
-async function addVersion(tx: Tx, author: Signer, operation: MemoryOperation, version: Version): Promise<void> {
-  await tx.sql`
+function addVersion(tx: Tx, author: Signer, operation: MemoryOperation, version: Version): void {
+  tx.defer`
     WITH store AS (
       UPDATE memory_stores SET last_change = last_change + 1, memory_count = memory_count + ${COUNT_CHANGE[operation]}
        WHERE id = ${version.storeId} RETURNING last_change)

@@ -28,7 +28,7 @@ export class MemoryService {
   ) {}
 
   read(actor: Actor, ref: MemoryRef): Promise<Memory> {
-    return this.db.reading(actor.tenantId, (reader) => this.get(reader, actor, ref));
+    return this.db.lookUp(actor.tenantId, (reader) => this.get(reader, actor, ref));
   }
 
   list(actor: Actor, storeId: string, query: ListMemories): Promise<Page<ListedMemory>> {

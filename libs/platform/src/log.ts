@@ -1,7 +1,7 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import type { LoggerService } from '@nestjs/common';
 import { destination as fileDestination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 import { redactText } from '#libs/redaction';
+import { workContext } from './context.js';
 
 type Fields = Record<string, unknown>;
 
@@ -12,7 +12,6 @@ const standardError = (): DestinationStream =>
 
 /** JSON lines on standard error. Lines written during a request or a job carry its ids. */
 export class Log {
-  private readonly context = new AsyncLocalStorage<Fields>();
   private readonly logger: Logger;
 
   constructor(level: string, destination: DestinationStream = standardError()) {
@@ -23,14 +22,10 @@ export class Log {
         timestamp: stdTimeFunctions.isoTime,
         formatters: { level: (label) => ({ level: label }) },
         serializers: { error: describeError },
-        mixin: () => ({ ...this.context.getStore() }),
+        mixin: () => ({ ...workContext.getStore()?.ids }),
       },
       destination,
     );
-  }
-
-  within<Result>(fields: Fields, work: () => Result): Result {
-    return this.context.run(fields, work);
   }
 
   debug(message: string, fields: Fields = {}): void {

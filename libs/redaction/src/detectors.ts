@@ -6,7 +6,7 @@ import { type Confidence, type Finding, isStandIn, judgeLiteral, looksGenerated,
 
 interface Rule {
   kind: string;
-  /** Every match holds one of these, in lower case. Compiling a pattern costs a hook more than looking for them. */
+  /** Every match holds one of these plain strings, in lower case. Compiling the pattern costs a hook more than looking. */
   cues: string[];
   pattern: RegExp;
   judge: (secret: string) => Confidence | undefined;
@@ -199,7 +199,10 @@ const RULES: Rule[] = [
   },
 ];
 
+const ANY_CUE = new RegExp([...new Set(RULES.flatMap(({ cues }) => cues))].join('|'), 'i');
+
 function* byRules(text: string): Iterable<Finding> {
+  if (!ANY_CUE.test(text)) return;
   const lowered = text.toLowerCase();
   for (const { kind, cues, pattern, judge } of RULES) {
     if (!cues.some((cue) => lowered.includes(cue))) continue;

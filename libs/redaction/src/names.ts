@@ -28,7 +28,8 @@ export const isVariableName = (name: string): boolean => /^[A-Z][A-Z\d_]*$/.test
 
 /** The last words decide: `db_password` names a secret and `password_file` does not. */
 export function kindOfName(name: string): NameKind | undefined {
-  if (name.length > 100 || !HINT.test(name)) return undefined;
+  // Every event has a `key`, which alone names no secret.
+  if (name === 'key' || name.length > 100 || !HINT.test(name)) return undefined;
   const words = wordsOf(name);
   if (NOT_SECRET.test(words)) return undefined;
   if (PASSWORD.test(words)) return 'password';

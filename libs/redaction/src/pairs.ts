@@ -47,9 +47,11 @@ const FORMS: Form[] = [
   },
 ];
 
+const ANY_CUE = new RegExp(FORMS.map(({ cue }) => cue.source).join('|'), 'i');
+
 /** A telling name and its value, with something other than a sign between them. */
 export function* pairs(text: string): Iterable<Finding> {
-  if (!HINT.test(text)) return;
+  if (!ANY_CUE.test(text) || !HINT.test(text)) return;
   for (const { cue, pattern, onlyGenerated } of FORMS) {
     if (!cue.test(text)) continue;
     for (const match of text.matchAll(pattern)) {

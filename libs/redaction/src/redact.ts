@@ -11,7 +11,7 @@ export interface Secret {
 const SHORTEST_TEXT_WITH_A_SECRET = 8;
 
 /** Most keys and names are. Any secret but a token has a sign or a space before it. */
-const isShortWord = (text: string): boolean => text.length < SHORTEST_TOKEN && /^[\w./-]*$/.test(text);
+export const isShortWord = (text: string): boolean => text.length < SHORTEST_TOKEN && /^[\w./-]*$/.test(text);
 
 /** In order, with overlaps merged. Of two that start together, the earlier detector, which is more exact, names it. */
 function find(text: string): Finding[] {

@@ -1,5 +1,5 @@
 import { kindOfName, type NameKind } from './names.js';
-import { redactText } from './redact.js';
+import { isShortWord, redactText } from './redact.js';
 import { cleanText, clipText, stripBriefings } from './text.js';
 import { judgeLiteral, MASK } from './values.js';
 
@@ -31,6 +31,7 @@ function withoutMiddle(text: string, maxText: number): string {
 
 /** Redacts before it clips, because half a secret is no longer recognised. */
 export function scrubText(text: string, maxText = Infinity): string {
+  if (text.length <= maxText && isShortWord(text)) return text;
   let current = withoutMiddle(text, maxText);
   // Taking text out joins what stood around it, which may then read as a secret or a briefing.
   for (let pass = 0; pass < MAX_PASSES; pass += 1) {
@@ -45,6 +46,12 @@ function isSecret(value: string, under: NameKind): boolean {
   return (
     judgeLiteral(under, value.replace(/^(?:basic|bearer|token) /i, '')) !== undefined || /^basic \S+$/i.test(value)
   );
+}
+
+/** In JSON, `__proto__` is a key like any other. */
+function setField(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** A copy of a JSON value that is safe to store and to show: `scrubText` on every string and key. */
@@ -63,17 +70,17 @@ export function scrub<Value>(value: Value, options: ScrubOptions = {}): Value {
 
     // As in `{ name: 'DB_PASSWORD', value: … }`.
     const named = 'name' in node && typeof node.name === 'string' ? kindOfName(node.name) : undefined;
-    const fields = new Map<string, unknown>();
-    for (const [rawKey, field] of Object.entries(node)) {
+    const fields: Record<string, unknown> = {};
+    let count = 0;
+    for (const rawKey of Object.keys(node)) {
       const key = scrubText(rawKey, maxText);
       const inherited = key === 'value' ? (named ?? under) : undefined;
+      const field = visit((node as typeof fields)[rawKey], depth + 1, kindOfName(key) ?? inherited);
       // Keys that differed only in what was removed both keep their values.
-      fields.set(
-        fields.has(key) ? `${key} (${fields.size})` : key,
-        visit(field, depth + 1, kindOfName(key) ?? inherited),
-      );
+      setField(fields, Object.hasOwn(fields, key) ? `${key} (${count})` : key, field);
+      count += 1;
     }
-    return Object.fromEntries(fields);
+    return fields;
   }
 
   return visit(value, 0) as Value;

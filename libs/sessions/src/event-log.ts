@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EXTENSION_PREFIX, LIMITS, type StreamEvents } from '#libs/contract';
-import { AppError, Clock, Notifier, type Prisma, type Tx } from '#libs/platform';
+import { AppError, Clock, Notifier, textArray, type Prisma, type Tx } from '#libs/platform';
 import { BRIEFED, eventId, idPrefix, maskDraft, seqIn, type EventDraft, type StoredEvent } from './event.js';
 import { IndexRequests } from './index-requests.js';
 
@@ -11,6 +11,8 @@ const NO_FIELDS = '{}';
 
 export interface Appended {
   event: StoredEvent;
+  /** What its payload holds, if that was written just now. */
+  fields?: EventDraft['fields'];
   /** False if an event with its key was there already. */
   fresh: boolean;
 }
@@ -48,10 +50,10 @@ export class EventLog {
         repeatedBytes += earlier.payload.length;
         return { event: repeatedBytes > LIMITS.bodyBytes ? { ...earlier, payload: NO_FIELDS } : earlier, fresh: false };
       }
-      const payload = JSON.stringify(withCallIds(fields, byKey));
-      const event = { sessionId, seq: ++seq, type, key, payload, processedAt, receivedAt };
+      const stored = withCallIds(fields, byKey);
+      const event = { sessionId, seq: ++seq, type, key, payload: JSON.stringify(stored), processedAt, receivedAt };
       if (key !== null) byKey.set(key, event);
-      return { event, fresh: true };
+      return { event, fields: stored, fresh: true };
     });
     const fresh = appended.flatMap((entry) => (entry.fresh ? [entry.event] : []));
     if (fresh.length > 0) await this.insert(tx, sessionId, fresh, receivedAt);
@@ -161,7 +163,7 @@ export class EventLog {
       INSERT INTO session_events (session_id, received_at, seq, type, key, payload, processed_at, bytes)
       SELECT ${sessionId}, ${receivedAt}, e.*, octet_length(e.payload)
         FROM unnest(${column('seq')}::int[], ${column('type')}::text[], ${column('key')}::text[],
-                    ${column('payload')}::text[], ${column('processedAt')}::timestamptz[])
+                    ${textArray(events.map(({ payload }) => payload))}::text[], ${column('processedAt')}::timestamptz[])
           AS e (seq, type, key, payload, processed_at)`;
     const isTalk = events.some(({ type }) => /^(?:user|agent)\./.test(type));
     await Promise.all([inserting, isTalk && this.indexing.changed(tx, 'session', sessionId)]);

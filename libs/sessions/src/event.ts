@@ -42,7 +42,11 @@ function idOf({ sessionId, seq, key }: StoredEvent): string {
   return key?.startsWith(prefix) && /^[mt]\d+$/.test(key.slice(prefix.length)) ? key : eventId(sessionId, seq);
 }
 
-export function toEventResource(event: StoredEvent): SessionEvent {
+export const toEventResource = (event: StoredEvent): SessionEvent =>
+  inEnvelope(event, JSON.parse(event.payload) as object);
+
+/** For one who has the fields of its payload at hand. */
+export function inEnvelope(event: StoredEvent, fields: object): SessionEvent {
   const envelope = {
     id: idOf(event),
     type: event.type,
@@ -52,7 +56,7 @@ export function toEventResource(event: StoredEvent): SessionEvent {
     received_at: event.receivedAt.toISOString(),
   };
   // The envelope comes first for the reader, and last so that no field of the client's can replace it.
-  return { ...envelope, ...(JSON.parse(event.payload) as object), ...envelope };
+  return Object.assign({ ...envelope, ...fields }, envelope);
 }
 
 /** A briefing may quote a handoff that is for the session's owner alone. */

@@ -4,6 +4,7 @@ export {
   maskDraft,
   previewId,
   seqIn,
+  inEnvelope,
   toEventResource,
   type EventDraft,
   type PreviewType,

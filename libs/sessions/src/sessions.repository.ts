@@ -76,7 +76,7 @@ export class SessionsRepository {
     const { title, groupName, metadata, branch } = given;
     const session = { ...given, ...(await tx.masked({ title, groupName, metadata, branch })) };
     const updatedAt = this.clock.now();
-    await tx.sql`
+    tx.defer`
       UPDATE sessions
          SET state = ${session.state}, close_reason = ${session.closeReason}, reported_at = ${session.reportedAt},
              closed_at = ${session.closedAt}, archived_at = ${session.archivedAt},

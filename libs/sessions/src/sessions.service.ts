@@ -47,7 +47,7 @@ export class SessionsService {
   }
 
   async findOwnHosted(actor: Actor, id: string): Promise<Pick<Session, 'id' | 'harness'> | undefined> {
-    const [found] = await this.db.reading(
+    const [found] = await this.db.lookUp(
       actor.tenantId,
       ({ sql }) => sql<Pick<Session, 'id' | 'harness'>>`
       SELECT id, harness FROM sessions

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { openAdmin } from '#libs/admin';
 import type { Config } from '#libs/platform';
 import { startApi } from '../../../api/src/index.js';
 import { print } from '../output.js';
 import { explainListenError, plannedUrl } from './address.js';
+import { tuneEngine } from './engine.js';
 import { settleIn, type Site, type Standing } from './first-start.js';
 import { checkSettings, openDataFolder, openInstallation } from './installation.js';
 import { Lifetime } from './lifetime.js';
@@ -29,8 +29,7 @@ export function serve({ port, host, worker, setup }: ServeOptions): Promise<void
     ...(port && { CARRYOVER_PORT: port }),
     ...(host && { CARRYOVER_HOST: host }),
   };
-  // By default V8 lets the heap grow to four times what is in use, and open streams keep much in use.
-  setFlagsFromString('--heap-growing-percent=20');
+  tuneEngine();
   return Lifetime.run(async (lifetime) => {
     const address = checkSettings(env);
     // A replica keeps nothing, so it can run where nothing can be written.

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { isAtLeast, permissionsOf, type CredentialKind, type Role, type Scope } from '#libs/contract';
-import { after, Clock, Database, sha256, SharedReader, type Tx } from '#libs/platform';
+import { after, Clock, Database, NO_TENANT, sha256, type Tx } from '#libs/platform';
 import type { Grant } from './grant.js';
 import type { Actor, Identity, Principal, WorkspaceInReach } from './principal.js';
 
@@ -32,19 +32,18 @@ const NO_LIMITS = { id: null, role: null, scopes: [], workspaceId: null, runnerG
 /** Works out what a credential may do now. Nothing is cached, so a change holds at once on every process. */
 @Injectable()
 export class Principals {
-  private readonly lookups: SharedReader;
-
   constructor(
     private readonly db: Database,
     private readonly clock: Clock,
-  ) {
-    this.lookups = new SharedReader(db);
-  }
+  ) {}
 
   async ofSecret(secret: string): Promise<Principal | undefined> {
     const now = this.clock.now();
-    const [found] = await this.lookups.sql<Standing & Limits & { lastUsedAt: Date | null }>`
-      SELECT * FROM find_credential(${sha256(secret)}, ${now})`;
+    const [found] = await this.db.lookUp(
+      NO_TENANT,
+      ({ sql }) => sql<Standing & Limits & { lastUsedAt: Date | null }>`
+        SELECT * FROM find_credential(${sha256(secret)}, ${now})`,
+    );
     if (!found) return undefined;
     if (!found.lastUsedAt || now >= after(found.lastUsedAt, LAST_USE_PRECISION_MS)) {
       await this.db.inTenant(

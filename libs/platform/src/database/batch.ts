@@ -53,7 +53,7 @@ class Batch extends pg.Query {
     settle: (outcome: Outcome) => void,
   ) {
     const results: object[][] = [];
-    super({ text: '' }, (error) => settle({ results, error: error ?? undefined }));
+    super('', (error) => settle({ results, error: error ?? undefined }));
     this.results = results;
     // Here, so that a value which cannot be sent throws before anything has been.
     this.statements = statements.map((one) => ({ ...one, values: one.values.map((value) => prepareValue(value)) }));

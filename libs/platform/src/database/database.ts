@@ -11,6 +11,7 @@ import { inspectInstallation, type Installation } from './installation.js';
 import { Pipeline } from './pipeline.js';
 import { Pool, type PoolUse } from './pool.js';
 import { readingScope, tagOf, transactionScope } from './scope.js';
+import { SharedReads } from './shared-reads.js';
 import { sqlStateOf } from './sql-state.js';
 import { Transaction, type Reader, type Tx } from './transaction.js';
 
@@ -26,6 +27,7 @@ export const NO_TENANT = '';
 export class Database implements OnModuleInit, OnApplicationShutdown {
   private readonly pool: Pool;
   private readonly erased: ErasedStrings;
+  private readonly shared = new SharedReads((tenantId, work) => this.read(tenantId, work));
   private inspected?: Installation;
 
   constructor(
@@ -75,7 +77,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     let result: Result;
     try {
       result = await work(tx).finally(() => tx.end());
-      await commit(connection, pipeline);
+      await pipeline.commit();
     } catch (error) {
       throw await abandon(connection, error);
     }
@@ -106,6 +108,11 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     }
   }
 
+  /** As `reading`, for quick lookups by key. Those of a tenant's requests that arrive together share a round trip. */
+  lookUp<Result>(tenantId: string, work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.tracing.call('transaction', IN_TRACES, () => work(this.shared.readerFor(tenantId)));
+  }
+
   /** As `inTenant`, but all that `work` changes is rolled back. */
   async rehearse<Result>(tenantId: string, work: (tx: Tx) => Promise<Result>): Promise<Result> {
     const undo = new Error('Only a rehearsal.');
@@ -134,12 +141,6 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
   withoutTenant<Result>(work: (tx: Pick<Tx, 'sql' | 'lock'>) => Promise<Result>): Promise<Result> {
     return this.inTenant(NO_TENANT, work);
   }
-}
-
-/** After a failed statement whose error was caught, COMMIT would succeed, but as a rollback. */
-async function commit(connection: pg.PoolClient, { hasStarted, failure }: Pipeline): Promise<void> {
-  if (!failure && (!hasStarted || (await connection.query('COMMIT')).command === 'COMMIT')) return;
-  throw new Error('The transaction failed and was rolled back.', { cause: failure });
 }
 
 /** Rolls back, releases the connection, and returns the error to throw. */

@@ -4,6 +4,7 @@ import { AppError } from '../errors.js';
 import { FairShares } from '../fair-shares.js';
 import type { Log } from '../log.js';
 import { connectionOptions } from './connection.js';
+import { CONNECTION_LIFETIME_SECONDS } from './prisma.js';
 import { Watchdog } from './watchdog.js';
 
 const PATIENCE_MS = 10_000;
@@ -41,6 +42,7 @@ export class Pool {
       ...connectionOptions(config.databaseUrl),
       max: config.databasePoolSize,
       idleTimeoutMillis: 300_000,
+      maxLifetimeSeconds: CONNECTION_LIFETIME_SECONDS,
       pipeline: true,
     });
     this.pool.on('error', (error) => log.warn('lost an idle database connection', { error }));

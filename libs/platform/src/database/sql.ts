@@ -3,6 +3,8 @@ import { sha256 } from '../hash.js';
 /** Tagged SQL. Values travel as parameters, and columns come back in camel case, as in Prisma's models. */
 export type Sql = <Row = never>(strings: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;
 
+export type Defer = (strings: TemplateStringsArray, ...values: unknown[]) => void;
+
 export interface Statement {
   /** The same for the same text, so that each connection parses it once. */
   name: string;

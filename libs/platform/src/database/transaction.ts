@@ -4,7 +4,7 @@ import type { Mask } from '../erased/mask.js';
 import { lockKey, LOCKS, type LockName } from './locks.js';
 import type { Pipeline } from './pipeline.js';
 import { modelsOn, type Guard, type Models } from './prisma.js';
-import type { Sql } from './sql.js';
+import type { Defer, Sql } from './sql.js';
 
 /** All that a function needs if it only reads. Statements that are asked for together share a round trip. */
 export interface Reader {
@@ -15,6 +15,8 @@ export interface Reader {
 export interface Tx extends Reader {
   readonly tenantId: string;
   readonly prisma: Models;
+  /** For SQL whose result is not needed. It goes with the next statement or the commit, and its failure is theirs. */
+  readonly defer: Defer;
   /** Holds an advisory lock until the transaction ends. */
   lock(name: LockName, subject: string, mode?: 'exclusive' | 'shared'): Promise<void>;
   /** Takes out the strings that the tenant has erased. Text from outside passes it before anything is made of it. */
@@ -25,6 +27,7 @@ export interface Tx extends Reader {
 
 export class Transaction implements Tx {
   readonly sql: Sql;
+  readonly defer: Defer;
   readonly commitActions: (() => void)[] = [];
   private readonly running = new Set<Promise<unknown>>();
   private readonly held = new Set<string>();
@@ -38,6 +41,7 @@ export class Transaction implements Tx {
     private readonly erased: ErasedStrings,
   ) {
     this.sql = pipeline.sql;
+    this.defer = pipeline.defer;
   }
 
   get prisma(): Models {

@@ -1,13 +1,14 @@
 import { getHeapStatistics } from 'node:v8';
-import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import readBody from 'raw-body';
-import { finalize, from, mergeAll, type Observable } from 'rxjs';
 import { LIMITS } from '#libs/contract';
 import { AppError } from '../errors.js';
 import { FairShares } from '../fair-shares.js';
+import { afterHandler } from './adapter.js';
 import { Public, TakesForm } from './decorators.js';
+import type { Route } from './routes.js';
 
 /** While it is parsed, checked, redacted and stored, a body takes up several times its size. */
 const HEAP_BYTES_PER_BODY_BYTE = 16;
@@ -16,33 +17,23 @@ const PATIENCE_MS = 30_000;
 const roomForBodies = (): number =>
   Math.max(2 * LIMITS.bodyBytes, Math.floor(getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_BODY_BYTE));
 
-/**
- * Reads the body after the guards have run, so that a caller with no right to the route costs no memory. A large one
- * is left unread until there is room for it, so that no number of them can exhaust the heap.
- */
+/** A large body is left unread until there is room for it, so that no number of them can exhaust the heap. */
 @Injectable()
-export class BodyInterceptor implements NestInterceptor {
+export class BodyReader {
   private readonly room = new FairShares('room for a large body', roomForBodies(), PATIENCE_MS);
 
   constructor(private readonly reflector: Reflector) {}
 
-  async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
-    const request = context.switchToHttp().getRequest<Request & { user?: { tenantId?: string } }>();
-    if (request.method !== 'POST' && request.method !== 'PUT') return next.handle();
-    const [isForm, isPublic] = [TakesForm, Public].map((mark) => this.reflector.get(mark, context.getHandler()));
-    const limit = isForm || isPublic ? LIMITS.smallBodyBytes : LIMITS.bodyBytes;
-    const handle = async (): Promise<Observable<unknown>> => {
-      const bytes = await read(request, limit);
-      request.body = isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
-      return next.handle();
-    };
-
+  async read(request: Request, route: Route['handler'], tenantId = ''): Promise<unknown> {
+    const isForm = this.reflector.get(TakesForm, route);
+    const limit = isForm || this.reflector.get(Public, route) ? LIMITS.smallBodyBytes : LIMITS.bodyBytes;
     const size = request.headers['transfer-encoding'] ? limit : Number(request.headers['content-length'] ?? 0);
-    if (size <= LIMITS.smallBodyBytes || size > limit) return handle();
-    const tenantId = request.user?.tenantId ?? '';
-    await this.room.take(tenantId, size);
-    const giveBack = (): void => this.room.giveBack(tenantId, size);
-    return from(handle()).pipe(mergeAll(), finalize(giveBack));
+    if (size > LIMITS.smallBodyBytes && size <= limit) {
+      await this.room.take(tenantId, size);
+      afterHandler(request, () => this.room.giveBack(tenantId, size));
+    }
+    const bytes = await read(request, limit);
+    return isForm ? Object.fromEntries(new URLSearchParams(bytes.toString())) : parseJson(bytes);
   }
 }
 
@@ -85,17 +76,25 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT
 function checkShape(bytes: Buffer): void {
   let depth = 0;
   let values = 0;
-  let inString = false;
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index];
-    if (byte === QUOTE) inString = !inString;
-    else if (inString) index += byte === BACKSLASH ? 1 : 0;
+    if (byte === QUOTE) index = endOfString(bytes, index);
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
     else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
       if (byte !== COMMA && ++depth > LIMITS.bodyDepth) throw overLimit(`${LIMITS.bodyDepth} levels of nesting`);
       if (++values > LIMITS.bodyValues) throw overLimit(`${LIMITS.bodyValues} values`);
     }
   }
+}
+
+/** The place of the quote that closes the one at `start`, or the end. */
+function endOfString(bytes: Buffer, start: number): number {
+  for (let end = bytes.indexOf('"', start + 1); end >= 0; end = bytes.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (bytes[end - 1 - backslashes] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return bytes.length;
 }
 
 function overLimit(limit: string): AppError {

@@ -1,10 +1,9 @@
 import { Module } from '@nestjs/common';
-import { APP_FILTER, APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
+import { APP_FILTER, APP_PIPE } from '@nestjs/core';
 import { MetricsController } from '../monitoring/metrics.controller.js';
 import { MonitoringModule } from '../monitoring/monitoring.module.js';
 import { ErrorFilter } from './error.filter.js';
 import { HealthController } from './health.controller.js';
-import { BodyInterceptor } from './body.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Module({
@@ -12,7 +11,6 @@ import { ValidationPipe } from './validation.pipe.js';
   controllers: [HealthController, MetricsController],
   providers: [
     { provide: APP_FILTER, useClass: ErrorFilter },
-    { provide: APP_INTERCEPTOR, useClass: BodyInterceptor },
     { provide: APP_PIPE, useClass: ValidationPipe },
   ],
 })

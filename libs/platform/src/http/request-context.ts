@@ -1,7 +1,7 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import type { INestApplicationContext } from '@nestjs/common';
 import type { Request, RequestHandler, Response } from 'express';
 import { newId } from '#libs/contract';
+import { workContext } from '../context.js';
 import { Log } from '../log.js';
 import { Activity, type Answered } from '../monitoring/activity.js';
 import type { Span } from '../monitoring/tracer.js';
@@ -12,18 +12,6 @@ const PROBES = new Set(['/healthz', '/readyz', '/metrics']);
 const NO_ROUTE = 'unmatched';
 /** Before any answer. The number is nginx's. */
 const CALLER_LEFT = 499;
-
-interface RequestOrigin {
-  requestId: string;
-  address: string;
-}
-
-const origins = new AsyncLocalStorage<RequestOrigin>();
-
-/** Of the request that is being served, if any. */
-export function currentOrigin(): RequestOrigin | undefined {
-  return origins.getStore();
-}
 
 export function requestIdOf(response: Response): string {
   return String(response.getHeader(REQUEST_ID));
@@ -44,8 +32,9 @@ export function requestContext(app: INestApplicationContext): RequestHandler {
     const { method, path, headers } = request;
     const isProbe = PROBES.has(path);
     const span = isProbe ? undefined : tracing.begin(method, 'SERVER', headers.traceparent as string | undefined);
-    const context = { request_id: newId('request'), trace_id: span?.traceId };
-    response.setHeader(REQUEST_ID, context.request_id);
+    const requestId = newId('request');
+    const ids = { request_id: requestId, trace_id: span?.traceId };
+    response.setHeader(REQUEST_ID, requestId);
     response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
     activity.requestBegan(response);
     response.once('close', () => {
@@ -54,12 +43,12 @@ export function requestContext(app: INestApplicationContext): RequestHandler {
       const milliseconds = performance.now() - started;
       const answered = { method, route: route ?? NO_ROUTE, status, seconds: milliseconds / 1000 };
       activity.requestEnded(response, answered);
-      if (span) endSpan(span, answered, context.request_id);
-      const fields = { ...context, method, route, status, milliseconds: Math.round(milliseconds) };
+      if (span) endSpan(span, answered, requestId);
+      const fields = { ...ids, method, route, status, milliseconds: Math.round(milliseconds) };
       log[isProbe ? 'debug' : 'info']('request', fields);
     });
-    const origin = { requestId: context.request_id, address: addressOf(request) };
-    origins.run(origin, () => log.within(context, () => tracing.within(span, next)));
+    const origin = { requestId, address: addressOf(request) };
+    workContext.run({ ids, origin }, () => tracing.within(span, next));
   };
 }
 

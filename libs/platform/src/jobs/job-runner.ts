@@ -4,6 +4,7 @@ import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
 import type { ErrorCode } from '#libs/contract';
 import { Config } from '../config.js';
 import { Database } from '../database/database.js';
+import { workContext } from '../context.js';
 import { AppError } from '../errors.js';
 import { Log } from '../log.js';
 import { Activity } from '../monitoring/activity.js';
@@ -82,8 +83,8 @@ class JobRunner implements OnApplicationBootstrap, OnModuleDestroy {
   private async observe({ id, kind }: Job, run: () => Promise<ErrorCode | undefined>): Promise<void> {
     const started = performance.now();
     const span = this.tracing.begin(`job ${kind}`, 'CONSUMER');
-    const context = { job_id: id, job_kind: kind, trace_id: span?.traceId };
-    const failure = await this.log.within(context, () => this.tracing.within(span, run));
+    const ids = { job_id: id, job_kind: kind, trace_id: span?.traceId };
+    const failure = await workContext.run({ ids }, () => this.tracing.within(span, run));
     this.activity.jobEnded(kind, failure ? 'failed' : 'done', (performance.now() - started) / 1000);
     span?.end({ 'carryover.job.id': id, 'carryover.job.kind': kind, 'error.type': failure });
   }

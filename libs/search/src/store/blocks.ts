@@ -24,13 +24,20 @@ export const lengthStepOf = (entry: number): number => entry & 0xff;
 export function pack(entries: number[]): Buffer {
   const bytes = Buffer.allocUnsafe(entries.length * ENTRY_BYTES);
   let at = 0;
-  for (const entry of entries.toSorted((a, b) => a - b)) at = bytes.writeUIntBE(entry, at, ENTRY_BYTES);
+  for (const entry of new Int32Array(entries).sort()) {
+    bytes[at++] = entry >> 16;
+    bytes[at++] = entry >> 8;
+    bytes[at++] = entry;
+  }
   return bytes;
 }
 
+const entryAt = (bytes: Buffer, at: number): number =>
+  ((bytes[at] ?? 0) << 16) | ((bytes[at + 1] ?? 0) << 8) | (bytes[at + 2] ?? 0);
+
 export function unpack(bytes: Buffer): number[] {
   const entries: number[] = [];
-  for (let at = 0; at < bytes.length; at += ENTRY_BYTES) entries.push(bytes.readUIntBE(at, ENTRY_BYTES));
+  for (let at = 0; at < bytes.length; at += ENTRY_BYTES) entries.push(entryAt(bytes, at));
   return entries;
 }
 
@@ -43,7 +50,7 @@ export function forEachEntry(list: Buffer, visit: (number: number, entry: number
     const block = list.readInt32BE(at);
     const end = at + 8 + list.readInt32BE(at + 4);
     for (at += 8; at < end; at += ENTRY_BYTES) {
-      const entry = ((list[at] ?? 0) << 16) | ((list[at + 1] ?? 0) << 8) | (list[at + 2] ?? 0);
+      const entry = entryAt(list, at);
       visit(numberOf(block, entry), entry);
     }
   }

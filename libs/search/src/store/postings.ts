@@ -1,4 +1,4 @@
-import type { Tx } from '#libs/platform';
+import { byteaArray, textArray, type Tx } from '#libs/platform';
 import { blockOf, entryOf, numberOf, pack, unpack } from './blocks.js';
 
 export interface Counts {
@@ -58,18 +58,19 @@ async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<
   return new Map(rows.map((row) => [nameOf(row), row.entries]));
 }
 
-async function writeRows(tx: Tx, collectionKey: string, rows: Row[], mode: 'append' | 'replace'): Promise<void> {
+function writeRows(tx: Tx, collectionKey: string, rows: Row[], mode: 'append' | 'replace'): void {
   if (rows.length === 0) return;
-  await tx.sql`
+  tx.defer`
     INSERT INTO search_postings AS p (collection_key, term, block, entries)
-    SELECT ${collectionKey}, * FROM unnest(${column(rows, 'term')}::text[], ${column(rows, 'block')}::int[], ${column(rows, 'entries')}::bytea[])
+    SELECT ${collectionKey}, * FROM unnest(${textArray(column(rows, 'term'))}::text[], ${column(rows, 'block')}::int[],
+                                           ${byteaArray(column(rows, 'entries'))}::bytea[])
     ON CONFLICT (tenant_id, collection_key, term, block) DO UPDATE
        SET entries = CASE WHEN ${mode === 'append'} THEN p.entries || excluded.entries ELSE excluded.entries END`;
 }
 
-async function deleteRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<void> {
+function deleteRows(tx: Tx, collectionKey: string, keys: RowKey[]): void {
   if (keys.length === 0) return;
-  await tx.sql`
+  tx.defer`
     DELETE FROM search_postings WHERE ctid = ANY(ARRAY(
       SELECT (SELECT ctid FROM search_postings WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block)
         FROM unnest(${column(keys, 'term')}::text[], ${column(keys, 'block')}::int[]) k(term, block)))`;
@@ -94,11 +95,9 @@ export async function repost(tx: Tx, collectionKey: string, repostings: Repostin
     if (entries.length === 0) emptied.push({ term, block });
     else (leaving.size > 0 ? replaced : appended).push({ term, block, entries });
   }
-  await Promise.all([
-    writeRows(tx, collectionKey, appended, 'append'),
-    writeRows(tx, collectionKey, replaced, 'replace'),
-    deleteRows(tx, collectionKey, emptied),
-  ]);
+  writeRows(tx, collectionKey, appended, 'append');
+  writeRows(tx, collectionKey, replaced, 'replace');
+  deleteRows(tx, collectionKey, emptied);
 }
 
 /** With `prefix`, a term's list is that of every term that starts so, and may name a document more than once. */

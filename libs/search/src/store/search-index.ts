@@ -76,8 +76,10 @@ export class SearchIndex {
     }
     const [collection, earlier] = await Promise.all([
       lockCollection(tx, collectionId),
+      // The subqueries hide the arrays' length, or the statement would be planned anew each time.
       tx.sql<Posted>`
-        SELECT k.*, d.* FROM unnest(${documents.map(({ subjectId }) => subjectId)}::text[], ${documents.map(({ part }) => part)}::int[]) k(subject_id, part),
+        SELECT k.*, d.* FROM unnest((SELECT ${documents.map(({ subjectId }) => subjectId)}::text[]),
+                                    (SELECT ${documents.map(({ part }) => part)}::int[])) k(subject_id, part),
                LATERAL (SELECT number, length, terms FROM search_documents
                          WHERE collection_key = (SELECT key FROM search_collections WHERE id = ${collectionId})
                            AND subject_id = k.subject_id AND part = k.part LIMIT 1) d`,
@@ -88,7 +90,8 @@ export class SearchIndex {
       const from = earlier.find(({ subjectId, part }) => subjectId === document.subjectId && part === document.part);
       return { document, to, from, number: from?.number ?? nextNumber++ };
     });
-    await Promise.all([saveDocuments(tx, collection, changes), apply(tx, { ...collection, nextNumber }, changes)]);
+    saveDocuments(tx, collection, changes);
+    await apply(tx, { ...collection, nextNumber }, changes);
     if (collection.modelKey !== null) await this.oweVectors(tx, collection, changes);
   }
 
@@ -132,11 +135,11 @@ export class SearchIndex {
   }
 }
 
-async function saveDocuments(
+function saveDocuments(
   tx: Tx,
   { key }: Collection,
   changes: { number: number; document: SearchDocument; to: Counts }[],
-): Promise<void> {
+): void {
   const rows = changes.map(({ number, document, to }) => ({
     ...document,
     tags: document.tags?.map((tag) => tag.toLowerCase()),
@@ -144,7 +147,7 @@ async function saveDocuments(
     length: to.length,
     terms: [...to.frequencies.keys()].join('\n'),
   }));
-  await tx.sql`
+  tx.defer`
     INSERT INTO search_documents (collection_key, tokenizer, number, subject_id, part, turn, project_id, member_id, harness,
                                   branch, tier, tags, expires_at, updated_at, length, path, title, text, terms)
     SELECT ${key}, ${TOKENIZER_VERSION}, number, "subjectId", part, turn, "projectId", "memberId", harness,
@@ -167,13 +170,11 @@ async function apply(tx: Tx, { key, nextNumber }: Collection, changes: Change[])
     from: from?.terms.split('\n') ?? [],
     to,
   }));
-  await Promise.all([
-    repost(tx, key, repostings),
-    tx.sql`
-      UPDATE search_collections
-         SET next_number = ${nextNumber}, tokenizer = least(tokenizer, ${TOKENIZER_VERSION}),
-             document_count = document_count + ${sum(({ from, to }) => Number(!from) - Number(!to))},
-             total_length = total_length + ${sum(({ from, to }) => (to?.length ?? 0) - (from?.length ?? 0))}
-       WHERE key = ${key}`,
-  ]);
+  await repost(tx, key, repostings);
+  tx.defer`
+    UPDATE search_collections
+       SET next_number = ${nextNumber}, tokenizer = least(tokenizer, ${TOKENIZER_VERSION}),
+           document_count = document_count + ${sum(({ from, to }) => Number(!from) - Number(!to))},
+           total_length = total_length + ${sum(({ from, to }) => (to?.length ?? 0) - (from?.length ?? 0))}
+     WHERE key = ${key}`;
 }
