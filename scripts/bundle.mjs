@@ -146,7 +146,7 @@ const MAIN = `export { main } from './main.js';`;
 const [hook, uploader, client, server] = await Promise.all([
   bundleCapture('hook'),
   bundleCapture('uploader'),
-  bundleCli(MAIN, { external: ['../server/*', '../mcp-bridge.js'] }),
+  bundleCli(MAIN, { external: ['./dist/apps/cli/src/server/*', '../mcp-bridge.js'] }),
   bundleCli(`${MAIN} export const loadAll = () => import('./server/serve.js');`, {
     external: [...NOT_INSTALLED, ...READ_THEIR_OWN_FOLDER, ...FOR_TRACES],
     // The log and the OpenAPI document use the names of classes.

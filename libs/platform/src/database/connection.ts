@@ -33,17 +33,7 @@ export class Connection extends pg.Client {
     });
     // Postgres greets a client with its process id. A pooler has to make one up.
     this.isPooled = rows[0]?.pid !== this.processID;
-    if (this.isPooled) this.stopNamingStatements();
     return this;
-  }
-
-  private stopNamingStatements(): void {
-    const query = this.query.bind(this) as (...args: unknown[]) => unknown;
-    const unnamed = (statement: unknown): unknown =>
-      typeof statement === 'object' && statement && 'name' in statement && statement.name
-        ? { ...statement, name: undefined }
-        : statement;
-    this.query = ((statement: unknown, ...rest: unknown[]) => query(unnamed(statement), ...rest)) as pg.Client['query'];
   }
 }
 
