@@ -259,10 +259,10 @@ describe('the door to the database', () => {
     const ask = (tenantId, divisor) =>
       db.lookUp(tenantId, ({ sql }) => sql`SELECT id, 1 / ${divisor}::int AS one FROM tenants`).catch(String);
 
-    expect(await Promise.all([ask(tenants[0], 0), ask(tenants[0], 1), ask(tenants[1], 1)])).toEqual([
+    expect(await Promise.all(tenants.map((id) => ask(id, 1)))).toEqual(tenants.map((id) => [{ id, one: 1 }]));
+    expect(await Promise.all([ask(tenants[0], 0), ask(tenants[0], 1)])).toEqual([
       'error: division by zero',
       [{ id: tenants[0], one: 1 }],
-      [{ id: tenants[1], one: 1 }],
     ]);
   });
 
