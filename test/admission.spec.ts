@@ -4,7 +4,7 @@ import { describe, expect, it } from '@jest/globals';
 import { Caller } from './support/caller.js';
 import { CLIENT, useProvider, useWorldWithProvider } from './support/identity-provider.js';
 import { Visitor } from './support/visitor.js';
-import { DAY, type Member } from './support/world.js';
+import { DAY, useWorld, type Member } from './support/world.js';
 
 const { world, provider } = useWorldWithProvider({ CARRYOVER_SECRET_KEY: 'made-up key of this installation' });
 const ownProvider = useProvider();
@@ -458,4 +458,20 @@ it('an invitation expires after 14 days', async () => {
   world.clock.advance(14 * DAY);
 
   expect(await signIn(person)).toMatchObject(refusal('has no access here'));
+});
+
+describe('with no provider of the installation', () => {
+  const alone = useWorld({ worker: false, env: { CARRYOVER_SECRET_KEY: 'made-up key of this installation' } });
+
+  it("sends people to a tenant's own unasked only while there is no other tenant", async () => {
+    const admin = await alone.newMember({ role: 'admin' });
+    await admin.request('PUT', '/v1/identity_provider', await provider.register(alone.url, admin.about.tenant));
+    const open = () => fetch(`${alone.url}/auth/login`, { redirect: 'manual' });
+
+    const whileAlone = await open();
+    await alone.newMember();
+
+    expect(whileAlone.headers.get('location')).toContain(provider.issuer);
+    expect(await (await open()).text()).toContain("Your tenant's name");
+  });
 });

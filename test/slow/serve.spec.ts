@@ -25,6 +25,20 @@ async function withOutsideDatabase() {
   return { database, machine };
 }
 
+describe('an admin command beside a running server', () => {
+  it('links to its public address, and prints a new key alone on standard output', async () => {
+    const { machine } = await withOutsideDatabase();
+    await machine
+      .spawn([...machine.command, 'serve', '--port', '0'], { CARRYOVER_PUBLIC_URL: 'https://co.example' })
+      .url();
+    const who = ['--tenant', 'default', '--user', 'ops@acme.example', '--role', 'admin'];
+
+    expect((await machine.run('admin', 'login-link', ...who)).stdout).toContain('https://co.example/auth/link?');
+    for (const flags of [who, ['--operator']])
+      expect((await machine.run('admin', 'key', 'create', ...flags)).stdout).toMatch(/^co._\w+\n$/);
+  });
+});
+
 for (const major of [15, 18] as const) {
   describeWith(`postgres-${major}`, `on a private Postgres ${major}`, (bin) => {
     it('sets itself up, survives kill -9, keeps the sign-in on another port, and stops Postgres on exit', async () => {

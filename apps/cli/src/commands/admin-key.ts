@@ -26,6 +26,12 @@ function required(command: Command, name: 'tenant' | 'user'): string {
   return command.opts<KeyOptions>()[name] ?? command.error(`error: --${name} is required, unless you give --operator`);
 }
 
+/** Only the secret goes to standard output, so that a script can take it. */
+function shownOnce(about: string, secret: string): string {
+  warn(`${about}. It is not shown again:`);
+  return secret;
+}
+
 function createForOperator(options: KeyOptions): Promise<void> {
   if (options.tenant ?? options.role) warn("An operator's key belongs to no tenant, and has no role.");
   return run(
@@ -34,7 +40,7 @@ function createForOperator(options: KeyOptions): Promise<void> {
       const { key, secret } = await admin.operatorKeys.create(options.user ?? null);
       return { key: secret, ...summaryOf(key) };
     },
-    (made) => `Operator's key ${made.id}. It is not shown again:\n${made.key}`,
+    (made) => shownOnce(`Operator's key ${made.id}`, made.key),
   );
 }
 
@@ -44,7 +50,7 @@ function create(options: KeyOptions, command: Command): Promise<void> {
   return run(
     options,
     ({ admin }) => admin.createKey({ tenant, user, role: options.role }),
-    (made) => `Key ${made.id} for ${made.email} (${made.role} in ${tenant}). It is not shown again:\n${made.key}`,
+    (made) => shownOnce(`Key ${made.id} for ${made.email} (${made.role} in ${tenant})`, made.key),
   );
 }
 

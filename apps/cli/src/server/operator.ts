@@ -24,7 +24,8 @@ export interface Operator {
 async function siteUrlOf({ publicUrl, port }: Config): Promise<string> {
   if (publicUrl) return publicUrl;
   const running = await runningServers(carryoverHome(process.env));
-  return running.find(({ url }) => url)?.url ?? `http://127.0.0.1:${port}`;
+  const server = running.find(({ url }) => url);
+  return server?.publicUrl ?? server?.url ?? `http://127.0.0.1:${port}`;
 }
 
 /** As the API would have refused it, so that it is reported in the same way. */

@@ -53,7 +53,7 @@ export function serve({ port, host, worker, setup }: ServeOptions): Promise<void
       api.withdraw();
       return sleep(config.drainDelayMs);
     });
-    await registration?.announce(api.url);
+    await registration?.announce({ url: api.url, publicUrl: config.publicUrl });
 
     if (setup && home) {
       const site = { home, env, url: api.url };

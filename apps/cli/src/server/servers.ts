@@ -6,6 +6,8 @@ export interface ServerNote {
   database: 'private' | 'external';
   /** Absent until it listens. */
   url?: string;
+  /** Where people reach it, if that is not `url`. */
+  publicUrl?: string;
 }
 
 export interface RunningServer extends ServerNote {
@@ -13,7 +15,7 @@ export interface RunningServer extends ServerNote {
 }
 
 export interface Registration {
-  announce(url: string): Promise<void>;
+  announce(urls: Pick<ServerNote, 'url' | 'publicUrl'>): Promise<void>;
   release(): Promise<void>;
 }
 
@@ -44,7 +46,7 @@ export function registerServer(home: string, database: ServerNote['database']): 
     }
     const claim = await addClaim(join(home, 'servers'), serialise({ database }));
     return {
-      announce: (url) => writePrivateFile(claim.path, serialise({ database, url })),
+      announce: (urls) => writePrivateFile(claim.path, serialise({ database, ...urls })),
       release: () => claim.release(),
     };
   });

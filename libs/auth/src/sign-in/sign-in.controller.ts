@@ -7,6 +7,7 @@ import { html, Public, sendPage, Site, type Html } from '#libs/platform';
 import { Cookies, SESSION_COOKIE } from '../access/cookies.js';
 import { SignInStep } from '../access/decorators.js';
 import { BROWSER_SESSION_MS } from '../credentials/credentials.js';
+import { Tenants } from '../tenants/tenants.js';
 import { BrowserSessions } from './browser-sessions.js';
 import { signInFailed } from './failures.js';
 import { Errand, OidcFlow } from './oidc-flow.js';
@@ -30,6 +31,7 @@ const Link = Errand.extend({ code: label() });
 export class SignInController {
   constructor(
     private readonly providers: Providers,
+    private readonly tenants: Tenants,
     private readonly flow: OidcFlow,
     private readonly sessions: BrowserSessions,
     private readonly cookies: Cookies,
@@ -54,7 +56,9 @@ export class SignInController {
 
     const shared = await this.providers.find(undefined);
     const withOwn = tenant === undefined ? await this.providers.tenantsWithOwn() : [];
-    if (withOwn.length > (shared ? 0 : 1)) return sendPage(response, 'Sign in', tenantForm(return_to, shared));
+    // One tenant's admin must not choose where the people of another are sent.
+    if (withOwn.length > 0 && (shared || (await this.tenants.areSeveral())))
+      return sendPage(response, 'Sign in', tenantForm(return_to, shared));
     const provider = (await this.providers.find(tenant || withOwn[0])) ?? shared;
     if (!provider) return sendPage(response.status(404), 'Sign in', NO_PROVIDER);
     await this.flow.start(provider, { tenant: tenant || undefined, return_to }, request, response);

@@ -29,9 +29,13 @@ export class Tenants {
     return tx.prisma.tenant.findFirstOrThrow();
   }
 
-  /** It looks across tenants, like the next. */
+  /** It looks across tenants, like the next two. */
   list(): Promise<Row.Tenant[]> {
     return this.db.withoutTenant((tx) => tx.sql<Row.Tenant>`SELECT * FROM list_tenants(NULL)`);
+  }
+
+  async areSeveral(): Promise<boolean> {
+    return (await this.db.withoutTenant((tx) => tx.sql`SELECT FROM list_tenants(NULL) LIMIT 2`)).length > 1;
   }
 
   async findId(slug: string): Promise<string | undefined> {
