@@ -93,6 +93,13 @@ describe('any query text', () => {
     expect(first).toMatchObject({ path: '/target', snippet: expect.stringContaining(text) });
   });
 
+  it('puts it first too from behind a hundred that have its words more often', async () => {
+    const decoys = Array.from({ length: 100 }, (_, number) => [`/${number}`, 'full pool, full pool']);
+    const store = await Store.create(member, { ...Object.fromEntries(decoys), '/target': `${FILLER}the pool is full` });
+
+    expect(await paths(member, 'pool is full', `&memory_store_id=${store.id}&limit=1`)).toEqual(['/target']);
+  });
+
   it.each(forms)('finds %s in %s', async (q, text) => {
     const store = await Store.create(member, { '/target': text, '/other': 'unrelated words' });
 

@@ -1,8 +1,9 @@
-import { capacityOf, forEachEntry, frequencyOf, LENGTHS, lengthStepOf } from '../store/blocks.js';
+import { frequencyOf, LENGTHS, lengthStepOf } from '../store/blocks.js';
 import type { PostingList } from '../store/postings.js';
 import { FRAMING_TERMS } from '../text/english.js';
 import type { WeightedTerm } from '../text/matcher.js';
 import type { Corpus } from './corpus.js';
+import { occurrencesOf } from './occurrences.js';
 
 // The usual constants: how soon repeats of a term stop counting, and how much a document's length does.
 const K1 = 1.2;
@@ -29,26 +30,21 @@ export class Bm25 {
   readonly scores: Float32Array;
   /** Those that some document has. */
   readonly terms: Term[] = [];
-  private readonly damping: number[];
+  private readonly damping: Float64Array;
 
   constructor(private readonly corpus: Corpus) {
     this.scores = new Float32Array(corpus.slots);
-    this.damping = LENGTHS.map((length) => K1 * (1 - B + (B * length) / corpus.averageLength));
+    this.damping = Float64Array.from(LENGTHS, (length) => K1 * (1 - B + (B * length) / corpus.averageLength));
   }
 
   add(term: string, lists: PostingList[], isPrefix = false): void {
-    const { slots, impacts } = this.read(
-      lists.filter((list) => list.term === term),
-      isPrefix,
-    );
+    const own = lists.filter((list) => list.term === term);
+    const { slots, entries, runs } = occurrencesOf(this.corpus, own, isPrefix);
     if (slots.length === 0) return;
     const emphasis = isPrefix ? PREFIX_WEIGHT : emphasisOf(term);
     const weight = emphasis * rarityOf(slots.length, this.corpus.documents);
-    const { scores } = this;
-    for (let index = 0; index < slots.length; index++) {
-      const slot = slots[index] ?? 0;
-      scores[slot] = (scores[slot] ?? 0) + weight * (impacts[index] ?? 0);
-    }
+    for (const { start, end, section } of runs)
+      this.score(slots.subarray(start, end), entries.subarray(start, end), weight * section.scope.weight);
     this.terms.push({ term, weight, emphasis, isPrefix, slots });
   }
 
@@ -78,25 +74,15 @@ export class Bm25 {
     return scores;
   }
 
-  private read(lists: PostingList[], mayRepeat: boolean): { slots: Int32Array; impacts: Float32Array } {
-    const capacity = lists.reduce((sum, { list }) => sum + capacityOf(list), 0);
-    const [slots, impacts] = [new Int32Array(capacity), new Float32Array(capacity)];
-    const seen = mayRepeat ? new Set<number>() : undefined;
-    let count = 0;
-    for (const { key, first, size, visible, scope } of this.corpus.sections) {
-      const list = lists.find(({ collectionKey }) => collectionKey === key)?.list;
-      if (!list) continue;
-      const { weight } = scope;
-      forEachEntry(list, (number, entry) => {
-        // One past the size was written since the corpus was measured.
-        if (number >= size || visible?.[number] === 0 || seen?.has(first + number)) return;
-        seen?.add(first + number);
-        const frequency = frequencyOf(entry);
-        slots[count] = first + number;
-        impacts[count++] = (weight * (K1 + 1) * frequency) / (frequency + (this.damping[lengthStepOf(entry)] ?? K1));
-      });
+  private score(slots: Int32Array, entries: Int32Array, weight: number): void {
+    const { scores, damping } = this;
+    const most = weight * (K1 + 1);
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] ?? 0;
+      const entry = entries[index] ?? 0;
+      const frequency = frequencyOf(entry);
+      scores[slot] = (scores[slot] ?? 0) + (most * frequency) / (frequency + (damping[lengthStepOf(entry)] ?? K1));
     }
-    return { slots: slots.subarray(0, count), impacts };
   }
 }
 

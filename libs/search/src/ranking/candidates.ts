@@ -24,8 +24,8 @@ export interface Wanted {
   phrases: Phrase[];
   subjects: number;
   partsEach: number;
-  /** How far down the ranking to look. By default, to its end. */
-  depth?: number;
+  /** How far down the ranking to look at each try. By default ever further, to its end. */
+  depths?: number[];
 }
 
 export interface Candidate extends Required<SearchDocument> {
@@ -34,6 +34,10 @@ export interface Candidate extends Required<SearchDocument> {
 
 const WIDENING = 8;
 
+function* widening(first: number): Generator<number> {
+  for (let depth = first; ; depth *= WIDENING) yield depth;
+}
+
 /** The best documents that pass the filters. It goes on down the ranking until it has enough, so no filter can empty a page. */
 export async function findCandidates(
   tx: Tx,
@@ -41,12 +45,14 @@ export async function findCandidates(
   scores: Float32Array,
   wanted: Wanted,
 ): Promise<Candidate[]> {
-  for (let depth = wanted.depth ?? 2 * wanted.subjects; ; depth *= WIDENING) {
+  let found: Candidate[] = [];
+  for (const depth of wanted.depths ?? widening(2 * wanted.subjects)) {
     const slots = bestOf(scores, depth);
-    const found = slots.length > 0 ? await load(tx, corpus, slots, wanted) : [];
+    found = slots.length > 0 ? await load(tx, corpus, slots, wanted) : [];
     const isEnough = new Set(found.map(({ subjectId }) => subjectId)).size >= wanted.subjects;
-    if (isEnough || slots.length < depth || wanted.depth) return found;
+    if (isEnough || slots.length < depth) break;
   }
+  return found;
 }
 
 function load(

@@ -36,7 +36,10 @@ export interface Section<Of extends Scope = Scope> extends Omit<Measured, 'isOnl
   visible?: Uint8Array;
 }
 
-/** The documents of one search, as one body of text. Each has a slot, so that its score is an element of one array. */
+/**
+ * The documents of one search, as one body of text. Each has a slot, so that its score is an element of one array. It is
+ * measured and searched in one snapshot, so no posting lies past the size of its section.
+ */
 export class Corpus<Of extends Scope = Scope> {
   readonly sections: Section<Of>[] = [];
   slots = 0;

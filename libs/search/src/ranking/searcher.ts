@@ -61,7 +61,7 @@ export interface Found {
 
 const RERANKED = 20;
 const PARTS_RERANKED = 3;
-/** Of the documents that have all of a query's words, this many are read to see whether they hold it as typed. */
+/** Of the documents that have all of a query's words, at most this many are read to see whether they hold it as typed. */
 const EXACT_DEPTH = 500;
 /** For the second best part of a subject. */
 const SECOND_WEIGHT = 0.25;
@@ -154,12 +154,12 @@ async function findShortlist(
     partsEach: byPart ? size : PARTS_RERANKED,
   };
   const [best, exact, near] = await Promise.all([
-    findCandidates(tx, corpus, bm25.withAll(needed), byPart ? { ...wanted, depth: corpus.slots } : wanted),
+    findCandidates(tx, corpus, bm25.withAll(needed), byPart ? { ...wanted, depths: [corpus.slots] } : wanted),
     whole
       ? findCandidates(tx, corpus, bm25.withAll([...needed, ...whole.terms]), {
           ...wanted,
           phrases: [whole],
-          depth: EXACT_DEPTH,
+          depths: byPart ? [EXACT_DEPTH] : [2 * size, EXACT_DEPTH],
         })
       : [],
     meaning

@@ -44,14 +44,26 @@ export function unpack(bytes: Buffer): number[] {
 /** No list holds more entries than this. */
 export const capacityOf = (list: Buffer): number => Math.floor(list.length / ENTRY_BYTES);
 
-/** Reads rows that a query has joined, each as its block and its size (4 bytes each) and then its entries. */
-export function forEachEntry(list: Buffer, visit: (number: number, entry: number) => void): void {
+/**
+ * Reads rows that a query has joined, each as its block and its size (4 bytes each) and then its entries. Fills the two
+ * arrays from the place `from` on, with `offset` added to each number, and gives the place after the last.
+ */
+export function readEntries(
+  list: Buffer,
+  offset: number,
+  numbers: Int32Array,
+  entries: Int32Array,
+  from: number,
+): number {
+  let place = from;
   for (let at = 0; at < list.length;) {
     const block = list.readInt32BE(at);
     const end = at + 8 + list.readInt32BE(at + 4);
     for (at += 8; at < end; at += ENTRY_BYTES) {
-      const entry = entryAt(list, at);
-      visit(numberOf(block, entry), entry);
+      const entry = ((list[at] ?? 0) << 16) | ((list[at + 1] ?? 0) << 8) | (list[at + 2] ?? 0);
+      numbers[place] = offset + numberOf(block, entry);
+      entries[place++] = entry;
     }
   }
+  return place;
 }

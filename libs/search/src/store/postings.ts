@@ -21,7 +21,7 @@ interface RowKey {
 type Row = RowKey & { entries: Buffer };
 type RowChange = RowKey & { leaving: Set<number>; coming: number[] };
 
-/** All of one term's rows in one collection, as `forEachEntry` reads them. */
+/** All of one term's rows in one collection, as `readEntries` reads them. */
 export interface PostingList {
   collectionKey: string;
   term: string;
