@@ -73,6 +73,20 @@ describe('carryover run', () => {
     ]);
   });
 
+  it('works in the workspace that claims the remote, even one named default that is not the default', async () => {
+    const { desk, admin } = await seat([{ say: 'Here.' }]);
+    const claiming = await admin.post('/v1/workspaces/default', { remotes: ['git.example/acme/*'] });
+    await admin.post('/v1/workspaces', { name: 'payments' });
+    await admin.post('/v1/workspaces/payments/members', { member: desk.member.about.id });
+    await admin.post('/v1/workspaces/payments', { is_default: true });
+    const script = 'git init --quiet && git remote add origin https://git.example/acme/shop.git';
+    await desk.machine.spawn(['sh', '-c', script]).ended;
+
+    const ran = await desk.machine.json('run', 'Where are you?');
+
+    expect(await desk.read({ id: ran.session_id })).toMatchObject({ workspace_id: claiming.id });
+  });
+
   it('tells the model that nobody can approve or answer, and exits 3 at a budget', async () => {
     const question = { use: 'ask_user', input: { question: 'May I?' } };
     const { desk, model } = await seat([bash('touch made'), question, question], { budget: { steps_per_turn: 3 } });
@@ -144,5 +158,14 @@ describe('carryover chat, with no terminal', () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining('has no usable key')]);
     await paste(desk, stderr, 'made-up-key');
     expect((await status()).stdout).toMatch(/Model: +anthropic\/claude[^]*Approval: +read-only/);
+  });
+
+  it('names a workspace that is called default by its id, since that name may stand for another', async () => {
+    const desk = new Desk(await world.newMember({ role: 'admin' }));
+    const { id } = await desk.member.get('/v1/workspaces/default');
+
+    const { stderr } = await desk.machine.pipe('/status', 'chat', '--workspace', id);
+
+    expect(stderr).toContain(`carryover secret set anthropic --workspace ${id}`);
   });
 });

@@ -1,3 +1,5 @@
+import type { WorkspaceRef } from './identity.js';
+
 const UNITS: [name: string, seconds: number][] = [
   ['day', 86_400],
   ['hour', 3600],
@@ -19,3 +21,6 @@ export function describeAge(seconds: number): string {
 export function shortId(id: string): string {
   return id.slice(id.indexOf('_') + 1).slice(0, 8);
 }
+
+/** What names a workspace in a command. The name `default` stands for whichever is the default, which may be another. */
+export const workspaceWord = ({ id, name }: WorkspaceRef): string => (name === 'default' ? id : name);

@@ -1,8 +1,6 @@
-// The workspace's catalog of models, and what to do when it has none that works.
-import { ApiError, route, type ApiClient } from '#libs/client';
-import type { CatalogEntry, Descriptor, Me, Model, ModelRef, Page, Revision } from '#libs/contract';
-
-const SUGGESTED = { provider: 'anthropic', id: 'claude-sonnet-4-6' };
+// The workspace's catalog of models.
+import { route, type ApiClient } from '#libs/client';
+import type { CatalogEntry, ModelRef, Page } from '#libs/contract';
 
 export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
 export const isSame = (one: ModelRef, other?: ModelRef | null): boolean =>
@@ -14,16 +12,6 @@ export async function listModels(api: ApiClient, workspace: string, revisionId?:
     .data;
 }
 
-/** Nothing for a member, since only an admin may read a descriptor. */
-async function findDescriptor(api: ApiClient, workspace: string): Promise<Partial<Descriptor> | undefined> {
-  try {
-    return (await api.get<Revision>(route`/v1/workspaces/${workspace}/revisions/active`)).descriptor;
-  } catch (error) {
-    if (error instanceof ApiError && error.status === 403) return undefined;
-    throw error;
-  }
-}
-
 /** `provider/id`, or an id that only one provider has. An id may have slashes of its own. */
 export function modelNamed(typed: string, models: ModelRef[]): ModelRef {
   const exact = models.filter((model) => nameOf(model) === typed);
@@ -31,57 +19,4 @@ export function modelNamed(typed: string, models: ModelRef[]): ModelRef {
   if (model && others.length === 0) return { provider: model.provider, id: model.id };
   const fault = model ? 'Several providers have' : 'The workspace has no';
   throw new Error(`${fault} model "${typed}". Choose from: ${models.map(nameOf).join(', ')}.`);
-}
-
-const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
-const fieldsOf = ({ provider, id }: ModelRef): string =>
-  `provider: ${JSON.stringify(provider)}, id: ${JSON.stringify(id)}`;
-
-/** Adds lines to the active descriptor, and keeps all that it has. */
-function amend(flag: string, lines: string[]): string[] {
-  return [
-    `{ carryover workspace init -${flag}`,
-    ...lines.map((line) => `  echo ${quoted(line)}`),
-    `} | carryover workspace apply -${flag}`,
-  ];
-}
-
-function commandsForDefault(flag: string, first: ModelRef | undefined): string[] {
-  const setDefault = `default_model: { ${fieldsOf(first ?? SUGGESTED)} }`;
-  if (first) return amend(flag, [setDefault]);
-  const models = `models: [{ ${fieldsOf(SUGGESTED)}, protocol: anthropic, api_key: { secret: anthropic } }]`;
-  // As one command, or the secret's prompt would take the next pasted line for the key.
-  return [`carryover secret set anthropic${flag} &&`, ...amend(flag, [models, setDefault])];
-}
-
-function commandsForKey(flag: string, model: Model | undefined): string[] {
-  const key = model?.api_key;
-  if (typeof key === 'object' && 'secret' in key) return [`carryover secret set ${key.secret}${flag}`];
-  return [
-    `carryover secret set model-key${flag}`,
-    `carryover workspace init${flag}    # then give the model api_key: { secret: model-key } in carryover.yaml`,
-    `carryover workspace apply${flag}`,
-  ];
-}
-
-/** Throws `error` again, with the commands that fix it if it is for want of a model. */
-export async function explainNoModel(error: unknown, api: ApiClient, chosen?: ModelRef): Promise<never> {
-  if (!(error instanceof ApiError && ['no_default_model', 'model_credential_missing'].includes(error.code ?? '')))
-    throw error;
-  const me = await api.get<Me>('/v1/me');
-  const id = me.workspace_id ?? 'default';
-  const workspace = me.workspaces.find((each) => each.id === id)?.name ?? id;
-  const [descriptor, [first]] = await Promise.all([findDescriptor(api, id), listModels(api, id)]);
-  const flag = api.signIn.workspace ? ` --workspace ${workspace}` : '';
-  const model = descriptor?.models?.find((each) => isSame(each, chosen ?? descriptor.default_model));
-  const [cause, commands] =
-    error.code === 'no_default_model'
-      ? [`The workspace ${workspace} has no default model.`, commandsForDefault(flag, first)]
-      : [error.message, commandsForKey(flag, model)];
-  const message = [
-    `${cause} To fix that, ${descriptor ? 'run' : 'ask an admin to run'}:`,
-    commands.map((line) => `  ${line}`).join('\n'),
-    'For other providers, or a local model such as one of Ollama, see docs/hosted.md.',
-  ];
-  throw new ApiError(error.status, error.code, message.join('\n\n'));
 }

@@ -35,5 +35,5 @@ export async function apiFor(folder: string): Promise<ApiClient> {
   const remote = api.signIn.workspace ? undefined : (await locate(folder)).git?.remote;
   if (!remote) return api;
   const { data } = await api.get<Page<WorkspaceRules>>('/v1/capture_rules');
-  return api.inWorkspace(workspaceOfRemote(data, normalizeRemote(remote))?.workspace_name);
+  return api.inWorkspace(workspaceOfRemote(data, normalizeRemote(remote))?.workspace_id);
 }

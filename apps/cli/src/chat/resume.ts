@@ -2,7 +2,7 @@ import { ApiError, type ApiClient } from '#libs/client';
 import type { Session } from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { ownMemberId } from '../sessions/lookup.js';
-import { explainNoModel } from './models.js';
+import { explainNoModel } from './no-model.js';
 import { findFolder, placeIn, type Placement } from './place.js';
 import { sessionPath } from './start.js';
 

@@ -2,7 +2,8 @@ import { route, type ApiClient } from '#libs/client';
 import type { Agent, ApprovalMode, Me, ModelRef, Session, Thinking } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { take } from '../options.js';
-import { explainNoModel, listModels, modelNamed } from './models.js';
+import { listModels, modelNamed } from './models.js';
+import { explainNoModel } from './no-model.js';
 import { placeIn } from './place.js';
 
 /** The flags that `chat` and `run` share. */

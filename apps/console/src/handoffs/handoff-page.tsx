@@ -5,8 +5,8 @@ import { route } from '../api/client.js';
 import { useGet } from '../api/hooks.js';
 import { useProjects } from '../api/lookups.js';
 import { Markdown } from '../content/markdown.js';
-import { usePaths, useViewer } from '../shell/viewer.js';
-import { Card, Command, Facts, harnessName, Loaded, Notice, Page, shellWord, Time } from '../ui/index.js';
+import { usePaths, useViewer, useWorkspaceFlag } from '../shell/viewer.js';
+import { Card, Command, commandLine, Facts, harnessName, Loaded, Notice, Page, Time } from '../ui/index.js';
 import { HandoffButtons } from './actions.js';
 import { Chain } from './chain.js';
 import styles from './handoffs.module.css';
@@ -115,7 +115,7 @@ function Details({ handoff, project }: Placed): ReactNode {
 }
 
 function TakeUp({ handoff, project }: Placed): ReactNode {
-  const { me, can } = useViewer();
+  const [{ me, can }, workspace] = [useViewer(), useWorkspaceFlag()];
   const { id, state, to_user: to, to_harness: harness, branch, cwd } = handoff;
   if (state !== 'open' || !can('handoff.use') || (to && to !== me.member.id)) return null;
   const place = project ?? cwd;
@@ -135,7 +135,7 @@ function TakeUp({ handoff, project }: Placed): ReactNode {
       <p>To take this one {place ? 'from anywhere' : 'up'}, tell your agent:</p>
       <Command>{`Accept the Carryover handoff ${id} and go on with it.`}</Command>
       <p className="muted">Or give it to a session of yours from a terminal:</p>
-      <Command>{`carryover handoff accept ${shellWord(id)} --session SESSION`}</Command>
+      <Command>{commandLine('handoff', 'accept', id, ...workspace, '--session', 'SESSION')}</Command>
     </Card>
   );
 }

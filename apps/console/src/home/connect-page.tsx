@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
+import { workspaceWord } from '#libs/contract';
 import { usePaths, useViewer, useWorkspace } from '../shell/viewer.js';
-import { Card, Command, harnessName, Page, Select, shellWord, useFilters } from '../ui/index.js';
+import { Card, Command, commandLine, harnessName, Page, Select, useFilters } from '../ui/index.js';
 import { Arrival } from './arrival.js';
 import styles from './connect.module.css';
 
@@ -68,8 +69,8 @@ function Install(): ReactNode {
 function SignIn(): ReactNode {
   const [{ me }, workspace] = [useViewer(), useWorkspace()];
   const commands = [
-    `carryover login ${shellWord(location.origin)} --tenant ${shellWord(me.tenant.slug)}`,
-    ...(me.workspaces.length > 1 ? [`carryover workspace use ${shellWord(workspace.name)}`] : []),
+    commandLine('login', location.origin, '--tenant', me.tenant.slug),
+    ...(me.workspaces.length > 1 ? [commandLine('workspace', 'use', workspaceWord(workspace))] : []),
   ];
   return (
     <Step title="Sign the machine in">

@@ -4,6 +4,7 @@ import { useApi } from '../api/hooks.js';
 import {
   Button,
   Command,
+  commandLine,
   Dialog,
   FormDialog,
   Notice,
@@ -55,7 +56,7 @@ function StartCommand({ secret, environment }: { secret: string; environment: En
   const command = [
     `CARRYOVER_URL=${shellWord(location.origin)}`,
     `CARRYOVER_API_KEY=${shellWord(secret)}`,
-    `carryover runner --environment ${shellWord(environment.id)}`,
+    commandLine('runner', '--environment', environment.id),
   ];
   return (
     <Dialog

@@ -3,17 +3,17 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Environment } from '#libs/contract';
 import { useList } from '../api/hooks.js';
-import { usePaths, useViewer, useWorkspace } from '../shell/viewer.js';
+import { usePaths, useViewer, useWorkspaceFlag } from '../shell/viewer.js';
 import {
   Button,
   Card,
   Checkbox,
   Command,
+  commandLine,
   Empty,
   Loaded,
   More,
   Page,
-  shellWord,
   Table,
   useFilters,
   useShow,
@@ -25,9 +25,7 @@ import { EnvironmentMenu } from './environment-menu.js';
 import { EVERY_MS, useActivity } from './environments.js';
 
 export function RunnersPage(): ReactNode {
-  const [{ can, me }, show, workspace] = [useViewer(), useShow(), useWorkspace()];
-  // In a command, `default` stands for whichever workspace is the default.
-  const named = workspace.name === 'default' ? workspace.id : workspace.name;
+  const [{ can }, show, workspace] = [useViewer(), useShow(), useWorkspaceFlag()];
   const [{ archived }, change] = useFilters({ archived: '' });
   const list = useList<Environment>(
     '/v1/environments',
@@ -72,7 +70,7 @@ export function RunnersPage(): ReactNode {
         title="Run one on this machine"
         description="It serves your personal environment. Its shell has all the rights of your user."
       >
-        <Command>{`carryover runner${me.workspaces.length > 1 ? ` --workspace ${shellWord(named)}` : ''}`}</Command>
+        <Command>{commandLine('runner', ...workspace)}</Command>
       </Card>
     </Page>
   );

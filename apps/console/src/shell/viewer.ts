@@ -1,5 +1,5 @@
 import { createContext, use, useMemo } from 'react';
-import type { Me, Scope, WorkspaceRef } from '#libs/contract';
+import { workspaceWord, type Me, type Scope, type WorkspaceRef } from '#libs/contract';
 import type { Api } from '../api/client.js';
 import { pathsIn, type Paths } from '../paths.js';
 
@@ -29,4 +29,10 @@ export function useWorkspace(): WorkspaceRef {
 export function usePaths(): Paths {
   const { name } = useWorkspace();
   return useMemo(() => pathsIn(name), [name]);
+}
+
+/** The words that make a command work in this workspace. A member of only one needs none. */
+export function useWorkspaceFlag(): string[] {
+  const [{ me }, workspace] = [useViewer(), useWorkspace()];
+  return me.workspaces.length > 1 ? ['--workspace', workspaceWord(workspace)] : [];
 }

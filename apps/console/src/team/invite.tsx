@@ -4,7 +4,7 @@ import type { Invitation } from '#libs/contract';
 import { route } from '../api/client.js';
 import { useApi } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
-import { Button, Dialog, FormDialog, formatMoment, shellWord, TextField, useShow, type Values } from '../ui/index.js';
+import { Button, commandLine, Dialog, FormDialog, formatMoment, TextField, useShow, type Values } from '../ui/index.js';
 import { RoleField, WorkspacesField } from './access.js';
 import { Done, ToCopy } from './parts.js';
 
@@ -16,7 +16,7 @@ export function HowToJoin({ invitation: { email, expires_at: until } }: { invita
       description={`No mail is sent, so pass one of these on. They have until ${formatMoment(until)} to sign in with that address.`}
     >
       <ToCopy label="In a browser">{location.origin + route`/auth/login?tenant=${slug}`}</ToCopy>
-      <ToCopy label="In a terminal">{`carryover login ${shellWord(location.origin)} --tenant ${shellWord(slug)}`}</ToCopy>
+      <ToCopy label="In a terminal">{commandLine('login', location.origin, '--tenant', slug)}</ToCopy>
       <Done />
     </Dialog>
   );

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { DEFAULT_OIDC_SCOPES, type IdentityProvider, type SetIdentityProvider } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
-import { Checkbox, Confirm, FormDialog, Notice, shellWord, TextField, type Values } from '../ui/index.js';
+import { Checkbox, commandLine, Confirm, FormDialog, Notice, TextField, type Values } from '../ui/index.js';
 import { Columns, Points, ToCopy } from './parts.js';
 
 type Props = { provider: IdentityProvider };
@@ -82,7 +82,7 @@ export function SetProvider({ provider: { own } }: Props): ReactNode {
 
 export function RemoveProvider({ provider }: Props): ReactNode {
   const { api, me } = useViewer();
-  const rescue = `carryover admin login-link --tenant ${shellWord(me.tenant.slug)} --user ${shellWord(me.member.email)}`;
+  const rescue = commandLine('admin', 'login-link', '--tenant', me.tenant.slug, '--user', me.member.email);
   return (
     <Confirm
       title="Remove this tenant’s provider?"

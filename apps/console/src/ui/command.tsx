@@ -11,6 +11,8 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+export const commandLine = (...words: string[]): string => ['carryover', ...words].map(shellWord).join(' ');
+
 export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   async function copy(): Promise<void> {

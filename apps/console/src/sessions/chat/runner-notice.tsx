@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import type { WorkStats } from '#libs/contract';
 import { route } from '../../api/client.js';
 import { useGet } from '../../api/hooks.js';
-import { useWorkspace } from '../../shell/viewer.js';
-import { Command, Notice, shellWord } from '../../ui/index.js';
+import { useWorkspaceFlag } from '../../shell/viewer.js';
+import { Command, commandLine, Notice } from '../../ui/index.js';
 
 const REFRESH_MS = 3000;
 
@@ -20,10 +20,9 @@ interface NoRunnerProps {
 
 /** With the command for a runner that would take this session. */
 export function NoRunner({ environment, folder, runnerId, children }: NoRunnerProps): ReactNode {
-  const { name } = useWorkspace();
   const flags = [
     ...(environment === 'default' ? [] : ['--environment', environment]),
-    ...(name === 'default' ? [] : ['--workspace', name]),
+    ...useWorkspaceFlag(),
     ...(runnerId ? ['--runner-id', runnerId] : []),
     ...(folder ? ['--allow', folder] : []),
   ];
@@ -33,7 +32,7 @@ export function NoRunner({ environment, folder, runnerId, children }: NoRunnerPr
         <span>
           <strong>No runner is online.</strong> {children}
         </span>
-        <Command>{['carryover', 'runner', ...flags].map(shellWord).join(' ')}</Command>
+        <Command>{commandLine('runner', ...flags)}</Command>
       </div>
     </Notice>
   );
