@@ -4,6 +4,7 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { Agent, checkout, reply, say, tool } from './support/agent.js';
 import { Machine, occupy } from './support/machine.js';
 import { connectMcp } from './support/mcp.js';
+import { describeOnTerminal, KEYS, Terminal } from './support/terminal.js';
 import { useWorld, type Member } from './support/world.js';
 
 const world = useWorld({ worker: false });
@@ -92,6 +93,24 @@ describe('carryover sessions', () => {
         .split('\n')
         .map((line) => JSON.parse(line)),
     ]).toEqual([0, ...(await agent.events())]);
+  });
+});
+
+describeOnTerminal('carryover sessions delete, at a terminal', () => {
+  it('takes the end of the input for a no, and deletes on a yes', async () => {
+    const agent = await Agent.working(await world.newMember());
+    async function answer(keys: string) {
+      const terminal = new Terminal(machineOf(agent.member), ['sessions', 'delete', agent.id]);
+      await terminal.see(/Delete it for good\? \[y\/N\]/);
+      terminal.press(keys);
+      return terminal.ended;
+    }
+
+    expect(await answer(KEYS.ctrlD)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('Nothing was deleted.'),
+    });
+    expect(await answer(`y${KEYS.enter}`)).toMatchObject({ code: 0, stdout: expect.stringContaining('Deleted sesn_') });
   });
 });
 

@@ -4,6 +4,7 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { Machine } from './support/machine.js';
 import { Store } from './support/memory.js';
 import { Folder } from './support/synced-folder.js';
+import { describeOnTerminal, KEYS, Terminal } from './support/terminal.js';
 import { until } from './support/until.js';
 import { useWorld } from './support/world.js';
 
@@ -69,5 +70,34 @@ describe('carryover sync', () => {
 
     expect([code, await store.files()]).toEqual([0, { '/last': 'words' }]);
     expect(JSON.parse(stdout.trim().split('\n').at(-1))).toEqual({ total: 1, left: [], conflicts: [] });
+  });
+});
+
+describeOnTerminal('carryover sync, at a terminal', () => {
+  it('asks before it deletes many files, and takes the end of the input for a no to every question', async () => {
+    const notes = (name: string) => Array.from({ length: 51 }, (_, index) => `/${name}-${index}.md`);
+    const store = await Store.create(await world.newMember());
+    const folder = new Folder(store);
+    folder.write(Object.fromEntries([...notes('ours'), ...notes('theirs')].map((path) => [path, path])));
+    await folder.sync();
+    folder.close();
+    folder.remove(...notes('ours'));
+    const other = new Folder(store, { confirm: () => true });
+    await other.sync();
+    other.remove(...notes('theirs'));
+    await other.sync();
+    async function answer(keys: string) {
+      const terminal = new Terminal(folder.machine, ['sync', store.id, folder.root]);
+      await terminal.see(/Go ahead\? \[y\/N\]/);
+      terminal.press(keys);
+      return terminal.ended;
+    }
+
+    expect(await answer(KEYS.ctrlD)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('102 files not synced'),
+    });
+    expect(await answer(KEYS.ctrlC)).toMatchObject({ code: 130 });
+    expect([Object.keys(await store.files()).length, Object.keys(folder.files()).length]).toEqual([51, 51]);
   });
 });

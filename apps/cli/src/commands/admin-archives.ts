@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
+import { confirm } from '../prompt.js';
 import type { ImportOptions } from '../server/archives.js';
 import { plural } from '#libs/contract';
 import * as words from '../admin/describe-archives.js';
 import { leaf } from '../help.js';
 import { report, warn, type JsonOption } from '../output.js';
 import type * as Archives from '../server/archives.js';
-import { confirm } from '../workspace/prompt.js';
 
 const archives = (): Promise<typeof Archives> => import('../server/archives.js');
 

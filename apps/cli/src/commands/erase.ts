@@ -5,7 +5,7 @@ import { describeErasures, describeFindings } from '../erasure/describe.js';
 import { leaf } from '../help.js';
 import { readSecret } from '../input.js';
 import { print, report, reportList, type JsonOption } from '../output.js';
-import { askHidden, confirm } from '../workspace/prompt.js';
+import { askHidden, confirm } from '../prompt.js';
 import { tenantApi } from '../workspaces.js';
 
 /** The server reads all of the tenant's text before it answers. */

@@ -5,7 +5,7 @@ import { localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { readSecret } from '../input.js';
 import { report, reportList, table, type JsonOption } from '../output.js';
-import { askHidden } from '../workspace/prompt.js';
+import { askHidden } from '../prompt.js';
 import { getTarget } from '../workspace/target.js';
 import { addWorkspaceOption } from '../workspaces.js';
 

@@ -7,7 +7,7 @@ import { plural } from '#libs/contract';
 import { findRecorder } from '#libs/harnesses';
 import { interruptible } from '../interrupt.js';
 import { type JsonOption, print, report, warn } from '../output.js';
-import { confirm } from '../workspace/prompt.js';
+import { confirm } from '../prompt.js';
 import { describeOutcome, describePlan, type Outcome } from './describe.js';
 import { MemoryImport, type MemoryOptions } from './memories.js';
 import { type Planned, planSession, SessionImport } from './sessions.js';
@@ -24,9 +24,7 @@ async function demandConsent(sessions: Planned[], { url }: ApiClient['signIn'], 
   const count = sessions.filter(({ leftOut }) => !leftOut).length;
   if (count === 0) return;
   if (!process.stdin.isTTY) throw new Error('There is no terminal to ask at. To send these sessions, add --yes.');
-  // The end of the input is a no.
-  signal.addEventListener('abort', () => process.stdin.push(null));
-  if (!(await confirm(`Send ${plural(count, 'session')} to ${url}?`))) throw new Error('Nothing was sent.');
+  if (!(await confirm(`Send ${plural(count, 'session')} to ${url}?`, signal))) throw new Error('Nothing was sent.');
 }
 
 async function importFrom(

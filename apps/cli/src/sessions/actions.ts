@@ -1,12 +1,12 @@
-import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { ApiClient, isPassing, locate, route, UnreachableError } from '#libs/client';
 import type { DeletedSession, ListSessions, Page, Session, SessionDocument, SessionEvent } from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { take } from '../options.js';
-import { print, printable, printJson, report, reportList, warn, type JsonOption } from '../output.js';
+import { print, printJson, report, reportList, warn, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
+import { confirm } from '../prompt.js';
 import { describeDocuments, describeEvent, describeSession, describeSessions } from './describe.js';
 import { getSession, idToClose, ownMemberId } from './lookup.js';
 
@@ -136,19 +136,10 @@ export async function change(prefix: string, options: JsonOption, command: Comma
 export async function remove(prefix: string, options: JsonOption & { yes?: boolean }): Promise<void> {
   const api = ApiClient.signedIn();
   const session = await getSession(api, prefix, 'owned');
-  if (!options.yes && !(await confirm(`${describeSession(session)}\nDelete it for good? [y/N] `))) {
-    throw new Error('Nothing was deleted.');
+  if (!options.yes) {
+    if (!process.stdin.isTTY)
+      throw new Error('Deleting cannot be undone, and there is no terminal to ask at. Add --yes.');
+    if (!(await confirm(`${describeSession(session)}\nDelete it for good?`))) throw new Error('Nothing was deleted.');
   }
   report(options, await api.delete<DeletedSession>(route`/v1/sessions/${session.id}`), ({ id }) => `Deleted ${id}.`);
-}
-
-async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY)
-    throw new Error('Deleting cannot be undone, and there is no terminal to ask at. Add --yes.');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return /^y(es)?$/i.test((await terminal.question(printable(question))).trim());
-  } finally {
-    terminal.close();
-  }
 }

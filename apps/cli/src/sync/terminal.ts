@@ -1,7 +1,7 @@
 // What a sync shows and asks while it runs. All of it goes to standard error.
-import { createInterface } from 'node:readline/promises';
 import type { MassDelete, Progress } from '#libs/sync-engine';
 import { warn } from '../output.js';
+import { confirm } from '../prompt.js';
 import { listed } from './describe.js';
 
 const CLEAR_LINE = '\r\u001b[K';
@@ -21,17 +21,6 @@ export function progressLine(): (progress: Progress) => void {
   };
 }
 
-async function agrees(signal: AbortSignal): Promise<boolean> {
-  // Not as a terminal, so that Ctrl-C stays a signal.
-  const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const ended = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
-  try {
-    return /^y(es)?$/i.test((await Promise.race([reader.question('Go ahead? [y/N] ', { signal }), ended])).trim());
-  } finally {
-    reader.close();
-  }
-}
-
 /** Asks on a terminal if given a `signal` to stop by, and otherwise refuses. A refusal stands for the same files. */
 export function massDeleteQuestion(signal?: AbortSignal): (question: MassDelete) => Promise<boolean> {
   const refused = new Set<string>();
@@ -40,7 +29,7 @@ export function massDeleteQuestion(signal?: AbortSignal): (question: MassDelete)
     const question = `This would delete ${paths.length} of ${total} files from the ${from}`;
     if (signal && process.stdin.isTTY && process.stderr.isTTY) {
       warn([`${question}:`, ...listed(paths)].join('\n'));
-      if (await agrees(signal)) return true;
+      if (await confirm('Go ahead?', signal)) return true;
     } else {
       warn(`${question}. To allow that, add --allow-mass-delete.`);
     }

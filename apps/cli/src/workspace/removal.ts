@@ -3,7 +3,7 @@ import type { Page, Workspace } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
 import { report, warn, type JsonOption } from '../output.js';
-import { confirm } from './prompt.js';
+import { confirm } from '../prompt.js';
 import { usableSignIn } from '../sign-in/saved.js';
 import { tenantApi } from '../workspaces.js';
 

@@ -1,22 +1,36 @@
 // Questions at a terminal.
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InterruptedError } from '../interrupt.js';
-import { printable } from '../output.js';
+import { InterruptedError } from './interrupt.js';
+import { printable } from './output.js';
 
 /** The rest of a paste arrives within this, and must not be left to the shell. */
 const PASTE_MS = 100;
 
-/** No by default, and at the end of the input. */
-export async function confirm(question: string): Promise<boolean> {
-  process.stderr.write(`${printable(question)} [y/N] `);
-  const lines = createInterface({ input: process.stdin });
+async function readLine(signal?: AbortSignal): Promise<string | undefined> {
+  // An input that has ended does not say so again, and a second reader would wait for ever.
+  if (process.stdin.readableEnded) return undefined;
+  // With no output it leaves the terminal as it is, so that Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, signal });
   try {
-    for await (const line of lines) return /^y(es)?$/i.test(line.trim());
-    return false;
+    for await (const line of lines) return line;
+    return undefined;
   } finally {
     lines.close();
   }
+}
+
+/** The answer, which is empty at the end of the input. It throws if `signal` aborts. */
+export async function ask(question: string, signal?: AbortSignal): Promise<string> {
+  process.stderr.write(`${printable(question)} `);
+  const line = await readLine(signal);
+  if (line === undefined) process.stderr.write('\n');
+  signal?.throwIfAborted();
+  return line?.trim() ?? '';
+}
+
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N]`, signal));
 }
 
 /** All the lines that are typed or pasted up to an Enter. The terminal shows none of them. */
