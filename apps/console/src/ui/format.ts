@@ -1,18 +1,20 @@
 import type { HARNESSES } from '#libs/contract';
 
-const HARNESS_NAMES: Record<string, string> = {
-  'claude-code': 'Claude Code',
-  codex: 'Codex',
-  'gemini-cli': 'Gemini CLI',
-  opencode: 'opencode',
-  pi: 'pi',
-  cursor: 'Cursor',
-  opensre: 'OpenSRE',
-  penguin: 'Penguin',
-  carryover: 'Hosted',
-} satisfies Record<(typeof HARNESSES)[number] | 'carryover', string>;
+const HARNESS_NAMES = new Map(
+  Object.entries({
+    'claude-code': 'Claude Code',
+    codex: 'Codex',
+    'gemini-cli': 'Gemini CLI',
+    opencode: 'opencode',
+    pi: 'pi',
+    cursor: 'Cursor',
+    opensre: 'OpenSRE',
+    penguin: 'Penguin',
+    carryover: 'Hosted',
+  } satisfies Record<(typeof HARNESSES)[number] | 'carryover', string>),
+);
 
-export const harnessName = (harness: string): string => HARNESS_NAMES[harness] ?? harness;
+export const harnessName = (harness: string): string => HARNESS_NAMES.get(harness) ?? harness;
 
 export const formatCount = (count: number): string => count.toLocaleString('en');
 
