@@ -60,13 +60,15 @@ describe('members', () => {
   it('are invited with one command to pass on', async () => {
     await admin.post('/v1/workspaces', { name: 'payments' });
 
-    expect(await run('member invite ada@example.com --role viewer --workspace payments --workspace default')).toEqual({
+    expect(
+      await run('member invite design@acme.example --role viewer --workspace payments --workspace default'),
+    ).toEqual({
       code: 0,
       stdout: expect.stringContaining(`\n  carryover login ${world.url} --tenant ${admin.about.tenant}\n`),
       stderr: expect.stringContaining('No identity provider'),
     });
-    expect(await printed('invitation')).toMatch(/^ada@example.com +viewer +default, payments /m);
-    await json('invitation revoke ada@example.com');
+    expect(await printed('invitation')).toMatch(/^design@acme.example +viewer +default, payments /m);
+    await json('invitation revoke design@acme.example');
     expect(await printed('invitation list')).toBe('No open invitations.\n');
   });
 
@@ -149,7 +151,7 @@ describe('the identity provider', () => {
 
     expect(stdout).toMatch(/Client secret: +set\n[^]*Trust email: +yes\n[^]*logout URI: +http/);
     expect(await storedSecret()).toBe('made-up');
-    expect((await run('member invite ada@example.com')).stderr).toBe('');
+    expect((await run('member invite design@acme.example')).stderr).toBe('');
     expect(await json(`${set} --public-client`)).toMatchObject({ own: { has_client_secret: false } });
     expect(await json('provider remove')).toMatchObject({ source: 'none', installation_has_one: false, own: null });
   });

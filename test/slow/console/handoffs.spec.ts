@@ -106,4 +106,18 @@ describeConsole(world, 'handoffs in the console', (browsers) => {
     await tab.open('handoffs/new');
     expect(await tab.page.getByLabel('Summary').inputValue()).toBe('');
   });
+
+  it("send a draft to its project, even while the projects' names are missing", async () => {
+    const tab = await browsers.as(team.lead, 'handoffs/new');
+    const [project] = await team.lead.list('/v1/projects');
+    await select(tab, 'To', 'Anyone in the workspace');
+    await select(tab, 'Project', project.name);
+    await tab.fill('Summary', 'Renew the certificate');
+    await tab.page.route(/\/v1\/projects\?/, () => undefined);
+    await tab.page.reload();
+    await tab.page.getByRole('button', { name: 'Send handoff' }).click();
+    await tab.page.waitForURL(/hndf_/);
+
+    expect(await team.lead.get(`/v1/handoffs/${idOn(tab)}`)).toMatchObject({ project_id: project.id });
+  });
 });

@@ -1,8 +1,10 @@
 // Members, invitations, groups, keys and the identity provider, as an admin and a member meet them.
 import { beforeAll, expect, it } from '@jest/globals';
+import { Agent } from '../../support/agent.js';
 import { Caller } from '../../support/caller.js';
 import { describeConsole, newTeam, type Team } from '../../support/console.js';
 import { useProvider } from '../../support/identity-provider.js';
+import { until } from '../../support/until.js';
 import { DAY, useWorld } from '../../support/world.js';
 
 const provider = useProvider();
@@ -66,6 +68,30 @@ describeConsole(world, 'the team', (browsers) => {
     await tab.press('Add account');
     await tab.sees('Create its key');
     expect(await member('nightly')).toMatchObject({ kind: 'service', role: 'viewer' });
+  });
+
+  it("saves no member's workspaces while the list to choose from is missing", async () => {
+    const tab = await browsers.as(team.lead, '/tenant/members');
+    const held = [];
+    await tab.page.route(/\/v1\/workspaces\?/, (request) => held.push(request));
+    await tab.choose(team.backend.about.email, 'Change workspaces');
+    const save = tab.page.getByRole('button', { name: 'Save' });
+    expect(await save.isDisabled()).toBe(true);
+
+    await until('the list is asked for', () => held.length > 0);
+    await tab.page.unroute(/\/v1\/workspaces\?/);
+    await save.click();
+    await tab.missing('Workspaces of');
+    expect(namesOf(await member(team.backend.about.email))).toEqual(['default', 'payments']);
+  });
+
+  it('names the workspace in the command for a member of several, and the one called default by its id', async () => {
+    const agent = await Agent.working(team.backend);
+    const tab = await browsers.as(team.backend, `sessions/${agent.id}`);
+    await tab.press('Resume in…');
+
+    const { workspace_id: id } = await agent.read();
+    await tab.sees(`carryover resume ${agent.id} --in claude-code --workspace ${id}`);
   });
 
   it('lets people in by invitation and by rule, and takes each back', async () => {

@@ -26,7 +26,7 @@ export function ComposeForm({ start, sessionId }: { start: Draft; sessionId?: st
       next_steps: values.lines('steps'),
       open_questions: values.lines('questions'),
       files_touched: values.lines('files'),
-      project_id: values.optional('project'),
+      project_id: draft.project || undefined,
       from_session_id: sessionId,
     });
     keep(undefined);

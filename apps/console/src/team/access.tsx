@@ -1,7 +1,7 @@
 // A role and workspaces: what members, invitations and group rules each have.
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 import type { Role, Workspace, WorkspaceRef } from '#libs/contract';
-import { Checkbox, Loaded } from '../ui/index.js';
+import { Checkbox, FormDialog, Loaded } from '../ui/index.js';
 import { useWorkspaces } from './lookups.js';
 import { Choices, Columns } from './parts.js';
 
@@ -35,8 +35,22 @@ export function RoleField({ initial, none }: RoleFieldProps): ReactNode {
   );
 }
 
-/** Its values are ids. It begins with the default workspace, unless it is given others. */
-export function WorkspacesField({ initial }: { initial?: WorkspaceRef[] }): ReactNode {
+type AccessDialogProps = ComponentProps<typeof FormDialog> & { workspaces?: WorkspaceRef[] };
+
+/**
+ * A form that ends in a choice of workspaces, by id: at first those given, or else the default one. It waits for their
+ * list, since a form without it would choose none.
+ */
+export function AccessDialog({ workspaces, children, ...rest }: AccessDialogProps): ReactNode {
+  return (
+    <FormDialog {...rest} disabled={!useWorkspaces().isSuccess}>
+      {children}
+      <WorkspacesField initial={workspaces} />
+    </FormDialog>
+  );
+}
+
+function WorkspacesField({ initial }: { initial?: WorkspaceRef[] }): ReactNode {
   const isChosen = ({ id, is_default }: Workspace): boolean => initial?.some((one) => one.id === id) ?? is_default;
   return (
     <Choices legend="Workspaces">

@@ -8,7 +8,6 @@ import {
   Card,
   Confirm,
   Empty,
-  FormDialog,
   IconButton,
   Loaded,
   Segments,
@@ -19,7 +18,7 @@ import {
   type Column,
   type Values,
 } from '../ui/index.js';
-import { RoleField, ROLES, WorkspaceNames, WorkspacesField } from './access.js';
+import { AccessDialog, RoleField, ROLES, WorkspaceNames } from './access.js';
 import { Lead } from './parts.js';
 import { TeamPage } from './team-page.js';
 
@@ -41,7 +40,7 @@ function AddRule(): ReactNode {
       workspaces: values.all('workspaces'),
     });
   return (
-    <FormDialog title="Add a rule" action="Add rule" onSubmit={add}>
+    <AccessDialog title="Add a rule" action="Add rule" onSubmit={add}>
       <div>
         <Segments label="Match by" value={trait} options={TRAITS} onChange={setTrait} />
       </div>
@@ -51,8 +50,7 @@ function AddRule(): ReactNode {
         <TextField label="Domain" name="name" required hint="Everyone with a verified address there matches." />
       )}
       <RoleField initial="member" none={NO_ROLE} />
-      <WorkspacesField />
-    </FormDialog>
+    </AccessDialog>
   );
 }
 

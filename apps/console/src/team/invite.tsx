@@ -4,8 +4,8 @@ import type { Invitation } from '#libs/contract';
 import { route } from '../api/client.js';
 import { useApi } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
-import { Button, commandLine, Dialog, FormDialog, formatMoment, TextField, useShow, type Values } from '../ui/index.js';
-import { RoleField, WorkspacesField } from './access.js';
+import { Button, commandLine, Dialog, formatMoment, TextField, useShow, type Values } from '../ui/index.js';
+import { AccessDialog, RoleField } from './access.js';
 import { Done, ToCopy } from './parts.js';
 
 export function HowToJoin({ invitation: { email, expires_at: until } }: { invitation: Invitation }): ReactNode {
@@ -29,7 +29,7 @@ function Invite(): ReactNode {
     show(<HowToJoin invitation={await api.post<Invitation>('/v1/invitations', request)} />);
   }
   return (
-    <FormDialog title="Invite someone" action="Invite" onSubmit={invite}>
+    <AccessDialog title="Invite someone" action="Invite" onSubmit={invite}>
       <TextField
         label="Email"
         name="email"
@@ -38,8 +38,7 @@ function Invite(): ReactNode {
         hint="The address that your identity provider has for them."
       />
       <RoleField initial="member" />
-      <WorkspacesField />
-    </FormDialog>
+    </AccessDialog>
   );
 }
 

@@ -12,11 +12,10 @@ import {
   MenuItem,
   MenuSeparator,
   Notice,
-  TextField,
   useShow,
   type Values,
 } from '../ui/index.js';
-import { RoleField, ROLES, WorkspacesField } from './access.js';
+import { AccessDialog, RoleField, ROLES } from './access.js';
 import { nameOf } from './lookups.js';
 import { Points } from './parts.js';
 
@@ -52,14 +51,13 @@ function ChangeWorkspaces({ member }: Props): ReactNode {
       await api.delete(route`/v1/workspaces/${id}/members/${member.id}`);
   }
   return (
-    <FormDialog
+    <AccessDialog
       title={`Workspaces of ${nameOf(member)}`}
       description="In one that they leave they see nothing more, and the handoffs that wait for them open to everyone there."
       action="Save"
       onSubmit={save}
-    >
-      <WorkspacesField initial={member.workspaces} />
-    </FormDialog>
+      workspaces={member.workspaces}
+    />
   );
 }
 
@@ -119,28 +117,5 @@ export function MemberMenu({ member }: Props): ReactNode {
         </MenuItem>
       )}
     </ActionsMenu>
-  );
-}
-
-export function AddServiceAccount(): ReactNode {
-  const api = useApi();
-  const add = (values: Values): Promise<unknown> =>
-    api.post('/v1/service_accounts', {
-      name: values.text('name'),
-      role: values.text('role'),
-      workspaces: values.all('workspaces'),
-    });
-  return (
-    <FormDialog
-      title="Add a service account"
-      description="A member for CI or another program. It has keys, and nobody can sign in as it."
-      action="Add account"
-      done="Added. Create its key under Keys."
-      onSubmit={add}
-    >
-      <TextField label="Name" name="name" required placeholder="ci" hint="Lower-case letters, digits and hyphens." />
-      <RoleField initial="member" />
-      <WorkspacesField />
-    </FormDialog>
   );
 }

@@ -17,9 +17,10 @@ import {
   type Column,
 } from '../ui/index.js';
 import { ROLES, WorkspaceNames } from './access.js';
+import { AddServiceAccount } from './add-service-account.js';
 import { InviteButton } from './invite.js';
 import { nameOf, useIsAdmin, useMembers } from './lookups.js';
-import { AddServiceAccount, MemberMenu } from './member-actions.js';
+import { MemberMenu } from './member-actions.js';
 import { Lead, When } from './parts.js';
 import { TeamPage } from './team-page.js';
 
