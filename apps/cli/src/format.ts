@@ -1,4 +1,4 @@
-import { describeAge, plural } from '#libs/contract';
+import { describeAge } from '#libs/contract';
 
 export function secondsSince(time: string): number {
   return Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
@@ -15,14 +15,7 @@ export function localTime(time: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
 }
 
-const TIME_UNITS = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
 const SIZE_UNITS = Object.entries({ TB: 1e12, GB: 1e9, MB: 1e6, kB: 1e3 });
-
-/** In the largest unit that loses nothing. */
-export function duration(seconds: number): string {
-  const [unit, length] = TIME_UNITS.find(([, each]) => seconds % each === 0) ?? ['second', 1];
-  return plural(seconds / length, unit);
-}
 
 export function size(bytes: number): string {
   const unit = SIZE_UNITS.find(([, each]) => bytes >= each);

@@ -1,5 +1,5 @@
-import { ApiError, type ApiClient, type Query } from '#libs/client';
-import { shortId } from '#libs/contract';
+import { ApiError, type ApiClient } from '#libs/client';
+import { shortId, type Query } from '#libs/contract';
 import { NotFoundError } from './failures.js';
 import { take } from './options.js';
 

@@ -1,5 +1,5 @@
-import { route, type ApiClient } from '#libs/client';
-import type { Project } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type Project } from '#libs/contract';
 import { NotFoundError } from './failures.js';
 import { take } from './options.js';
 

@@ -20,17 +20,13 @@ async function readLine(signal?: AbortSignal): Promise<string | undefined> {
   }
 }
 
-/** The answer, which is empty at the end of the input. It throws if `signal` aborts. */
-export async function ask(question: string, signal?: AbortSignal): Promise<string> {
-  process.stderr.write(`${printable(question)} `);
+/** No by default, and at the end of the input. It throws if `signal` aborts. */
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  process.stderr.write(`${printable(question)} [y/N] `);
   const line = await readLine(signal);
   if (line === undefined) process.stderr.write('\n');
   signal?.throwIfAborted();
-  return line?.trim() ?? '';
-}
-
-export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
-  return /^y(es)?$/i.test(await ask(`${question} [y/N]`, signal));
+  return /^y(es)?$/i.test(line?.trim() ?? '');
 }
 
 /** All the lines that are typed or pasted up to an Enter. The terminal shows none of them. */

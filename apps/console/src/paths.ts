@@ -1,4 +1,4 @@
-import { route } from './api/client.js';
+import { route } from '#libs/contract';
 
 /** The addresses that one part of the console gives to another. */
 export function pathsIn(workspace: string) {

@@ -5,7 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
-import { ApiClient, route } from './api.js';
+import { route } from '#libs/contract';
+import { ApiClient } from './api.js';
 import { readSignIn, saveSignIn, signInPath } from './sign-in.js';
 
 describe('the API client', () => {

@@ -1,14 +1,11 @@
 // On node:http, because loading `fetch` alone takes several times as long as the rest of a hook.
 import type { IncomingMessage } from 'node:http';
-import type { Page } from '#libs/contract';
+import { withQuery, type Page, type Query } from '#libs/contract';
 import { ApiError, messageOf, UnreachableError } from './errors.js';
 import type { Env } from './home.js';
 import { refusalOf } from './refusal.js';
 import { requireSignIn, type SignIn } from './sign-in.js';
 import { readMessages, type StreamMessage } from './sse.js';
-
-type Scalar = string | number | boolean;
-export type Query = Record<string, Scalar | Scalar[] | null | undefined>;
 
 export interface CallOptions {
   headers?: Record<string, string>;
@@ -35,13 +32,6 @@ const REASONS: Record<string, string> = {
   EAI_AGAIN: 'its name could not be looked up',
 };
 
-function searchOf(query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    [value ?? []].flat().map((item): [string, string] => [name, String(item)]),
-  );
-  return pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
-}
-
 async function readJson(response: IncomingMessage): Promise<unknown> {
   let text = '';
   for await (const chunk of response) text += chunk as string;
@@ -50,11 +40,6 @@ async function readJson(response: IncomingMessage): Promise<unknown> {
   } catch {
     return undefined;
   }
-}
-
-/** A path with its values escaped: route`/v1/sessions/${id}`. */
-export function route(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
 /** Calls throw `ApiError` or `UnreachableError`, whose messages are fit to show. */
@@ -179,7 +164,7 @@ export class ApiClient {
       ...call.headers,
     };
 
-    const request = transport.request(url + call.path + searchOf(call.query), { method: call.method, headers });
+    const request = transport.request(url + withQuery(call.path, call.query), { method: call.method, headers });
     // Given the signal, Node would destroy the socket with an error, which nothing catches once the whole answer is in.
     const abort = (): void => void request.destroy();
     signal?.addEventListener('abort', abort);

@@ -1,5 +1,5 @@
-import type { PreviewEvent, Session, SessionEvent } from '#libs/contract';
-import { route, type ApiClient, type Query } from './api.js';
+import { route, type PreviewEvent, type Query, type Session, type SessionEvent } from '#libs/contract';
+import type { ApiClient } from './api.js';
 import { backOff, mayWorkLater } from './retry.js';
 
 export interface FollowOptions {

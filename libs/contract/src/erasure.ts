@@ -59,14 +59,16 @@ const Recipients = z.object({
 });
 export type Recipients = z.infer<typeof Recipients>;
 
-/** For each `how`. */
-export const RECIPIENT_WORDS = {
+const RECIPIENT_WORDS = {
   holds: 'holds it',
   memory: 'was given a memory',
   handoff: 'was given a handoff',
   owner: 'owns such a session',
   shared: 'may read such a session',
 };
+
+export const describeHow = (how: (keyof typeof RECIPIENT_WORDS)[]): string =>
+  how.map((each) => RECIPIENT_WORDS[each]).join(', ');
 
 export const ErasureReport = z
   .object({

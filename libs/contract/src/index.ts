@@ -44,6 +44,7 @@ export * from './sync.js';
 export * from './tenants.js';
 export * from './tool-calls.js';
 export * from './tools.js';
+export * from './urls.js';
 export * from './wording.js';
 export * from './work.js';
 export * from './workspaces.js';

@@ -1,5 +1,9 @@
 // What every client works out from a link.
 import type { Link, LinkSettings } from './links.js';
+import { route } from './urls.js';
+
+export const linkRoute = ({ memory_store_id: store, id }: Link): string =>
+  route`/v1/memory_stores/${store}/links/${id}`;
 
 /** Only admins are shown them. */
 export const linkSettingsOf = ({ settings }: Link): LinkSettings | null => settings as LinkSettings | null;

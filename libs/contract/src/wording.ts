@@ -17,6 +17,12 @@ export function describeAge(seconds: number): string {
   return unit ? `${plural(Math.floor(seconds / unit[1]), unit[0])} ago` : 'just now';
 }
 
+/** In the largest unit that loses nothing. */
+export function describeDuration(seconds: number): string {
+  const [unit, length] = UNITS.find(([, each]) => seconds % each === 0) ?? ['second', 1];
+  return plural(seconds / length, unit);
+}
+
 /** As lists print an id: without its kind, and long enough to be given back to any command. */
 export function shortId(id: string): string {
   return id.slice(id.indexOf('_') + 1).slice(0, 8);

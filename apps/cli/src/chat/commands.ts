@@ -1,6 +1,6 @@
 // The commands that are about the current session. Each gives the text to show, or throws.
-import { ApiError, route } from '#libs/client';
-import { ApprovalMode, Thinking, type Handoff, type Session } from '#libs/contract';
+import { ApiError } from '#libs/client';
+import { ApprovalMode, route, Thinking, type Handoff, type Session } from '#libs/contract';
 import { describeBriefly, describeWhole } from '../handoffs/describe.js';
 import { take } from '../options.js';
 import { facts, table } from '../output.js';

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { followEvents, route, type ApiClient } from '#libs/client';
+import { followEvents, type ApiClient } from '#libs/client';
 import {
   callIdOf,
   isCall,
   isResult,
+  route,
   textOf,
   type Call,
   type HostedInput,

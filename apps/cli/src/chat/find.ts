@@ -1,6 +1,6 @@
 // Which session a resume or --continue means.
-import type { ApiClient, Query } from '#libs/client';
-import { LIMITS, stateOf, type Session } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { LIMITS, stateOf, type Query, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { age } from '../format.js';
 import { shortId } from '../lookup.js';

@@ -1,6 +1,6 @@
 // The workspace's catalog of models.
-import { route, type ApiClient } from '#libs/client';
-import type { CatalogEntry, ModelRef, Page } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type CatalogEntry, type ModelRef, type Page } from '#libs/contract';
 
 export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
 export const isSame = (one: ModelRef, other?: ModelRef | null): boolean =>

@@ -1,6 +1,14 @@
 // What to do about a workspace that has no model that works.
-import { ApiError, route, type ApiClient } from '#libs/client';
-import { workspaceWord, type Descriptor, type Me, type Model, type ModelRef, type Revision } from '#libs/contract';
+import { ApiError, type ApiClient } from '#libs/client';
+import {
+  route,
+  workspaceWord,
+  type Descriptor,
+  type Me,
+  type Model,
+  type ModelRef,
+  type Revision,
+} from '#libs/contract';
 import { quote } from '#libs/harnesses';
 import { isSame, listModels } from './models.js';
 

@@ -1,5 +1,13 @@
-import { route, type ApiClient } from '#libs/client';
-import type { Agent, ApprovalMode, Me, ModelRef, Session, Thinking } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import {
+  route,
+  type Agent,
+  type ApprovalMode,
+  type Me,
+  type ModelRef,
+  type Session,
+  type Thinking,
+} from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { take } from '../options.js';
 import { listModels, modelNamed } from './models.js';

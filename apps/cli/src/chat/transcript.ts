@@ -1,10 +1,11 @@
-import { route, type ApiClient } from '#libs/client';
+import type { ApiClient } from '#libs/client';
 import {
   callIdOf,
   describeOrigin,
   describeStop,
   isCall,
   isResult,
+  route,
   textOf,
   type Call,
   type Content,

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { UnreachableError, type Query } from '#libs/client';
-import type { AuditEntry } from '#libs/contract';
+import { UnreachableError } from '#libs/client';
+import type { AuditEntry, Query } from '#libs/contract';
 import { saveDownload } from '../download.js';
 import { localTime, size } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';

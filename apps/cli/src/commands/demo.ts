@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ApiClient, messageOf, route } from '#libs/client';
-import type { Handoff, Me, Page, Session } from '#libs/contract';
+import { ApiClient, messageOf } from '#libs/client';
+import { route, type Handoff, type Me, type Page, type Session } from '#libs/contract';
 import type { Actor } from '../demo/actor.js';
 import { Stage } from '../demo/stage.js';
 import { GOAL, type Narrate, playFirstSession, REMOTE, SECOND_PROMPT, setUpShop } from '../demo/story.js';

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
-import { ApiClient, route } from '#libs/client';
-import type { CreatedKey, DeletedEnvironment, Environment, Work, WorkStats } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import {
+  route,
+  type CreatedKey,
+  type DeletedEnvironment,
+  type Environment,
+  type Work,
+  type WorkStats,
+} from '#libs/contract';
 import { environmentIdOf, listEnvironments } from '../environments.js';
 import { age } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';

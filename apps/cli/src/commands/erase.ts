@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { route } from '#libs/client';
-import { LeakedString, type Erasure, type ErasureReport, type Page } from '#libs/contract';
+import { LeakedString, route, type Erasure, type ErasureReport, type Page } from '#libs/contract';
 import { describeErasures, describeFindings } from '../erasure/describe.js';
 import { leaf } from '../help.js';
 import { readSecret } from '../input.js';

@@ -1,6 +1,5 @@
 import { Option, type Command } from 'commander';
-import { route } from '#libs/client';
-import type { GroupRule } from '#libs/contract';
+import { route, type GroupRule } from '#libs/contract';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named, take } from '../options.js';
 import { type JsonOption, report, reportList, table } from '../output.js';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { route } from '#libs/client';
-import type { IdentityProvider, Invitation, Me } from '#libs/contract';
+import { route, type IdentityProvider, type Invitation, type Me } from '#libs/contract';
 import { quote } from '#libs/harnesses';
 import { localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';

@@ -1,6 +1,14 @@
 import { Option, type Command } from 'commander';
-import { route } from '#libs/client';
-import { CredentialKind, Scope, type CreatedKey, type Key, type Page, type Role, type Workspace } from '#libs/contract';
+import {
+  CredentialKind,
+  route,
+  Scope,
+  type CreatedKey,
+  type Key,
+  type Page,
+  type Role,
+  type Workspace,
+} from '#libs/contract';
 import { age, localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { collect, named, take } from '../options.js';

@@ -1,6 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { route } from '#libs/client';
-import { Role, type Member } from '#libs/contract';
+import { Role, route, type Member } from '#libs/contract';
 import { localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named } from '../options.js';

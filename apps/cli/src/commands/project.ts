@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ApiClient, route } from '#libs/client';
-import type { Project } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { route, type Project } from '#libs/contract';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named, take } from '../options.js';
 import { report, reportList, table, type JsonOption } from '../output.js';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { route } from '#libs/client';
-import { PutSecret, SecretName, type Page, type Secret } from '#libs/contract';
+import { PutSecret, route, SecretName, type Page, type Secret } from '#libs/contract';
 import { localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { readSecret } from '../input.js';

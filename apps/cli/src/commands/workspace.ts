@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ApiClient, route, saveSignIn } from '#libs/client';
-import type { Me, Member, Page, Workspace } from '#libs/contract';
+import { ApiClient, saveSignIn } from '#libs/client';
+import { route, type Me, type Member, type Page, type Workspace } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named } from '../options.js';

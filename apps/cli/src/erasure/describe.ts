@@ -1,8 +1,6 @@
-import { plural, RECIPIENT_WORDS, type Erasure, type ErasureReport, type Occurrence } from '#libs/contract';
+import { describeHow, plural, type Erasure, type ErasureReport, type Occurrence } from '#libs/contract';
 import { localTime } from '../format.js';
 import { table } from '../output.js';
-
-const inWords = (how: (keyof typeof RECIPIENT_WORDS)[]): string => how.map((each) => RECIPIENT_WORDS[each]).join(', ');
 
 const section = (title: string, header: string[], rows: string[][]): string[] =>
   rows.length > 0 ? [`${title}\n${table(header, rows)}`] : [];
@@ -24,12 +22,12 @@ export function describeFindings({ erasure, rows, occurrences, recipients, trunc
     ...section(
       'Sessions that have had it:',
       ['SESSION', 'OWNER', 'HARNESS', 'HOW'],
-      recipients.sessions.map(({ id, owner, harness, how }) => [id, owner, harness, inWords(how)]),
+      recipients.sessions.map(({ id, owner, harness, how }) => [id, owner, harness, describeHow(how)]),
     ),
     ...section(
       'People who may have seen it:',
       ['PERSON', 'HOW'],
-      recipients.people.map(({ email, how }) => [email, inWords(how)]),
+      recipients.people.map(({ email, how }) => [email, describeHow(how)]),
     ),
     ...section(
       'Git links whose history may hold it:',

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { ApiClient, route } from '#libs/client';
-import { LIMITS, type Claim, type Handoff, type Session } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { LIMITS, route, type Claim, type Handoff, type Session } from '#libs/contract';
 import { readInput } from '../input.js';
 import { getByPrefix } from '../lookup.js';
 import { locateHere } from '../memory/place.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { type ApiClient, ApiError, carryoverHome, readJson, route, writePrivate } from '#libs/client';
-import type { Memory, MemoryVersion } from '#libs/contract';
+import { type ApiClient, ApiError, carryoverHome, readJson, writePrivate } from '#libs/client';
+import { route, type Memory, type MemoryVersion } from '#libs/contract';
 
 export interface Written {
   status: 'created' | 'updated' | 'unchanged' | 'conflict' | 'left_out';

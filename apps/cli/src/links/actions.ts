@@ -1,13 +1,22 @@
 import type { Command } from 'commander';
-import { ApiClient, ApiError, route } from '#libs/client';
-import type { Link, MemoryConflict, MemoryStore, Page, SecretRef, UpdateLink } from '#libs/contract';
+import { ApiClient, ApiError } from '#libs/client';
+import {
+  linkRoute,
+  route,
+  type Link,
+  type MemoryConflict,
+  type MemoryStore,
+  type Page,
+  type SecretRef,
+  type UpdateLink,
+} from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { describeStore } from '../memory/describe.js';
 import { allStores, getInStores, listInStores } from '../memory/lookup.js';
 import { ensureStore, findStore, toFolder, type ScopeOptions } from '../memory/scope.js';
 import { print, report, reportList, type JsonOption } from '../output.js';
 import { describeLink, describeLinks, describeRun } from './describe.js';
-import { linkRoute, waitForRun } from './wait.js';
+import { waitForRun } from './wait.js';
 
 type Options<Own = unknown> = ScopeOptions & JsonOption & Own;
 type RunOptions<Own = unknown> = Options<Own & { wait: boolean; timeout: number }>;

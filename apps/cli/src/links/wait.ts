@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { route, type ApiClient } from '#libs/client';
-import { linkHasRun, type Link } from '#libs/contract';
-import { duration } from '../format.js';
+import type { ApiClient } from '#libs/client';
+import { describeDuration, linkHasRun, linkRoute, type Link } from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { warn } from '../output.js';
 
@@ -10,9 +9,6 @@ const HINT_AFTER_MS = 5000;
 const NO_WORKER =
   "No worker has taken it yet. The tenant's other links may be ahead of it, or none is running: " +
   'an operator starts one with `carryover worker`.';
-
-export const linkRoute = ({ memory_store_id: store, id }: Link): string =>
-  route`/v1/memory_stores/${store}/links/${id}`;
 
 /** Gives the link once the run that was asked for has ended. `requested` is the answer to that request. */
 export async function waitForRun(api: ApiClient, requested: Link, seconds: number): Promise<Link> {
@@ -28,7 +24,9 @@ export async function waitForRun(api: ApiClient, requested: Link, seconds: numbe
     const waited = performance.now() - start;
     if (waited >= seconds * 1000) {
       const why = wasTaken ? 'It goes on.' : NO_WORKER;
-      throw new Error(`The run has not ended after ${duration(seconds)}. ${why} See \`carryover link status ${id}\`.`);
+      throw new Error(
+        `The run has not ended after ${describeDuration(seconds)}. ${why} See \`carryover link status ${id}\`.`,
+      );
     }
     if (wasTaken || hinted || waited < HINT_AFTER_MS) continue;
     warn(`Waiting for the run of link ${id}. ${NO_WORKER}`);

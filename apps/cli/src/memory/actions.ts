@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import { ApiClient, route } from '#libs/client';
+import { ApiClient } from '#libs/client';
 import {
   LIMITS,
+  route,
   type DeletedMemory,
   type Memory,
   type MemoryConflict,

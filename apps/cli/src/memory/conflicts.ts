@@ -1,8 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { ApiClient, ApiError, route } from '#libs/client';
+import { ApiClient, ApiError } from '#libs/client';
 import {
   LIMITS,
+  route,
   type ConflictComparison,
   type MemoryConflict,
   type ResolveConflict,

@@ -1,6 +1,6 @@
 // The memory or versions that a command's argument names.
-import { route, type ApiClient } from '#libs/client';
-import type { Memory, MemoryVersion, Page } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type Memory, type MemoryVersion, type Page } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { findStore, sharedStore, toPath, type ScopeOptions } from './scope.js';
 

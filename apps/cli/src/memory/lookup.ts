@@ -1,6 +1,6 @@
 // Conflicts and links are reached through their store, which an id does not name.
-import { route, type ApiClient } from '#libs/client';
-import type { MemoryStore } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type MemoryStore } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { take } from '../options.js';
 import { findStoreIfAllowed, type ScopeOptions } from './scope.js';

@@ -1,6 +1,16 @@
 // The commands that look into a store's past, and bring it back.
-import { ApiClient, route, type Query } from '#libs/client';
-import type { MemoryDiff, MemoryRevert, MemoryVersion, Page, RestoredMemory, Session, Snapshot } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import {
+  route,
+  type MemoryDiff,
+  type MemoryRevert,
+  type MemoryVersion,
+  type Page,
+  type Query,
+  type RestoredMemory,
+  type Session,
+  type Snapshot,
+} from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { getByPrefix } from '../lookup.js';
 import { take } from '../options.js';

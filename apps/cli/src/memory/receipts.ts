@@ -1,6 +1,6 @@
 // Who was told what.
-import { ApiClient, route } from '#libs/client';
-import type { MemoryReceipt, MemoryVersion } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { route, type MemoryReceipt, type MemoryVersion } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
 import { shortId } from '../lookup.js';

@@ -1,6 +1,6 @@
 // A conversation speaks of its checkout. These are the ways in which the one here is not that one.
-import { git, locate, readGitState, route, type ApiClient } from '#libs/client';
-import { plural, type GitCheckout, type GitState, type Project, type Session } from '#libs/contract';
+import { git, locate, readGitState, type ApiClient } from '#libs/client';
+import { plural, route, type GitCheckout, type GitState, type Project, type Session } from '#libs/contract';
 import { normalizeRemote } from '#libs/redaction';
 
 const short = (commit: string): string => commit.slice(0, 7);

@@ -1,6 +1,6 @@
 // `carryover resume`: goes on with a session in any harness, or in `chat`.
-import { flush, route, Spool, type ApiClient } from '#libs/client';
-import type { Harness, Session, SessionHistory } from '#libs/contract';
+import { flush, Spool, type ApiClient } from '#libs/client';
+import { route, type Harness, type Session, type SessionHistory } from '#libs/contract';
 import { CONNECTORS, findRecorder, isOnPath, quote, RESUMERS, type Argv, type Resumer } from '#libs/harnesses';
 import { thisMachine } from '../capture/installation.js';
 import { apiFor, getFolder } from '../chat/place.js';

@@ -1,5 +1,5 @@
-import { followEvents, persist, route } from '#libs/client';
-import type { SessionEvent } from '#libs/contract';
+import { followEvents, persist } from '#libs/client';
+import { route, type SessionEvent } from '#libs/contract';
 import { CallLog } from './call-log.js';
 import type { Ending } from './ending.js';
 import type { WorkItem } from './work-item.js';

@@ -1,5 +1,5 @@
-import { messageOf, persist, route } from '#libs/client';
-import { LIMITS, type Work } from '#libs/contract';
+import { messageOf, persist } from '#libs/client';
+import { LIMITS, route, type Work } from '#libs/contract';
 import type { How } from './ending.js';
 import { Spool } from './memory/spool.js';
 import { Service } from './service.js';

@@ -1,5 +1,13 @@
-import { ApiError, parseObject, persist, route, type ApiClient } from '#libs/client';
-import type { Heartbeat, HostedInput, SendHeartbeat, Session, Work, WorkFailure } from '#libs/contract';
+import { ApiError, parseObject, persist, type ApiClient } from '#libs/client';
+import {
+  route,
+  type Heartbeat,
+  type HostedInput,
+  type SendHeartbeat,
+  type Session,
+  type Work,
+  type WorkFailure,
+} from '#libs/contract';
 import type { Notice, Settings } from './settings.js';
 
 /** After this, the server finds out by the lease. */

@@ -1,9 +1,11 @@
-import { ApiClient, findStale, locate, route, type Query } from '#libs/client';
+import { ApiClient, findStale, locate } from '#libs/client';
 import {
+  route,
   SearchType,
   type Me,
   type MemoryStore,
   type Page,
+  type Query,
   type SearchHit,
   type SearchResults,
   type Staleness,

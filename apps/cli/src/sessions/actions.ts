@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { ApiClient, isPassing, locate, route, UnreachableError } from '#libs/client';
-import type { DeletedSession, ListSessions, Page, Session, SessionDocument, SessionEvent } from '#libs/contract';
+import { ApiClient, isPassing, locate, UnreachableError } from '#libs/client';
+import {
+  route,
+  type DeletedSession,
+  type ListSessions,
+  type Page,
+  type Session,
+  type SessionDocument,
+  type SessionEvent,
+} from '#libs/contract';
 import { shortId } from '../lookup.js';
 import { take } from '../options.js';
 import { print, printJson, report, reportList, warn, type JsonOption } from '../output.js';

@@ -1,5 +1,5 @@
-import { ApiClient, route } from '#libs/client';
-import type { Project, Session, SessionEvent } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { route, type Project, type Session, type SessionEvent } from '#libs/contract';
 import { SessionLines } from '#libs/harnesses';
 import { saveDownload } from '../download.js';
 import { size } from '../format.js';

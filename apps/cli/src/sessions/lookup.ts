@@ -1,5 +1,5 @@
-import { route, type ApiClient } from '#libs/client';
-import type { ListSessions, Me, Session } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type ListSessions, type Me, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { getByPrefix } from '../lookup.js';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ApiClient, route } from '#libs/client';
-import type { SessionShares } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { route, type SessionShares } from '#libs/contract';
 import { report, type JsonOption } from '../output.js';
 import { describeShares } from './describe.js';
 import { getSession } from './lookup.js';

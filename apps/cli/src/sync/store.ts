@@ -1,5 +1,5 @@
-import { route, type ApiClient } from '#libs/client';
-import type { BatchResults, MemoryStore, MemoryVersion } from '#libs/contract';
+import type { ApiClient } from '#libs/client';
+import { route, type BatchResults, type MemoryStore, type MemoryVersion } from '#libs/contract';
 import type { StoreServer } from '#libs/sync-engine';
 import { NotFoundError } from '../failures.js';
 import { take } from '../options.js';

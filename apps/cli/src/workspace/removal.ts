@@ -1,5 +1,5 @@
-import { ApiError, route } from '#libs/client';
-import type { Page, Workspace } from '#libs/contract';
+import { ApiError } from '#libs/client';
+import { route, type Page, type Workspace } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
 import { report, warn, type JsonOption } from '../output.js';

@@ -1,6 +1,6 @@
 // Finding revisions, listing them, and going back to one.
-import { ApiError, route } from '#libs/client';
-import { ID_PREFIXES, type Revision } from '#libs/contract';
+import { ApiError } from '#libs/client';
+import { ID_PREFIXES, route, type Revision } from '#libs/contract';
 import { describeChange, diffDescriptors, type Change } from '#libs/descriptor';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';

@@ -1,6 +1,5 @@
 // A workspace's name, its patterns, and whether it is the default.
-import { route } from '#libs/client';
-import type { Page, Workspace } from '#libs/contract';
+import { route, type Page, type Workspace } from '#libs/contract';
 import { normalizeTypedRemote } from '#libs/redaction';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';

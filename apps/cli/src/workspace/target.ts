@@ -1,5 +1,5 @@
-import { ApiClient, route } from '#libs/client';
-import type { Me } from '#libs/contract';
+import { ApiClient } from '#libs/client';
+import { route, type Me } from '#libs/contract';
 
 /** The workspace that a command acts on. Its routes go by id, so a rename or a new default cannot redirect a later call. */
 export interface Target {

@@ -1,7 +1,4 @@
-import type { ErrorCode, ErrorResponse, Page } from '#libs/contract';
-
-type Scalar = string | number | boolean;
-export type Query = Record<string, Scalar | Scalar[] | null | undefined>;
+import { withQuery, type ErrorCode, type ErrorResponse, type Page, type Query } from '#libs/contract';
 
 interface Call {
   query?: Query;
@@ -29,17 +26,13 @@ export const isCode = (error: unknown, code: ErrorCode): error is ApiError =>
 export const isPassing = (error: unknown): boolean =>
   error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
 
-/** A path with its values escaped: route`/v1/sessions/${id}`. */
-export function route(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
-}
+/** Also a sign-in that has ended, which the person can renew while the page stays. */
+export const isAway = (error: unknown): boolean =>
+  isPassing(error) || (error instanceof ApiError && error.status === 401);
 
-/** A parameter that is empty is left out, as a filter that is not set. */
-export function withQuery(path: string, query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    [value ?? []].flat().flatMap((item) => (item === '' ? [] : [[name, String(item)]])),
-  );
-  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs).toString()}` : path;
+/** An empty parameter is a filter that is not set, and is left out. */
+export function withFilters(path: string, query: Query = {}): string {
+  return withQuery(path, Object.fromEntries(Object.entries(query).filter(([, value]) => value !== '')));
 }
 
 async function refusalOf(response: Response): Promise<ApiError> {
@@ -90,7 +83,7 @@ export class Api {
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };
     const init = { method, headers, signal, body: JSON.stringify(body) };
-    const response = await fetch(withQuery(path, query), init).catch(() => undefined);
+    const response = await fetch(withFilters(path, query), init).catch(() => undefined);
     signal?.throwIfAborted();
     if (response?.ok) return response;
     const error = response ? await refusalOf(response) : new ApiError(0);

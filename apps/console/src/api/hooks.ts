@@ -7,10 +7,10 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import type { Page } from '#libs/contract';
+import type { Page, Query } from '#libs/contract';
 import { useViewer } from '../shell/viewer.js';
 import { toast } from '../ui/toasts.js';
-import type { Api, Query } from './client.js';
+import type { Api } from './client.js';
 import { refresh } from './query-client.js';
 
 interface ReadOptions {

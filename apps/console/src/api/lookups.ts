@@ -1,8 +1,7 @@
 // Short lists that many views take names from.
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Member, MemoryStore, Project } from '#libs/contract';
+import { route, type Member, type MemoryStore, type Project } from '#libs/contract';
 import { useViewer } from '../shell/viewer.js';
-import { route } from './client.js';
 import { useAll } from './hooks.js';
 
 export const useProjects = (): UseQueryResult<Project[]> => useAll('/v1/projects');

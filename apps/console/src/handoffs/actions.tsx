@@ -1,8 +1,7 @@
 import { Ban, Forward, Undo2, type LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
-import { LIMITS, type Handoff } from '#libs/contract';
-import { route } from '../api/client.js';
+import { LIMITS, route, type Handoff } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
 import { ActionsMenu, Button, Confirm, FormDialog, MenuItem, TextArea, useShow } from '../ui/index.js';

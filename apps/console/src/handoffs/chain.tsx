@@ -1,8 +1,7 @@
 import { Forward, Lock, MessagesSquare, PenLine, type LucideIcon } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Handoff, HandoffChain, Person, Session } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Handoff, type HandoffChain, type Person, type Session } from '#libs/contract';
 import { useGet } from '../api/hooks.js';
 import { usePaths } from '../shell/viewer.js';
 import { Card, harnessName, Loaded, Time } from '../ui/index.js';

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { Handoff, Page as Listed, Session } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Handoff, type Page as Listed, type Session } from '#libs/contract';
 import { useGet } from '../api/hooks.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
 import { Loaded, Notice, Page } from '../ui/index.js';

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { Handoff } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Handoff } from '#libs/contract';
 import { useGet } from '../api/hooks.js';
 import { useProjects } from '../api/lookups.js';
 import { Markdown } from '../content/markdown.js';

@@ -1,12 +1,10 @@
 import { useState, type ReactNode } from 'react';
-import { linkSettingsOf, type Link } from '#libs/contract';
-import { route } from '../api/client.js';
+import { linkRoute, linkSettingsOf, route, type Link } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
 import { useStores } from '../api/lookups.js';
 import { Confirm, FormDialog, Loaded, Notice, Segments, Select, TextField, type Values } from '../ui/index.js';
 import { useSecrets } from '../workspace/queries.js';
 import { GitFields, settingsFrom, WebFields } from './fields.js';
-import { linkRoute } from './use-sync.js';
 
 const KINDS = [
   { value: 'git', name: 'Git repository' },

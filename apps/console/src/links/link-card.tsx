@@ -1,7 +1,7 @@
 import { GitBranch, Globe, Pause, Pencil, Play, RefreshCw, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link as RouterLink } from 'react-router';
-import { linkSettingsOf, linkSourceOf, plural, type Link } from '#libs/contract';
+import { linkRoute, linkSettingsOf, linkSourceOf, plural, type Link } from '#libs/contract';
 import { useAction, useApi } from '../api/hooks.js';
 import { usePaths, useViewer } from '../shell/viewer.js';
 import { ActionsMenu, Badge, Button, Card, MenuItem, Time, useShow } from '../ui/index.js';
@@ -9,7 +9,7 @@ import { describePeriod } from '../workspace/period.js';
 import { DeleteDialog, EditDialog } from './dialogs.js';
 import styles from './links.module.css';
 import { Outcome, Skipped } from './outcome.js';
-import { linkRoute, useSync, type Reload, type Sync } from './use-sync.js';
+import { useSync, type Reload, type Sync } from './use-sync.js';
 
 const KINDS = { git: { icon: GitBranch, name: 'Git repository' }, web: { icon: Globe, name: 'Web documents' } };
 

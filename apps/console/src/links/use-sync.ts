@@ -1,12 +1,8 @@
 import { useEffect } from 'react';
-import { linkHasRun, type Link } from '#libs/contract';
-import { route } from '../api/client.js';
+import { linkHasRun, linkRoute, type Link } from '#libs/contract';
 import { useAction, useApi } from '../api/hooks.js';
 
 const WATCH_MS = 1000;
-
-export const linkRoute = ({ memory_store_id: store, id }: Link): string =>
-  route`/v1/memory_stores/${store}/links/${id}`;
 
 export type Reload = (options: { cancelRefetch: boolean }) => unknown;
 

@@ -4,6 +4,7 @@ import { useMemo } from 'react';
 import { useParams } from 'react-router';
 import {
   LinkTargets,
+  route,
   type ConflictCounts,
   type Memory,
   type MemoryStore,
@@ -11,7 +12,7 @@ import {
   type StaleMark,
   type StaleMarks,
 } from '#libs/contract';
-import { ApiError, route } from '../api/client.js';
+import { ApiError } from '../api/client.js';
 import { useAll, useGet } from '../api/hooks.js';
 import { useLastError } from '../api/last-error.js';
 import { usePaths, useViewer } from '../shell/viewer.js';

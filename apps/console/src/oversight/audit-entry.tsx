@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AuditEntry } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type AuditEntry } from '#libs/contract';
 import { Dialog, Facts, LinkButton, useClose } from '../ui/index.js';
 import { actorOf, labelOf, Sentence, useNames, wordsOf } from './audit-words.js';
 

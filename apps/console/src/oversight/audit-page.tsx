@@ -1,7 +1,7 @@
 import { Download, ScrollText, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AuditEntry } from '#libs/contract';
-import { withQuery, type Query } from '../api/client.js';
+import type { AuditEntry, Query } from '#libs/contract';
+import { withFilters } from '../api/client.js';
 import { useList } from '../api/hooks.js';
 import { nameOf, useMembers } from '../team/lookups.js';
 import {
@@ -105,7 +105,7 @@ export function AuditPage(): ReactNode {
   const query = queryOf(useFilters(UNFILTERED)[0]);
   const [entries, names] = [useList<AuditEntry>('/v1/audit', query), useNames()];
   const exports = Object.entries({ csv: 'Export CSV', jsonl: 'Export JSON Lines' }).map(([format, name]) => (
-    <ExternalButton key={format} icon={Download} download href={withQuery('/v1/audit/export', { ...query, format })}>
+    <ExternalButton key={format} icon={Download} download href={withFilters('/v1/audit/export', { ...query, format })}>
       {name}
     </ExternalButton>
   ));

@@ -1,6 +1,6 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { plural, RECIPIENT_WORDS, type ErasureReport, type Occurrence, type Recipients } from '#libs/contract';
+import { describeHow, plural, type ErasureReport, type Occurrence, type Recipients } from '#libs/contract';
 import { nameOf } from '../team/lookups.js';
 import { Badge, Button, Card, harnessName, Notice, Table, Who, type Column } from '../ui/index.js';
 import { labelOf, shortWordsOf, useNames } from './audit-words.js';
@@ -35,8 +35,6 @@ const PLACES = new Map(
   }),
 );
 
-const inWords = (how: (keyof typeof RECIPIENT_WORDS)[]): string => how.map((each) => RECIPIENT_WORDS[each]).join(', ');
-
 function Named({ kind, id }: { kind: string; id: string }): ReactNode {
   return (
     <>
@@ -61,7 +59,7 @@ const OCCURRENCES: Column<Occurrence>[] = [
 
 const PEOPLE: Column<Recipients['people'][number]>[] = [
   { name: 'Person', cell: (person) => <Who email={nameOf(person)} /> },
-  { name: 'How', cell: ({ how }) => <span className="muted">{inWords(how)}</span> },
+  { name: 'How', cell: ({ how }) => <span className="muted">{describeHow(how)}</span> },
 ];
 
 const SESSIONS: Column<Recipients['sessions'][number]>[] = [
@@ -74,7 +72,7 @@ const SESSIONS: Column<Recipients['sessions'][number]>[] = [
     ),
   },
   { name: 'Owner', cell: ({ owner }) => nameOf({ email: owner }) },
-  { name: 'How', cell: ({ how }) => <span className="muted">{inWords(how)}</span> },
+  { name: 'How', cell: ({ how }) => <span className="muted">{describeHow(how)}</span> },
 ];
 
 const LINKS: Column<Recipients['links'][number]>[] = [

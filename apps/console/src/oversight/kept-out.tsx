@@ -1,7 +1,6 @@
 import { EyeOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { plural, type Erasure } from '#libs/contract';
-import { route } from '../api/client.js';
+import { plural, route, type Erasure } from '#libs/contract';
 import { useAll, useApi } from '../api/hooks.js';
 import { Lead } from '../team/parts.js';
 import {

@@ -1,7 +1,6 @@
 import { ChartColumn } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { totalTokens, type DailyUsage, type Descriptor, type Tenant, type UsageShare } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, totalTokens, type DailyUsage, type Descriptor, type Tenant, type UsageShare } from '#libs/contract';
 import { useAll, useGet } from '../api/hooks.js';
 import { BarChart } from '../content/bar-chart.js';
 import { useWorkspace } from '../shell/viewer.js';

@@ -1,6 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Environment, EnvironmentActivity } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Environment, type EnvironmentActivity } from '#libs/contract';
 import { useAll } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
 

@@ -1,8 +1,7 @@
 import { CircleStop, Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { shortId, type Environment, type Session, type Work } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, shortId, type Environment, type Session, type Work } from '#libs/contract';
 import { useApi, useList } from '../api/hooks.js';
 import { usePaths } from '../shell/viewer.js';
 import { Badge, Button, Card, Checkbox, Confirm, Empty, Loaded, More, Table, Time, useShow } from '../ui/index.js';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { stateOf, type Session, type Standing } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, stateOf, type Session, type Standing } from '#libs/contract';
 import { useViewer } from '../shell/viewer.js';
 import { Badge, type Tone } from '../ui/index.js';
 

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
-import type { Me } from '#libs/contract';
-import { Api, isCode, withQuery } from '../api/client.js';
+import { withQuery, type Me } from '#libs/contract';
+import { Api, isCode } from '../api/client.js';
 import { useLastError } from '../api/last-error.js';
 import { queryClient, refresh } from '../api/query-client.js';
 import { forgetDrafts } from '../ui/storage.js';

@@ -1,7 +1,6 @@
 import { AtSign, Plus, Trash2, Users } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { GroupRule } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type GroupRule } from '#libs/contract';
 import { useAll, useApi } from '../api/hooks.js';
 import {
   Button,

@@ -1,7 +1,6 @@
 import { Link2, Mail, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Invitation } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Invitation } from '#libs/contract';
 import { useAll, useApi } from '../api/hooks.js';
 import { ActionsMenu, Card, Confirm, Empty, Loaded, MenuItem, Table, Time, useShow, type Column } from '../ui/index.js';
 import { ROLES, WorkspaceNames } from './access.js';

@@ -1,7 +1,6 @@
 import { UserPlus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Invitation } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Invitation } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
 import { Button, commandLine, Dialog, formatMoment, TextField, useShow, type Values } from '../ui/index.js';

@@ -1,7 +1,6 @@
 import { KeyRound, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { plural, type Key } from '#libs/contract';
-import { route } from '../api/client.js';
+import { plural, route, type Key } from '#libs/contract';
 import { useList } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
 import {

@@ -1,8 +1,7 @@
 import { Boxes, KeyRound, ScrollText, Shield, UserCheck, UserX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { Member } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Member } from '#libs/contract';
 import { useAction, useApi } from '../api/hooks.js';
 import { useViewer } from '../shell/viewer.js';
 import {

@@ -1,22 +1,16 @@
 import { useState, type ReactNode } from 'react';
-import { plural, type Tenant } from '#libs/contract';
+import { describeDuration, type Tenant } from '#libs/contract';
 import { useApi, useGet } from '../api/hooks.js';
 import { Button, Card, FormDialog, Loaded, Notice, Select, useShow } from '../ui/index.js';
 
-const UNITS = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
 const USUAL_SECONDS = [1, 8, 24, 7 * 24, 14 * 24, 30 * 24, 90 * 24, 365 * 24].map((hours) => hours * 3600);
-
-function describeLifetime(seconds: number): string {
-  const [unit, length] = UNITS.find(([, length]) => seconds % length === 0) ?? ['second', 1];
-  return plural(seconds / length, unit);
-}
 
 function ChangeLifetime({ current }: { current: number }): ReactNode {
   const api = useApi();
   const [chosen, choose] = useState(current);
   const options = [...new Set([...USUAL_SECONDS, current])]
     .toSorted((a, b) => a - b)
-    .map((seconds) => ({ value: String(seconds), name: describeLifetime(seconds) }));
+    .map((seconds) => ({ value: String(seconds), name: describeDuration(seconds) }));
   return (
     <FormDialog
       title="Change the sign-in lifetime"
@@ -31,7 +25,7 @@ function ChangeLifetime({ current }: { current: number }): ReactNode {
       />
       {chosen < current && (
         <Notice tone="warning">
-          Every sign-in that is more than {describeLifetime(chosen)} old ends at once, yours too.
+          Every sign-in that is more than {describeDuration(chosen)} old ends at once, yours too.
         </Notice>
       )}
     </FormDialog>
@@ -47,7 +41,7 @@ export function SignInLifetime(): ReactNode {
       <Loaded query={tenant}>
         {({ sign_in_lifetime_seconds: seconds }) => (
           <p>
-            Machines and MCP clients stay signed in for <strong>{describeLifetime(seconds)}</strong>. API keys have
+            Machines and MCP clients stay signed in for <strong>{describeDuration(seconds)}</strong>. API keys have
             their own expiry.
           </p>
         )}

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, Lock, SearchX, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiError, isPassing } from '../api/client.js';
+import { ApiError, isAway } from '../api/client.js';
 import type { List } from '../api/hooks.js';
 import { useLastError } from '../api/last-error.js';
 import type { Tone } from './badge.js';
@@ -24,8 +24,7 @@ interface LoadedProps<Data> {
 /** A query's loading, failed and empty states. What was read stays in view while the server or the sign-in is away. */
 export function Loaded<Data>({ query, empty, children }: LoadedProps<Data>): ReactNode {
   const [{ data, refetch }, error] = [query, useLastError(query)];
-  const isAway = isPassing(error) || (error instanceof ApiError && error.status === 401);
-  if (error && (data === undefined || !isAway)) return <Failed error={error} retry={refetch} />;
+  if (error && (data === undefined || !isAway(error))) return <Failed error={error} retry={refetch} />;
   if (data === undefined) return <Loading />;
   return empty && Array.isArray(data) && data.length === 0 ? empty : children(data);
 }

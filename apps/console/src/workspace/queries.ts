@@ -1,6 +1,5 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Descriptor, RetentionReport, Revision, Secret } from '#libs/contract';
-import { route } from '../api/client.js';
+import { route, type Descriptor, type RetentionReport, type Revision, type Secret } from '#libs/contract';
 import { useAll, useApi, useGet } from '../api/hooks.js';
 import { useWorkspace } from '../shell/viewer.js';
 

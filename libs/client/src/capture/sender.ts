@@ -1,6 +1,6 @@
-import { LIMITS, type Me, type NewEventInput, type SentEvents } from '#libs/contract';
+import { LIMITS, route, type Me, type NewEventInput, type SentEvents } from '#libs/contract';
 import { withoutToolOutput } from '#libs/redaction';
-import { type ApiClient, route } from '../api.js';
+import type { ApiClient } from '../api.js';
 import { ApiError, isMaintenance } from '../errors.js';
 import { type Account, accountOf, isSameSignIn, memberOf } from './account.js';
 import { isFinal } from './briefing.js';

@@ -1,8 +1,15 @@
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { type Attachment, type AttachSessionInput, LIMITS, type NewEventInput, type SentEvents } from '#libs/contract';
+import {
+  route,
+  type Attachment,
+  type AttachSessionInput,
+  LIMITS,
+  type NewEventInput,
+  type SentEvents,
+} from '#libs/contract';
 import { scrubText, withoutToolOutput } from '#libs/redaction';
-import { type ApiClient, route } from '../api.js';
+import type { ApiClient } from '../api.js';
 import { readCursor } from '../capture/cursor.js';
 import { Gaps } from '../capture/gaps.js';
 import { BATCH_BYTES, bytesOf, Outbox, prepare } from '../capture/outbox.js';

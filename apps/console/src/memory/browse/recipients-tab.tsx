@@ -1,8 +1,7 @@
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { MemoryReceipt } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type MemoryReceipt } from '#libs/contract';
 import { useList } from '../../api/hooks.js';
 import { usePaths, useViewer } from '../../shell/viewer.js';
 import {

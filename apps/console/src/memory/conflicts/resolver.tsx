@@ -1,7 +1,14 @@
 import { GitMerge } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ConflictComparison, Memory, MemoryVersion, ResolveConflict, ResolvedConflict } from '#libs/contract';
-import { isCode, route } from '../../api/client.js';
+import {
+  route,
+  type ConflictComparison,
+  type Memory,
+  type MemoryVersion,
+  type ResolveConflict,
+  type ResolvedConflict,
+} from '#libs/contract';
+import { isCode } from '../../api/client.js';
 import { useGet } from '../../api/hooks.js';
 import { useViewer } from '../../shell/viewer.js';
 import { Button, Card, Confirm, FormDialog, Notice, TextField, toast, useDraft, useShow } from '../../ui/index.js';

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation, useParams } from 'react-router';
-import type { MemoryVersion } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type MemoryVersion } from '#libs/contract';
 import { useGet } from '../../api/hooks.js';
 import { usePaths } from '../../shell/viewer.js';
 import { Loaded, More, Time } from '../../ui/index.js';

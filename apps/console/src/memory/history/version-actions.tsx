@@ -1,8 +1,7 @@
 import { EyeOff, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { MemoryVersion } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type MemoryVersion } from '#libs/contract';
 import { usePaths, useViewer } from '../../shell/viewer.js';
 import { Button, Confirm, formatMoment, FormDialog, TextField, useShow, type Values } from '../../ui/index.js';
 import { asPath, storeUrl, useMayWrite, useStore } from '../store.js';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { MemoryDiff, MemoryVersion } from '#libs/contract';
-import { isCode, route } from '../../api/client.js';
+import { route, type MemoryDiff, type MemoryVersion } from '#libs/contract';
+import { isCode } from '../../api/client.js';
 import { useGet } from '../../api/hooks.js';
 import { Diff } from '../../content/diff.js';
 import { Card, formatMoment, Loaded, Notice, Select, useFilters } from '../../ui/index.js';

@@ -1,6 +1,5 @@
 import { useOutletContext } from 'react-router';
-import type { Memory, MemoryVersion } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Memory, type MemoryVersion } from '#libs/contract';
 import { useList, type List } from '../../api/hooks.js';
 
 export interface MemoryContext {

@@ -1,8 +1,7 @@
 import { Archive, ArchiveRestore, CircleStop, Forward, GitFork, Pencil, Share2, Terminal, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { Session } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Session } from '#libs/contract';
 import { useAction, useApi } from '../../api/hooks.js';
 import { usePaths, useViewer } from '../../shell/viewer.js';
 import { ActionsMenu, MenuItem, MenuSeparator, useShow } from '../../ui/index.js';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { WorkStats } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type WorkStats } from '#libs/contract';
 import { useGet } from '../../api/hooks.js';
 import { useWorkspaceFlag } from '../../shell/viewer.js';
 import { Command, commandLine, Notice } from '../../ui/index.js';

@@ -1,6 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ApprovalMode, CatalogEntry, ModelRef, Thinking } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type ApprovalMode, type CatalogEntry, type ModelRef, type Thinking } from '#libs/contract';
 import { useAll } from '../../api/hooks.js';
 import { useWorkspace } from '../../shell/viewer.js';
 import type { Option } from '../../ui/index.js';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { plural, REVERT_OBSTACLES, type MemoryRevert, type RevertedMemory } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { plural, REVERT_OBSTACLES, route, type MemoryRevert, type RevertedMemory } from '#libs/contract';
 import { useApi, useGet } from '../../api/hooks.js';
 import { Hunks } from '../../content/diff.js';
 import { Badge, Confirm, Loaded, Notice } from '../../ui/index.js';

@@ -1,8 +1,8 @@
 import { Forward, PenLine, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Handoff, MemoryVersion } from '#libs/contract';
-import { ApiError, route } from '../../api/client.js';
+import { route, type Handoff, type MemoryVersion } from '#libs/contract';
+import { ApiError } from '../../api/client.js';
 import { useList } from '../../api/hooks.js';
 import { useStores } from '../../api/lookups.js';
 import { usePaths, useViewer } from '../../shell/viewer.js';

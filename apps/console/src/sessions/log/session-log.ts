@@ -1,5 +1,5 @@
 import type { Page, SessionEvent } from '#libs/contract';
-import { ApiError, isPassing, type Api } from '../../api/client.js';
+import { ApiError, isAway, type Api } from '../../api/client.js';
 import { readFrames, type Frame } from './frames.js';
 import { RowList } from './row-list.js';
 import type { Row } from './rows.js';
@@ -19,9 +19,6 @@ export interface LogView {
   /** A refusal that trying again would not change. */
   error?: Error;
 }
-
-const mayWorkLater = (error: unknown): boolean =>
-  !(error instanceof ApiError) || isPassing(error) || error.status === 401;
 
 /** One session's events, each once and in order, across drops, restarts of the server and a new sign-in. */
 export class SessionLog {
@@ -53,9 +50,9 @@ export class SessionLog {
         this.onSessionChange();
       } catch (error) {
         if (signal.aborted) return;
-        if (!mayWorkLater(error)) {
+        if (error instanceof ApiError && !isAway(error)) {
           this.onSessionChange();
-          return this.show({ error: error as Error });
+          return this.show({ error });
         }
         this.show({ isAway: true });
       }

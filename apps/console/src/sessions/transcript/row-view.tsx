@@ -1,8 +1,7 @@
 import { BookOpen, Brain, FoldVertical, Forward, Info } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Handoff } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Handoff } from '#libs/contract';
 import { useGet } from '../../api/hooks.js';
 import { Markdown } from '../../content/markdown.js';
 import { usePaths } from '../../shell/viewer.js';

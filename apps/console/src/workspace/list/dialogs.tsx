@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { Workspace } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Workspace } from '#libs/contract';
 import { useApi } from '../../api/hooks.js';
 import { Confirm, FormDialog, Notice, TextArea, TextField, type Values } from '../../ui/index.js';
 import { workspaceRoute } from '../queries.js';

@@ -1,7 +1,6 @@
 import { UserMinus, UserPlus, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Member, Workspace } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Member, type Workspace } from '#libs/contract';
 import { useAll, useApi } from '../../api/hooks.js';
 import { useViewer } from '../../shell/viewer.js';
 import {

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import { shortId, type Revision } from '#libs/contract';
-import { isCode, route } from '../../api/client.js';
+import { route, shortId, type Revision } from '#libs/contract';
+import { isCode } from '../../api/client.js';
 import { useApi } from '../../api/hooks.js';
 import { FormDialog } from '../../ui/index.js';
 import { descriptorOf, useWorkspaceRoute } from '../queries.js';

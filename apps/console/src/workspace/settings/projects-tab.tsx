@@ -1,8 +1,7 @@
 import { FolderGit2, Pencil, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Project } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { route, type Project } from '#libs/contract';
 import { useApi } from '../../api/hooks.js';
 import { useProjects } from '../../api/lookups.js';
 import { usePaths } from '../../shell/viewer.js';

@@ -1,7 +1,6 @@
 import { KeyRound, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { linkSecretsOf, linkSourceOf, type Link, type Secret } from '#libs/contract';
-import { route } from '../../api/client.js';
+import { linkSecretsOf, linkSourceOf, route, type Link, type Secret } from '#libs/contract';
 import { useAll, useApi } from '../../api/hooks.js';
 import {
   ActionsMenu,
