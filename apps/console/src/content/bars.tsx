@@ -1,4 +1,5 @@
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { sum } from '../numbers.js';
 import { formatCompact, formatCount } from '../ui/index.js';
 import styles from './bars.module.css';
 
@@ -17,7 +18,6 @@ const COLOURS = 6;
 const MOST_DATES = 7;
 const MOST_STEPS = 4;
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const totalOn = (series: Chart['series'], day: number): number => sum(series.map(({ values }) => values[day] ?? 0));
 
 function nameOf(day: string, weekday?: 'short'): string {

@@ -1,8 +1,8 @@
 import { plural, type CaptureHealth } from '#libs/contract';
+import { DAY_MS } from '../numbers.js';
 import type { Tone } from '../ui/index.js';
 
 const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 /** A drop is counted for ever, so an old one is no longer trouble. */
 const RECENT_MS = 7 * DAY_MS;
 

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { route, totalTokens, type DailyUsage, type Descriptor, type Tenant, type UsageShare } from '#libs/contract';
 import { useAll, useGet } from '../api/hooks.js';
 import { BarChart } from '../content/bar-chart.js';
+import { sum } from '../numbers.js';
 import { useWorkspace } from '../shell/viewer.js';
 import { nameOf } from '../team/lookups.js';
 import {
@@ -18,7 +19,7 @@ import {
 } from '../ui/index.js';
 import { Gauge, Quota } from './gauge.js';
 import styles from './oversight.module.css';
-import { divide, foldSmallest, KINDS, lastDays, perDay, sum, type Series } from './usage-series.js';
+import { divide, foldSmallest, KINDS, lastDays, perDay, type Series } from './usage-series.js';
 
 const PERIODS = ['7', '30', '90'].map((value) => ({ value, name: `${value} days` }));
 const DIVISIONS = [

@@ -1,6 +1,6 @@
 import { totalTokens, type DailyUsage, type TokenUsage, type UsageShare } from '#libs/contract';
+import { daysFromNow, sum } from '../numbers.js';
 
-const DAY_MS = 86_400_000;
 /** The chart has six colours. */
 const MOST_SERIES = 6;
 
@@ -16,13 +16,9 @@ export const KINDS: [name: string, count: (usage: TokenUsage) => number][] = [
   ['Cache writes', (usage) => usage.cache_creation_input_tokens],
 ];
 
-export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
 /** In UTC, as the server counts them, oldest first. */
 export function lastDays(count: number): string[] {
-  return Array.from({ length: count }, (_, index) =>
-    new Date(Date.now() - (count - 1 - index) * DAY_MS).toISOString().slice(0, 10),
-  );
+  return Array.from({ length: count }, (_, index) => daysFromNow(index + 1 - count).slice(0, 10));
 }
 
 export function perDay(days: string[], rows: DailyUsage[], count: (row: DailyUsage) => number = totalTokens): number[] {

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import type { CreatedKey, Environment } from '#libs/contract';
 import { useApi } from '../api/hooks.js';
+import { daysFromNow } from '../numbers.js';
+import { Done } from '../team/parts.js';
 import {
-  Button,
   Command,
   commandLine,
   Dialog,
@@ -11,20 +12,17 @@ import {
   Select,
   shellWord,
   TextField,
-  useClose,
   useShow,
   type Values,
 } from '../ui/index.js';
 import { environmentRoute } from './environments.js';
 
-const DAY_MS = 86_400_000;
 const LIFETIMES = [
   { value: '', name: 'Never' },
   ...[30, 90, 365].map((days) => ({ value: `${days}`, name: `In ${days} days` })),
 ];
 
-const expiryOf = (days: string | undefined): string | undefined =>
-  days && new Date(Date.now() + Number(days) * DAY_MS).toISOString();
+const expiryOf = (days: string | undefined): string | undefined => days && daysFromNow(Number(days));
 
 export function KeyDialog({ environment }: { environment: Environment }): ReactNode {
   const [api, show] = [useApi(), useShow()];
@@ -69,13 +67,7 @@ function StartCommand({ secret, environment }: { secret: string; environment: En
         A session’s commands have all the rights of the user who runs this. Give the runner a user or a container of its
         own.
       </Notice>
-      <div className="row">
-        <span className="at-end">
-          <Button variant="primary" onClick={useClose()}>
-            Done
-          </Button>
-        </span>
-      </div>
+      <Done />
     </Dialog>
   );
 }

@@ -4,6 +4,7 @@ import { Link } from 'react-router';
 import { LIMITS, plural, type SearchResults } from '#libs/contract';
 import { useGet } from '../api/hooks.js';
 import { useColleagues, useProjects } from '../api/lookups.js';
+import { daysFromNow } from '../numbers.js';
 import { usePaths } from '../shell/viewer.js';
 import {
   Card,
@@ -23,7 +24,6 @@ import { addressOf, Hit } from './hit.js';
 import styles from './search.module.css';
 
 const MOST_HITS = 50;
-const DAY_MS = 86_400_000;
 const DEFAULTS = { q: '', type: 'all', project: '', person: '', days: '', ended: '' };
 const TYPES = [
   { value: 'all', name: 'All' },
@@ -38,9 +38,7 @@ const AGES = [
 ];
 
 function sinceOf(days: string): string | undefined {
-  return AGES.some(({ value }) => value === days)
-    ? new Date(Date.now() - Number(days) * DAY_MS).toISOString()
-    : undefined;
+  return AGES.some(({ value }) => value === days) ? daysFromNow(-Number(days)) : undefined;
 }
 
 export function SearchPage(): ReactNode {

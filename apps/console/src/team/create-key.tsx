@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { permissionsOf, type CreatedKey, type Scope } from '#libs/contract';
+import { daysFromNow } from '../numbers.js';
 import { useViewer } from '../shell/viewer.js';
 import {
   Checkbox,
@@ -16,7 +17,6 @@ import {
 import { nameOf, useIsAdmin, useMembers } from './lookups.js';
 import { Choices, Columns, Done } from './parts.js';
 
-const DAY_MS = 86_400_000;
 const EXPIRIES = [
   ...[7, 30, 90, 365].map((days) => ({ value: String(days), name: `In ${days} days` })),
   { value: '', name: 'Never' },
@@ -82,7 +82,7 @@ function requestOf(values: Values): object {
     service_account: values.optional('account'),
     workspace: values.optional('workspace'),
     scopes,
-    expires_at: days ? new Date(Date.now() + days * DAY_MS).toISOString() : undefined,
+    expires_at: days ? daysFromNow(days) : undefined,
   };
 }
 

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { route, type Member, type Workspace } from '#libs/contract';
 import { useAll, useApi } from '../../api/hooks.js';
 import { useViewer } from '../../shell/viewer.js';
+import { ROLES } from '../../team/access.js';
 import {
   Button,
   Card,
@@ -19,8 +20,6 @@ import {
 import { workspaceRoute } from '../queries.js';
 
 type Props = { workspace: Workspace };
-
-const ROLES = { admin: 'Admin', member: 'Member', viewer: 'Viewer' };
 
 const byEmail = (members: Member[]): Member[] => members.toSorted((a, b) => a.email.localeCompare(b.email));
 
@@ -55,7 +54,7 @@ export function Members({ workspace }: Props): ReactNode {
             keyOf={({ id }) => id}
             columns={[
               { name: 'Member', cell: ({ email }) => <Who email={email} /> },
-              { name: 'Role', cell: ({ role }) => (role ? ROLES[role] : 'No role') },
+              { name: 'Role', cell: ({ role }) => (role ? ROLES[role].name : 'No role') },
               { cell: (member) => isAdmin && takeOut(member) },
             ]}
           />
