@@ -1,7 +1,7 @@
 import type { ApiClient } from '#libs/client';
 import type { Environment } from '#libs/contract';
 import { NotFoundError } from './failures.js';
-import { take } from './options.js';
+import { take } from './take.js';
 
 export const listEnvironments = (api: ApiClient, archived = true): Promise<Environment[]> =>
   take(api.list<Environment>('/v1/environments', { include_archived: archived, limit: 100 }));

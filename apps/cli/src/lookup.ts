@@ -1,11 +1,9 @@
 import { ApiError, type ApiClient } from '#libs/client';
-import { shortId, type Query } from '#libs/contract';
+import type { Query } from '#libs/contract';
 import { NotFoundError } from './failures.js';
-import { take } from './options.js';
+import { take } from './take.js';
 
 const CHOICES_SHOWN = 10;
-
-export { shortId };
 
 /** The one item of a list whose id starts so. Several matches are listed, never guessed. */
 export async function getByPrefix<Item extends { id: string; title: string | null }>(

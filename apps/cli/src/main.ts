@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '#libs/client';
+import { routeByRemote } from './capture/routing.js';
 import { registerAdmin } from './commands/admin.js';
 import { registerAudit } from './commands/audit.js';
 import { registerBrief } from './commands/brief.js';
@@ -108,6 +109,7 @@ export function createProgram(): Command {
     for (const register of commands) register(program);
   }
   refuseUnknownSubcommands(program);
+  routeByRemote(program);
   return program;
 }
 

@@ -1,10 +1,12 @@
 import { InvalidArgumentError, Option } from 'commander';
 
+export function positiveNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
+  return Number(text);
+}
+
 export function limitOption(description: string, byDefault: number): Option {
-  return new Option('-n, --limit <count>', description).default(byDefault).argParser((text) => {
-    if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
-    return Number(text);
-  });
+  return new Option('-n, --limit <count>', description).default(byDefault).argParser(positiveNumber);
 }
 
 /** The parser of an option that may be repeated. */
@@ -20,13 +22,4 @@ export function named(text: string): string {
 export function folderName(text: string): string {
   if (text === '') throw new InvalidArgumentError('Name a folder.');
   return text;
-}
-
-/** The first `limit` items. No further page is fetched. */
-export async function take<Item>(items: AsyncIterable<Item>, limit = Infinity): Promise<Item[]> {
-  const taken: Item[] = [];
-  for await (const item of items) {
-    if (taken.push(item) >= limit) break;
-  }
-  return taken;
 }

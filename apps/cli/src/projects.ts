@@ -1,7 +1,7 @@
 import type { ApiClient } from '#libs/client';
 import { route, type Project } from '#libs/contract';
 import { NotFoundError } from './failures.js';
-import { take } from './options.js';
+import { take } from './take.js';
 
 export async function projectNamed(api: ApiClient, name: string): Promise<Project> {
   const matches = await take(api.list<Project>('/v1/projects', { project: name }));

@@ -102,11 +102,16 @@ async function checkHarnesses(): Promise<Check[]> {
 
 function checkSpool(spool: Spool): Finding {
   const backlog = readBacklog(spool);
-  const age = backlog.oldestAt === null ? null : secondsSince(backlog.oldestAt);
-  const facts = { sessions: backlog.sessions, events: backlog.events, oldest_at: backlog.oldestAt, age_seconds: age };
+  const waited = backlog.oldestAt === null ? null : secondsSince(backlog.oldestAt);
+  const facts = {
+    sessions: backlog.sessions,
+    events: backlog.events,
+    oldest_at: backlog.oldestAt,
+    age_seconds: waited,
+  };
   const { trouble } = readStatus(spool);
   const detail = describeBacklog(backlog);
-  if (age === null || (age < STUCK_AFTER_SECONDS && !trouble)) return { status: 'ok', detail, ...facts };
+  if (waited === null || (waited < STUCK_AFTER_SECONDS && !trouble)) return { status: 'ok', detail, ...facts };
   const neverTried = readBacklog(spool, { inbox: false }).sessions === 0;
   const cause = trouble ? `The last try failed: ${trouble.message}` : neverTried ? '' : HELD_BACK;
   return {

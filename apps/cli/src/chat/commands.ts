@@ -2,9 +2,9 @@
 import { ApiError } from '#libs/client';
 import { ApprovalMode, route, Thinking, type Handoff, type Session } from '#libs/contract';
 import { describeBriefly, describeWhole } from '../handoffs/describe.js';
-import { take } from '../options.js';
 import { facts, table } from '../output.js';
 import { describeUsage } from '../sessions/describe.js';
+import { take } from '../take.js';
 import { describeChoices, listRecent } from './find.js';
 import type { HeldSession } from './held-session.js';
 import { isSame, listModels, modelNamed, nameOf } from './models.js';

@@ -1,6 +1,5 @@
 import { messageOf } from '#libs/client';
-import type { Session } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { shortId, type Session } from '#libs/contract';
 import { nobody, Person } from './attendants.js';
 import { COMMANDS, modelOf } from './commands.js';
 import { getLatestIn, getMeant } from './find.js';

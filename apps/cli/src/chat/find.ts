@@ -1,11 +1,10 @@
 // Which session a resume or --continue means.
 import type { ApiClient } from '#libs/client';
-import { LIMITS, stateOf, type Query, type Session } from '#libs/contract';
+import { LIMITS, shortId, stateOf, type Query, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { age } from '../format.js';
-import { shortId } from '../lookup.js';
-import { take } from '../options.js';
 import { table } from '../output.js';
+import { take } from '../take.js';
 
 const CHOICES_SHOWN = 10;
 /** Lists are in the order of creation, so the one used last is looked for among this many. */

@@ -1,7 +1,6 @@
 import { ApiError, messageOf, type ApiClient } from '#libs/client';
-import { LIMITS, type LogEvent, type Session } from '#libs/contract';
+import { LIMITS, shortId, type LogEvent, type Session } from '#libs/contract';
 import { clipText } from '#libs/redaction';
-import { shortId } from '../lookup.js';
 import { startRunner, type Runner } from '../runner/index.js';
 import { Feed } from './feed.js';
 import { sessionPath } from './start.js';

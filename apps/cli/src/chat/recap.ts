@@ -1,7 +1,6 @@
 // The end of a resumed conversation, shown again.
 import type { ApiClient } from '#libs/client';
-import { plural, type LogEvent, type Session } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { plural, shortId, type LogEvent, type Session } from '#libs/contract';
 import { sessionPath } from './start.js';
 import type { Screen } from './terminal/screen.js';
 import { Transcript } from './transcript.js';

@@ -1,6 +1,5 @@
 import { ApiError, type ApiClient } from '#libs/client';
-import type { Session } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { shortId, type Session } from '#libs/contract';
 import { ownMemberId } from '../sessions/lookup.js';
 import { explainNoModel } from './no-model.js';
 import { findFolder, placeIn, type Placement } from './place.js';

@@ -9,7 +9,7 @@ import {
   type Thinking,
 } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
-import { take } from '../options.js';
+import { take } from '../take.js';
 import { listModels, modelNamed } from './models.js';
 import { explainNoModel } from './no-model.js';
 import { placeIn } from './place.js';

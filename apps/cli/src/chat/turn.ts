@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, isPassing, UnreachableError } from '#libs/client';
+import { ApiError, mayWorkLater } from '#libs/client';
 import type { Call, HostedInput, Session } from '#libs/contract';
 import { resultFor, type Attendant } from './attendants.js';
 import type { HeldSession } from './held-session.js';
@@ -61,7 +61,7 @@ export async function attend(held: HeldSession, attendance: Attendance): Promise
       spinner.show();
       await feed.until(() => feed.position > position, signal);
     } catch (error) {
-      if (!(error instanceof UnreachableError || isPassing(error))) feed.fail(error);
+      if (!mayWorkLater(error)) feed.fail(error);
       else {
         screen.line(`${error.message} Trying again.`, 'yellow');
         await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);

@@ -4,8 +4,9 @@ import type { AuditEntry, Query } from '#libs/contract';
 import { saveDownload } from '../download.js';
 import { localTime, size } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { limitOption, named, take } from '../options.js';
+import { limitOption, named } from '../options.js';
 import { type JsonOption, printPiece, report, reportList, table } from '../output.js';
+import { take } from '../take.js';
 import { parseSince, parseUntil } from '../times.js';
 import { tenantApi } from '../workspaces.js';
 

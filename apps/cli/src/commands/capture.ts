@@ -2,11 +2,10 @@ import type { Command } from 'commander';
 import { pauseCapture, resumeCapture, Spool } from '#libs/client';
 import type { CaptureHealth } from '#libs/contract';
 import { describeHealth } from '../capture/health.js';
-import { routeByRemote } from '../capture/routing.js';
 import { describePause, describeStatus, getCaptureStatus, pauseStatus } from '../capture/status.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { take } from '../options.js';
 import { type JsonOption, report, reportList } from '../output.js';
+import { take } from '../take.js';
 import { parseSeconds } from '../times.js';
 import { addWorkspaceOption, tenantApi } from '../workspaces.js';
 
@@ -35,7 +34,6 @@ async function health(options: JsonOption & { all?: boolean }): Promise<void> {
 }
 
 export function registerCapture(program: Command): void {
-  routeByRemote(program);
   const capture = group(
     program,
     'capture',

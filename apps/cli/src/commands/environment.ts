@@ -11,8 +11,9 @@ import {
 import { environmentIdOf, listEnvironments } from '../environments.js';
 import { age } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { limitOption, named, take } from '../options.js';
+import { limitOption, named } from '../options.js';
 import { facts, report, reportList, table, warn, type JsonOption } from '../output.js';
+import { take } from '../take.js';
 import { parseExpiry } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
 

@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
 import { route, type GroupRule } from '#libs/contract';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { named, take } from '../options.js';
+import { named } from '../options.js';
 import { type JsonOption, report, reportList, table } from '../output.js';
+import { take } from '../take.js';
 import { roleOption, workspacesOption, type GrantOptions } from '../team/members.js';
 import { namesOf, tenantApi } from '../workspaces.js';
 

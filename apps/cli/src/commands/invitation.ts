@@ -3,8 +3,9 @@ import { route, type IdentityProvider, type Invitation, type Me } from '#libs/co
 import { quote } from '#libs/harnesses';
 import { localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { named, take } from '../options.js';
+import { named } from '../options.js';
 import { type JsonOption, report, reportList, table, warn } from '../output.js';
+import { take } from '../take.js';
 import { roleOption, workspacesOption, type GrantOptions } from '../team/members.js';
 import { namesOf, tenantApi } from '../workspaces.js';
 

@@ -11,8 +11,9 @@ import {
 } from '#libs/contract';
 import { age, localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { collect, named, take } from '../options.js';
+import { collect, named } from '../options.js';
 import { type JsonOption, report, reportList, table, warn } from '../output.js';
+import { take } from '../take.js';
 import { roleOption } from '../team/members.js';
 import { parseExpiry } from '../times.js';
 import { tenantApi, workspaceName } from '../workspaces.js';

@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import { ApiClient } from '#libs/client';
 import { route, type Project } from '#libs/contract';
 import { defaultLeaf, group, leaf } from '../help.js';
-import { named, take } from '../options.js';
+import { named } from '../options.js';
 import { report, reportList, table, type JsonOption } from '../output.js';
 import { projectNamed } from '../projects.js';
+import { take } from '../take.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
 const remotesOf = ({ remote, added_remotes }: Project): string => [remote ?? [], added_remotes].flat().join(', ');

@@ -1,17 +1,12 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples } from '../help.js';
 import { showTurn } from '../search/actions.js';
 import { showTold } from '../memory/receipts.js';
-import { limitOption, named } from '../options.js';
+import { limitOption, named, positiveNumber } from '../options.js';
 import * as actions from '../sessions/actions.js';
 import { exportSession } from '../sessions/export.js';
 import { changeShares, showShares } from '../sessions/sharing.js';
 import { addWorkspaceOption } from '../workspaces.js';
-
-function turnNumber(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
-  return Number(text);
-}
 
 export function registerSessions(program: Command): void {
   const sessions = program
@@ -77,7 +72,7 @@ export function registerSessions(program: Command): void {
     .option('--all', "look among every member's (for admins, and audited)")
     .action(exportSession);
   command('fork <session>', 'Start a hosted session in this folder, from the conversation of any that you can read.')
-    .option('--turn <count>', 'keep only this many turns (default: all)', turnNumber)
+    .option('--turn <count>', 'keep only this many turns (default: all)', positiveNumber)
     .option('--title <title>', "the fork's title")
     .action(actions.fork);
   command('share <session>', 'Let others read and follow a session of yours.')

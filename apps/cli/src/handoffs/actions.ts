@@ -5,9 +5,9 @@ import { LIMITS, route, type Claim, type Handoff, type Session } from '#libs/con
 import { readInput } from '../input.js';
 import { getByPrefix } from '../lookup.js';
 import { locateHere } from '../memory/place.js';
-import { take } from '../options.js';
 import { print, printJson, report, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
+import { take } from '../take.js';
 import { describeBriefly, describeList, describeWhole } from './describe.js';
 
 const OWNED = { scope: 'owned' };

@@ -1,5 +1,4 @@
-import { describeAge, describeHandoff, describeOrigin, describeStanding, type Handoff } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { describeAge, describeHandoff, describeOrigin, describeStanding, shortId, type Handoff } from '#libs/contract';
 import { table } from '../output.js';
 
 export function describeList(handoffs: Handoff[], projects: Map<string, string>, filtered: boolean): string {

@@ -1,12 +1,9 @@
 import { size } from '../format.js';
-import { warn } from '../output.js';
+import { ProgressLine } from '../progress-line.js';
 
-const EVERY_MS = process.stderr.isTTY ? 100 : 5000;
-const CLEAR_LINE = '\r\u001b[K';
-
-/** On standard error: one line that a terminal redraws, and elsewhere a new one now and then. */
+/** How far an import has come. */
 export class Progress {
-  private shownAt = Date.now();
+  private readonly line = new ProgressLine();
   private done = 0;
   private bytesDone = 0;
 
@@ -18,12 +15,8 @@ export class Progress {
 
   /** With the bytes read so far of the one under way. */
   show(bytes = 0): void {
-    if (Date.now() - this.shownAt < EVERY_MS) return;
-    this.shownAt = Date.now();
     const share = this.bytes > 0 ? `, ${size(this.bytesDone + bytes)} of ${size(this.bytes)}` : '';
-    const line = `${this.noun} ${this.done + 1} of ${this.count}${share}`;
-    if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE + line);
-    else warn(line);
+    this.line.show(`${this.noun} ${this.done + 1} of ${this.count}${share}`);
   }
 
   passed(bytes = 0): void {
@@ -32,6 +25,6 @@ export class Progress {
   }
 
   clear(): void {
-    if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
+    this.line.clear();
   }
 }

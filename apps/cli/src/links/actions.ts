@@ -3,6 +3,7 @@ import { ApiClient, ApiError } from '#libs/client';
 import {
   linkRoute,
   route,
+  shortId,
   type Link,
   type MemoryConflict,
   type MemoryStore,
@@ -10,7 +11,6 @@ import {
   type SecretRef,
   type UpdateLink,
 } from '#libs/contract';
-import { shortId } from '../lookup.js';
 import { describeStore } from '../memory/describe.js';
 import { allStores, getInStores, listInStores } from '../memory/lookup.js';
 import { ensureStore, findStore, toFolder, type ScopeOptions } from '../memory/scope.js';

@@ -1,7 +1,6 @@
 // How links read on a terminal.
-import { linkSecretsOf, linkSettingsOf, linkSourceOf, plural, type Link } from '#libs/contract';
+import { linkSecretsOf, linkSettingsOf, linkSourceOf, plural, shortId, type Link } from '#libs/contract';
 import { age, localTime } from '../format.js';
-import { shortId } from '../lookup.js';
 import { facts, table } from '../output.js';
 
 const sourceOf = (link: Link): string => linkSourceOf(link) ?? '(shown to admins)';

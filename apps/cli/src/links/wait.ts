@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiClient } from '#libs/client';
-import { describeDuration, linkHasRun, linkRoute, type Link } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { describeDuration, linkHasRun, linkRoute, shortId, type Link } from '#libs/contract';
 import { warn } from '../output.js';
 
 const POLL_MS = { first: 100, longest: 1000 };

@@ -11,8 +11,8 @@ import {
   type WrittenMemory,
 } from '#libs/contract';
 import { readInput } from '../input.js';
-import { take } from '../options.js';
 import { report, reportList, warn, type JsonOption } from '../output.js';
+import { take } from '../take.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
 import { getMemory, isVersionId, storeRoute, versionsOf } from './find.js';
 import { getAsOf, listAsOf, writerRoute } from './provenance.js';

@@ -4,6 +4,7 @@ import { ApiClient, ApiError } from '#libs/client';
 import {
   LIMITS,
   route,
+  shortId,
   type ConflictComparison,
   type MemoryConflict,
   type ResolveConflict,
@@ -11,7 +12,6 @@ import {
 } from '#libs/contract';
 import { findSecrets } from '#libs/redaction';
 import { readInput } from '../input.js';
-import { shortId } from '../lookup.js';
 import { report, type JsonOption } from '../output.js';
 import { describeComparison, describeResolution } from './describe.js';
 import { edit } from './editor.js';

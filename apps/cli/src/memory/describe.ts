@@ -1,15 +1,15 @@
 // How memories and their history read on a terminal.
-import type {
-  ConflictComparison,
-  ResolvedConflict,
-  Memory,
-  MemoryConflict,
-  MemoryStore,
-  MemoryVersion,
-  WrittenMemory,
+import {
+  shortId,
+  type ConflictComparison,
+  type ResolvedConflict,
+  type Memory,
+  type MemoryConflict,
+  type MemoryStore,
+  type MemoryVersion,
+  type WrittenMemory,
 } from '#libs/contract';
 import { age, size } from '../format.js';
-import { shortId } from '../lookup.js';
 import { table } from '../output.js';
 
 function tableOr(empty: string, header: string[], rows: string[][]): string {

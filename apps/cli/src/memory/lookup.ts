@@ -2,7 +2,7 @@
 import type { ApiClient } from '#libs/client';
 import { route, type MemoryStore } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
-import { take } from '../options.js';
+import { take } from '../take.js';
 import { findStoreIfAllowed, type ScopeOptions } from './scope.js';
 
 const PAGE = 100;

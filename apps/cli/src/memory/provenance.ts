@@ -13,8 +13,8 @@ import {
 } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { getByPrefix } from '../lookup.js';
-import { take } from '../options.js';
 import { report, warn, type JsonOption } from '../output.js';
+import { take } from '../take.js';
 import { describeDiff, describeGaps, describeRestore, describeRevert } from './describe-provenance.js';
 import { describeVersions } from './describe.js';
 import { getStore, isId, isVersionId, storeRoute, versionsOf } from './find.js';

@@ -1,12 +1,11 @@
 // Who was told what.
 import { ApiClient } from '#libs/client';
-import { route, type MemoryReceipt, type MemoryVersion } from '#libs/contract';
+import { route, shortId, type MemoryReceipt, type MemoryVersion } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
-import { shortId } from '../lookup.js';
-import { take } from '../options.js';
 import { reportList, table, warn, type JsonOption } from '../output.js';
 import { getSession } from '../sessions/lookup.js';
+import { take } from '../take.js';
 import { isVersionId, versionsOf } from './find.js';
 import type { ScopeOptions } from './scope.js';
 

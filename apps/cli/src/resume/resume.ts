@@ -1,11 +1,10 @@
 // `carryover resume`: goes on with a session in any harness, or in `chat`.
 import { flush, Spool, type ApiClient } from '#libs/client';
-import { route, type Harness, type Session, type SessionHistory } from '#libs/contract';
+import { route, shortId, type Harness, type Session, type SessionHistory } from '#libs/contract';
 import { CONNECTORS, findRecorder, isOnPath, quote, RESUMERS, type Argv, type Resumer } from '#libs/harnesses';
 import { thisMachine } from '../capture/installation.js';
 import { apiFor, getFolder } from '../chat/place.js';
 import { demandConversation, folderFor } from '../chat/resume.js';
-import { shortId } from '../lookup.js';
 import { report, warn, type JsonOption } from '../output.js';
 import { ownMemberId } from '../sessions/lookup.js';
 import { choose } from './choose.js';

@@ -1,7 +1,13 @@
 import { styleText } from 'node:util';
-import { describeStaleness, type SearchHit, type SearchResults, type Staleness, type Turn } from '#libs/contract';
+import {
+  describeStaleness,
+  shortId,
+  type SearchHit,
+  type SearchResults,
+  type Staleness,
+  type Turn,
+} from '#libs/contract';
 import { age, localTime } from '../format.js';
-import { shortId } from '../lookup.js';
 import { printable, table } from '../output.js';
 
 function headingOf(hit: SearchHit, storeNames: Map<string, string>): string {

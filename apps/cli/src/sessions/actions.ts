@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { ApiClient, isPassing, locate, UnreachableError } from '#libs/client';
+import { ApiClient, followEvents, locate } from '#libs/client';
 import {
   route,
+  shortId,
   type DeletedSession,
   type ListSessions,
   type Page,
@@ -10,15 +10,12 @@ import {
   type SessionDocument,
   type SessionEvent,
 } from '#libs/contract';
-import { shortId } from '../lookup.js';
-import { take } from '../options.js';
 import { print, printJson, report, reportList, warn, type JsonOption } from '../output.js';
 import { projectNamed, projectNames } from '../projects.js';
 import { confirm } from '../prompt.js';
+import { take } from '../take.js';
 import { describeDocuments, describeEvent, describeSession, describeSessions } from './describe.js';
 import { getSession, idToClose, ownMemberId } from './lookup.js';
-
-const RECONNECT_MS = 2000;
 
 interface ListOptions extends JsonOption {
   project?: string;
@@ -80,25 +77,10 @@ export async function show(prefix: string, { full = false, follow, all, json }: 
 
 /** From the first event on, through restarts of the server, until the session can have no more. */
 async function* followed(api: ApiClient, { id }: Session): AsyncGenerator<SessionEvent> {
-  let after = '0';
-  let warned = false;
-  for (;;) {
-    try {
-      const { status } = await api.get<Session>(route`/v1/sessions/${id}`);
-      for await (const message of await api.stream(route`/v1/sessions/${id}/events/stream`, { after })) {
-        const event = JSON.parse(message.data) as SessionEvent;
-        if (event.type === 'session.deleted') return warn('The session was deleted.');
-        [after, warned] = [event.id, false];
-        yield event;
-      }
-      if (status === 'terminated') return;
-    } catch (error) {
-      const away = error instanceof UnreachableError || isPassing(error);
-      if (!away) throw error;
-      if (!warned) warn('Lost the server. Trying again until it is back.');
-      warned = true;
-      await sleep(RECONNECT_MS);
-    }
+  const onConnection = (error?: Error): void => error && warn('Lost the server. Trying again until it is back.');
+  for await (const event of followEvents(api, id, { onConnection })) {
+    if (event.type === 'session.deleted') warn('The session was deleted.');
+    else if ('seq' in event) yield event;
   }
 }
 

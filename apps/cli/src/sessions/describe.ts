@@ -2,6 +2,7 @@ import {
   describeStop,
   gistOf,
   plural,
+  shortId,
   stateOf,
   textOf,
   type Content,
@@ -13,7 +14,6 @@ import {
 } from '#libs/contract';
 import { clipText } from '#libs/redaction';
 import { age } from '../format.js';
-import { shortId } from '../lookup.js';
 import { table } from '../output.js';
 
 const LINE = 160;

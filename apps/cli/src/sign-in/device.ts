@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiClient, ApiError, isPassing, UnreachableError } from '#libs/client';
+import { ApiClient, ApiError, mayWorkLater, UnreachableError } from '#libs/client';
 import type { DeviceOutcome, DeviceSignIn, Me } from '#libs/contract';
 import { interruptible } from '../interrupt.js';
 import { warn } from '../output.js';
@@ -36,7 +36,7 @@ class Poller {
         if (answer !== undefined) return answer;
         trouble = undefined;
       } catch (error) {
-        if (this.signal.aborted || !(error instanceof UnreachableError || isPassing(error))) throw error;
+        if (this.signal.aborted || !mayWorkLater(error)) throw error;
         if (!trouble) warn(`${error.message} Still trying.`);
         trouble = error;
       }

@@ -2,7 +2,7 @@ import type { ApiClient } from '#libs/client';
 import { route, type BatchResults, type MemoryStore, type MemoryVersion } from '#libs/contract';
 import type { StoreServer } from '#libs/sync-engine';
 import { NotFoundError } from '../failures.js';
-import { take } from '../options.js';
+import { take } from '../take.js';
 
 /** Longer than the feed's long poll, and than a full batch takes. */
 const TIMEOUT_MS = 60_000;

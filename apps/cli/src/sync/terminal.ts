@@ -1,23 +1,15 @@
 // What a sync shows and asks while it runs. All of it goes to standard error.
 import type { MassDelete, Progress } from '#libs/sync-engine';
 import { warn } from '../output.js';
+import { ProgressLine } from '../progress-line.js';
 import { confirm } from '../prompt.js';
 import { listed } from './describe.js';
 
-const CLEAR_LINE = '\r\u001b[K';
-const REDRAW_MS = 100;
-/** Where lines cannot be redrawn, as in a log. */
-const NEW_LINE_MS = 5000;
-
 export function progressLine(): (progress: Progress) => void {
-  const { stderr } = process;
-  let shownAt = Date.now();
+  const line = new ProgressLine();
   return ({ action, done, total }) => {
-    if (done === total && stderr.isTTY) stderr.write(CLEAR_LINE);
-    if (done === total || Date.now() - shownAt < (stderr.isTTY ? REDRAW_MS : NEW_LINE_MS)) return;
-    shownAt = Date.now();
-    const line = `${action === 'upload' ? 'Uploading' : 'Downloading'} ${done} of ${total}`;
-    stderr.write(stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
+    if (done === total) line.clear();
+    else line.show(`${action === 'upload' ? 'Uploading' : 'Downloading'} ${done} of ${total}`);
   };
 }
 

@@ -1,6 +1,6 @@
 import { statSync, watch, type FSWatcher } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, isPassing, messageOf, UnreachableError } from '#libs/client';
+import { ApiError, mayWorkLater, messageOf } from '#libs/client';
 import { isIgnored, type FolderSync, type Report } from '#libs/sync-engine';
 import { warn } from '../output.js';
 
@@ -67,7 +67,7 @@ export async function keepSyncing(
         await untilEitherChanges(folder, changed, stop);
         await sleep(SETTLE_MS, undefined, { signal: stop });
       } catch (error) {
-        if (stop.aborted || !(error instanceof UnreachableError || isPassing(error))) throw error;
+        if (stop.aborted || !mayWorkLater(error)) throw error;
         if (failures === 0) warn(`${error.message} Trying again until it answers.`);
         const backoff = Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS);
         const asked = error instanceof ApiError ? error.retryAfterMs : undefined;

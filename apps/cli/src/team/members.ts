@@ -2,8 +2,9 @@
 import { Option } from 'commander';
 import { Role, type Member } from '#libs/contract';
 import { age } from '../format.js';
-import { collect, take } from '../options.js';
+import { collect } from '../options.js';
 import { reportList, table, type JsonOption } from '../output.js';
+import { take } from '../take.js';
 import { namesOf, tenantApi, workspaceName } from '../workspaces.js';
 
 /** What someone is given on joining. */

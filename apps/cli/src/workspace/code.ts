@@ -1,9 +1,8 @@
 // The commands that work on a descriptor's file. This is loaded only for them, since it brings YAML.
 import { existsSync } from 'node:fs';
 import { ApiError, DEFAULT_URL, readSignIn, serverUrl } from '#libs/client';
-import { SCHEMA_VERSION, type Revision } from '#libs/contract';
+import { SCHEMA_VERSION, shortId, type Revision } from '#libs/contract';
 import { diffDescriptors, toJson, toYaml } from '#libs/descriptor';
-import { shortId } from '../lookup.js';
 import { report, type JsonOption } from '../output.js';
 import { labelOf, loadFile, refuseFile, saveFile, type FileOptions } from './file.js';
 import { previewRetention, warnOfRetention } from './retention.js';

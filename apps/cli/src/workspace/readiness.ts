@@ -1,5 +1,4 @@
-import type { Check, CheckFailure, Readiness } from '#libs/contract';
-import { shortId } from '../lookup.js';
+import { shortId, type Check, type CheckFailure, type Readiness } from '#libs/contract';
 import { report, type JsonOption } from '../output.js';
 import { getTarget } from './target.js';
 

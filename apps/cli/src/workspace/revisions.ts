@@ -1,12 +1,11 @@
 // Finding revisions, listing them, and going back to one.
 import { ApiError } from '#libs/client';
-import { ID_PREFIXES, route, type Revision } from '#libs/contract';
+import { ID_PREFIXES, route, shortId, type Revision } from '#libs/contract';
 import { describeChange, diffDescriptors, type Change } from '#libs/descriptor';
 import { NotFoundError } from '../failures.js';
 import { localTime } from '../format.js';
-import { shortId } from '../lookup.js';
-import { take } from '../options.js';
 import { report, reportList, table, type JsonOption } from '../output.js';
+import { take } from '../take.js';
 import { previewRetention, warnOfRetention } from './retention.js';
 import { getTarget, type Target } from './target.js';
 

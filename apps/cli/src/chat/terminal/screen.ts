@@ -1,9 +1,8 @@
 import { printable } from '../../output.js';
+import { CLEAR_LINE } from '../../progress-line.js';
 
 const STYLES = { plain: '', bold: '1', dim: '2', red: '31', green: '32', yellow: '33', cyan: '36' };
 export type Style = keyof typeof STYLES;
-
-const CLEAR_LINE = '\r\u001b[K';
 
 /** What stays below the text that scrolls by: a line being edited, or a sign of work. */
 export interface Footer {

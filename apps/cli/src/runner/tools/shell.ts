@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { messageOf, type Env } from '#libs/client';
+import { quote } from '#libs/harnesses';
 import { Output } from './result.js';
 import { newMark, watchOver } from './watchdog.js';
 
@@ -16,8 +17,6 @@ const OUT = 87;
 const START = `exec ${OUT}> >(exec cat); bash --norc; printf '%s!%03d' "$1" "$?" >&${OUT}; while read -r _; do :; done`;
 /** What follows the sentinel: `.` at the end of a command or `!` at that of the shell, and the status. */
 const STATUS = { pattern: String.raw`([.!])(\d{3})`, length: 4 };
-
-const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 /** One bash process, which runs one command at a time. */
 export class Shell {
@@ -58,8 +57,8 @@ export class Shell {
     return new Promise((resolve) => {
       this.finish = resolve;
       // Under `eval`, a syntax error is the command's failure, and an open quote cannot swallow what follows.
-      const run = `builtin eval -- ${quoted(command)} </dev/null >&${OUT} 2>&1 ${OUT}>&-`;
-      this.bash.stdin.write(`${run}\nbuiltin printf '%s.%03d' ${quoted(this.sentinel)} "$?" >&${OUT}\n`);
+      const run = `builtin eval -- ${quote(command)} </dev/null >&${OUT} 2>&1 ${OUT}>&-`;
+      this.bash.stdin.write(`${run}\nbuiltin printf '%s.%03d' ${quote(this.sentinel)} "$?" >&${OUT}\n`);
     });
   }
 
