@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { createdAtFilters, Id, label, paging } from './common.js';
 
-export const AUDIT_ACTIONS = [
+const AUDIT_ACTIONS = [
   'sign_in.succeed',
   'sign_in.refuse',
   'sign_in.end',

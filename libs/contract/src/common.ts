@@ -71,11 +71,16 @@ export type Metadata = z.infer<typeof Metadata>;
 export const MetadataPatch = pairs(text(LIMITS.metadataValue).nullable(), 2 * LIMITS.metadataPairs);
 export type MetadataPatch = z.infer<typeof MetadataPatch>;
 
+/** A whole number in a query string, whose highest value is one of the limits. */
+export function upToLimit(least: number, most: number) {
+  const error = `must be a whole number from ${least} to the limit of ${most}`;
+  return z.coerce.number({ error }).int(error).min(least, error).max(most, error);
+}
+
 /** The fields that every list takes. Spread them into its query schema. */
 export function paging(defaultLimit = 20, maxLimit = 100) {
-  const error = `must be a whole number from 1 to the limit of ${maxLimit}`;
   return {
-    limit: z.coerce.number({ error }).int(error).min(1, error).max(maxLimit, error).default(defaultLimit),
+    limit: upToLimit(1, maxLimit).default(defaultLimit),
     page: text(8192).optional(),
   };
 }

@@ -1,19 +1,13 @@
 import { z } from 'zod';
+import { upToLimit } from './common.js';
 import { GitState } from './events.js';
 import { LIMITS } from './limits.js';
 
 /** About 50,000 tokens, which leaves most of a model's window for the work to come. */
 export const DEFAULT_HISTORY_BYTES = 200_000;
 
-const error = `must be a whole number from ${LIMITS.shortestHistoryBytes} to the limit of ${LIMITS.historyBytes}`;
-
 export const GetHistory = z.object({
-  max_bytes: z.coerce
-    .number({ error })
-    .int(error)
-    .min(LIMITS.shortestHistoryBytes, error)
-    .max(LIMITS.historyBytes, error)
-    .default(DEFAULT_HISTORY_BYTES),
+  max_bytes: upToLimit(LIMITS.shortestHistoryBytes, LIMITS.historyBytes).default(DEFAULT_HISTORY_BYTES),
 });
 export type GetHistory = z.infer<typeof GetHistory>;
 

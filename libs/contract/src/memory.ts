@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { createdAtFilters, Flag, Id, label, Metadata, MetadataPatch, paging, text } from './common.js';
 import { Person } from './identity.js';
 import { LIMITS } from './limits.js';
+import { wholeNumber } from './quantities.js';
 
 const utf8 = new TextEncoder();
 
@@ -104,7 +105,7 @@ export const Memory = z
   .meta({ id: 'Memory' });
 export type Memory = z.infer<typeof Memory>;
 
-export const MemoryPrefix = z.object({ type: z.literal('memory_prefix'), path: z.string() });
+const MemoryPrefix = z.object({ type: z.literal('memory_prefix'), path: z.string() });
 export const MemoryListItem = z.discriminatedUnion('type', [Memory, MemoryPrefix]);
 export type MemoryListItem = z.infer<typeof MemoryListItem>;
 
@@ -152,18 +153,11 @@ export type WrittenMemory = z.infer<typeof WrittenMemory>;
 export const DeleteMemory = z.object({ expected_content_sha256: ContentSha256.optional() });
 export type DeleteMemory = z.infer<typeof DeleteMemory>;
 
-const depthError = `must be a whole number from 0 to ${LIMITS.memoryPathSegments}`;
-
 export const ListMemories = BasicViewQuery.extend({
   ...paging(),
   path: MemoryPath.optional().describe('Only the memory at this path.'),
   path_prefix: z.preprocess((value) => value || undefined, MemoryPathPrefix.default('/')),
-  depth: z.coerce
-    .number(depthError)
-    .int(depthError)
-    .min(0, depthError)
-    .max(LIMITS.memoryPathSegments, depthError)
-    .default(0),
+  depth: wholeNumber(0, LIMITS.memoryPathSegments).default(0),
 });
 export type ListMemories = z.infer<typeof ListMemories>;
 

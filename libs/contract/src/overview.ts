@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { label } from './common.js';
 import { Handoff } from './handoffs.js';
 import { MemoryConflict, MemoryVersion } from './memory.js';
+import { wholeNumber } from './quantities.js';
 import { Session } from './sessions.js';
 
 const MOST_DAYS = 90;
@@ -29,10 +30,8 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-const daysError = `must be a whole number from 1 to ${MOST_DAYS}`;
-
 export const ReadActivity = z.object({
-  days: z.coerce.number(daysError).int(daysError).min(1, daysError).max(MOST_DAYS, daysError).default(14),
+  days: wholeNumber(1, MOST_DAYS).default(14),
   time_zone: label().refine(isTimeZone, 'must be a time zone, such as Europe/Paris').default('UTC'),
 });
 export type ReadActivity = z.infer<typeof ReadActivity>;

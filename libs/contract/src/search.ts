@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Flag, Id, label, list, paging, repeated, Timestamp } from './common.js';
+import { Flag, Id, label, list, paging, repeated, Timestamp, upToLimit } from './common.js';
 import { HandoffState } from './handoffs.js';
 import { HistoryMessage } from './history.js';
 import { Person } from './identity.js';
@@ -15,12 +15,7 @@ export const SearchText = z
 export const SearchType = z.enum(['memory', 'session', 'handoff']);
 export type SearchType = z.infer<typeof SearchType>;
 
-function between(least: number, most: number) {
-  const error = `must be a whole number from ${least} to the limit of ${most}`;
-  return z.coerce.number({ error }).int(error).min(least, error).max(most, error);
-}
-
-const TokenBudget = between(LIMITS.leastTokenBudget, LIMITS.tokenBudget);
+const TokenBudget = upToLimit(LIMITS.leastTokenBudget, LIMITS.tokenBudget);
 const StoreIds = repeated(Id).pipe(list(Id, LIMITS.searchStores));
 
 export const SearchQuery = z.object({
@@ -118,13 +113,13 @@ export const SearchResults = z
 export type SearchResults = z.infer<typeof SearchResults>;
 
 export const ReadTurns = z.object({
-  turn: between(0, 2 ** 31 - 1)
+  turn: upToLimit(0, 2 ** 31 - 1)
     .default(1)
     .describe('As a hit gives it.'),
-  seq: between(0, 2 ** 31 - 1)
+  seq: upToLimit(0, 2 ** 31 - 1)
     .optional()
     .describe('Where in that turn to start, if it is too long to give whole.'),
-  around: between(0, LIMITS.turnsAround).default(1).describe('How many turns to add on each side.'),
+  around: upToLimit(0, LIMITS.turnsAround).default(1).describe('How many turns to add on each side.'),
   max_tokens: TokenBudget.default(8000),
 });
 export type ReadTurns = z.infer<typeof ReadTurns>;

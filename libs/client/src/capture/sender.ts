@@ -2,6 +2,7 @@ import { LIMITS, route, type Me, type NewEventInput, type SentEvents } from '#li
 import { withoutToolOutput } from '#libs/redaction';
 import type { ApiClient } from '../api.js';
 import { ApiError, isMaintenance } from '../errors.js';
+import { sendWhatIsTaken } from '../halving.js';
 import { type Account, accountOf, isSameSignIn, memberOf } from './account.js';
 import { isFinal } from './briefing.js';
 import { newCursor, readCursor, saveCursor } from './cursor.js';
@@ -25,9 +26,6 @@ const concernsOneSession = (error: unknown): boolean =>
   error.code !== undefined &&
   error.code !== 'storage_quota_exceeded' &&
   (isMaintenance(error) || ![401, 429, 503].includes(error.status));
-
-const isRefusedContent = (error: unknown): error is ApiError =>
-  error instanceof ApiError && (error.status === 413 || (error.status === 400 && error.code !== undefined));
 
 export class Sender {
   /** Events that the server has taken. */
@@ -147,25 +145,19 @@ export class Sender {
   }
 
   private async deliverTo(name: string, sessionId: string, { events, close }: Batch): Promise<void> {
-    if (events.length > 0) await this.sendEvents(name, sessionId, events);
+    await this.sendEvents(name, sessionId, events);
     if (close) await this.api.post(route`/v1/sessions/${sessionId}/close`, close);
   }
 
-  private async sendEvents(name: string, sessionId: string, events: NewEventInput[]): Promise<void> {
-    this.lock.renew();
-    const drop = (index: number, cause: string): void =>
-      recordDrop(this.spool, name, `the server refused event ${events[index]?.key} of ${sessionId}: ${cause}`);
-    try {
+  private sendEvents(name: string, sessionId: string, all: NewEventInput[]): Promise<void> {
+    const drop = (event: NewEventInput | undefined, cause: string): void =>
+      recordDrop(this.spool, name, `the server refused event ${event?.key} of ${sessionId}: ${cause}`);
+    const send = async (events: NewEventInput[]): Promise<void> => {
+      this.lock.renew();
       const { rejected } = await this.api.post<SentEvents>(route`/v1/sessions/${sessionId}/events`, { events });
-      for (const { index, message } of rejected) drop(index, message);
+      for (const { index, message } of rejected) drop(events[index], message);
       this.sent += events.length - rejected.length;
-    } catch (error) {
-      if (!isRefusedContent(error)) throw error;
-      if (events.length === 1) return drop(0, error.message);
-      // The request as a whole was refused, perhaps for its size. Halving finds the events that can go.
-      const half = Math.ceil(events.length / 2);
-      await this.sendEvents(name, sessionId, events.slice(0, half));
-      await this.sendEvents(name, sessionId, events.slice(half));
-    }
+    };
+    return sendWhatIsTaken(all, send, drop);
   }
 }

@@ -14,8 +14,8 @@ import { readCursor } from '../capture/cursor.js';
 import { Gaps } from '../capture/gaps.js';
 import { BATCH_BYTES, bytesOf, Outbox, prepare } from '../capture/outbox.js';
 import { nameOf, type SessionRef, type Spool } from '../capture/spool.js';
-import { ApiError } from '../errors.js';
 import { readJson, writePrivate } from '../files.js';
+import { sendWhatIsTaken } from '../halving.js';
 import { backOff, mayWorkLater } from '../retry.js';
 import type { Destination } from './destinations.js';
 
@@ -173,7 +173,11 @@ export class HistorySender {
 
   private async deliver(events: NewEventInput[], reached: number): Promise<void> {
     const bookmark = await this.attach();
-    await this.append(bookmark, events);
+    await sendWhatIsTaken(
+      events,
+      (some) => this.append(bookmark, some),
+      (_, cause) => this.refuse(cause),
+    );
     // A repeat tries the refused ones again, and reports them again.
     if (this.tally.refused === 0) writePrivate(this.bookmarkPath, JSON.stringify({ ...bookmark, reached }));
     this.options.onProgress();
@@ -181,21 +185,12 @@ export class HistorySender {
 
   private async append(bookmark: Bookmark, events: NewEventInput[]): Promise<void> {
     const path = route`/v1/sessions/${bookmark.sessionId}/events`;
-    try {
-      const api = this.api.inWorkspace(undefined);
-      const { data, rejected } = await this.post<SentEvents>(api, path, { events, imported: true });
-      const added = new Set(data.map(({ seq }) => seq).filter((seq) => seq > bookmark.logLength));
-      bookmark.logLength = Math.max(bookmark.logLength, ...added);
-      this.tally.added += added.size;
-      for (const { message } of rejected) this.refuse(message);
-    } catch (error) {
-      if (!(error instanceof ApiError && (error.status === 413 || (error.status === 400 && error.code)))) throw error;
-      if (events.length === 1) return this.refuse(error.message);
-      // The request as a whole was refused, perhaps by a proxy for its size. Halving finds the events that can go.
-      const half = Math.ceil(events.length / 2);
-      await this.append(bookmark, events.slice(0, half));
-      await this.append(bookmark, events.slice(half));
-    }
+    const api = this.api.inWorkspace(undefined);
+    const { data, rejected } = await this.post<SentEvents>(api, path, { events, imported: true });
+    const added = new Set(data.map(({ seq }) => seq).filter((seq) => seq > bookmark.logLength));
+    bookmark.logLength = Math.max(bookmark.logLength, ...added);
+    this.tally.added += added.size;
+    for (const { message } of rejected) this.refuse(message);
   }
 
   private refuse(cause: string): void {
