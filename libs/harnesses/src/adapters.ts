@@ -9,7 +9,7 @@ import { opensre } from './opensre/index.js';
 import { penguin } from './penguin/index.js';
 import { pi } from './pi/index.js';
 
-export const ADAPTERS: Record<Harness, Adapter> = {
+const ADAPTERS: Record<Harness, Adapter> = {
   'claude-code': claudeCode,
   codex,
   'gemini-cli': geminiCli,

@@ -1,5 +1,6 @@
 import type { Harness } from '#libs/contract';
 import type { Receipt } from './settings-file.js';
+import { saveAll, type UserFile } from './user-file.js';
 
 /** How a harness starts Carryover, whatever its PATH and environment are. */
 export interface Launcher {
@@ -40,4 +41,11 @@ export interface Connector {
   inspect(machine: Machine): Inspection;
   /** What only the harness's own program can say is wrong, such as hooks that are not trusted. */
   examine?(machine: Machine): Promise<string[]>;
+}
+
+/** Ends a `disconnect`: once the files are restored, their receipts are spent. */
+export function saveRestored(receipts: Receipts, ...restored: UserFile[]): Outcome {
+  const files = saveAll(...restored);
+  for (const { path } of files) delete receipts[path];
+  return { files, warnings: [] };
 }

@@ -1,6 +1,6 @@
 export { ARCHIVES, CONNECTORS, RESUMERS } from './adapters.js';
 export type * from './archive.js';
-export type * from './connector.js';
+export type { Connector, Inspection, Launcher, Machine, Outcome, Receipts } from './connector.js';
 export { isOnPath } from './programs.js';
 export { findRecorder } from './recorders.js';
 export type * from './resumer.js';

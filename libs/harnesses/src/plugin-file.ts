@@ -1,8 +1,7 @@
 // For harnesses that load a script where others run a hook's command. The script only passes things on to that command.
 import type { Connector, Inspection, Launcher, Machine, Outcome } from './connector.js';
 import { hookCommandOf } from './hook-list.js';
-import { saveAll } from './settings-file.js';
-import { UserFile } from './user-file.js';
+import { saveAll, UserFile } from './user-file.js';
 
 const HEADING = '// Written by `carryover connect`, which replaces any edits. `carryover disconnect` removes it.';
 const COMMAND = /^const COMMAND = ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*");\r?$/m;

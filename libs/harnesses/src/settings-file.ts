@@ -118,13 +118,6 @@ export class SettingsFile extends UserFile {
   }
 }
 
-/** Saves all of the files, or none if one cannot be written. */
-export function saveAll(...files: UserFile[]): { path: string; changed: boolean }[] {
-  for (const file of files) file.checkWritable();
-  for (const file of files) file.save();
-  return files.map(({ path, changed }) => ({ path, changed }));
-}
-
 /** From a file that Carryover only reads. If it is faulty, that is for its harness to say. */
 export function settingIn(path: string, name: JSONPath): unknown {
   try {

@@ -68,3 +68,10 @@ export abstract class UserFile {
     return new Error(`${this.path} ${fault}. Nothing was changed.`);
   }
 }
+
+/** Saves all of the files, or none if one cannot be written. */
+export function saveAll(...files: UserFile[]): { path: string; changed: boolean }[] {
+  for (const file of files) file.checkWritable();
+  for (const file of files) file.save();
+  return files.map(({ path, changed }) => ({ path, changed }));
+}

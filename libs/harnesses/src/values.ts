@@ -20,6 +20,9 @@ export function timeOf(value: unknown): string | undefined {
   return time >= 0 && time < Date.UTC(10_000, 0) ? new Date(time).toISOString() : undefined;
 }
 
+/** A record's `timestamp`, in milliseconds. NaN if it has none. */
+export const timeIn = ({ timestamp }: Fields): number => Date.parse(stringOf(timestamp) ?? '');
+
 /** Of an object, or of one that is spelled as JSON. */
 export function parsedFields(value: unknown): Fields {
   try {

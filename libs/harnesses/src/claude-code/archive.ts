@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { ANY, JSONL, pathsAt } from '../archive-files.js';
 import type { Archive } from '../archive.js';
 import { type Fields, fieldsOf, stringOf } from '../values.js';
+import { configFolder } from './folders.js';
 import { claudeCodeRecorder } from './recorder.js';
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -25,7 +26,7 @@ function idOf(head: Fields[], path: string): string {
 export const claudeCodeArchive: Archive = {
   harness: 'claude-code',
 
-  find: ({ env, userHome }) => pathsAt(env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'), 'projects', ANY, JSONL),
+  find: (machine) => pathsAt(configFolder(machine), 'projects', ANY, JSONL),
 
   identify(head, path) {
     const conversation = head.filter(isConversation);

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Connector, Machine, Receipts } from '../connector.js';
+import { saveRestored, type Connector, type Machine, type Receipts } from '../connector.js';
 import { hookCommandOf, HookList } from '../hook-list.js';
 import { installServer, isOurServer, removeServer, serverIn, serverOf, serverProblems } from '../mcp-entry.js';
 import { isOnPath } from '../programs.js';
-import { saveAll, SettingsFile } from '../settings-file.js';
+import { SettingsFile } from '../settings-file.js';
+import { saveAll } from '../user-file.js';
 import { itemsOf } from '../values.js';
 import { configFolder, statePath } from './folders.js';
 import { MOMENTS } from './hooks.js';
@@ -57,9 +58,7 @@ export const claudeCodeConnector: Connector = {
     }
     HOOKS.remove(settings);
     removeServer(state);
-    const files = saveAll(settings, state);
-    for (const { path } of files) delete receipts[path];
-    return { files, warnings: [] };
+    return saveRestored(receipts, settings, state);
   },
 
   inspect(machine) {

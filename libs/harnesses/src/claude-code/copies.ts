@@ -4,7 +4,7 @@ import type { NewEventInput } from '#libs/contract';
 import { continuedFrom, forkedFrom } from '../event-shapes.js';
 import { recordsIn } from '../look-up.js';
 import { remembered } from '../remembered.js';
-import { type Fields, fieldsOf, stringOf, timeOf } from '../values.js';
+import { timeIn, type Fields, fieldsOf, stringOf, timeOf } from '../values.js';
 import { eventsOf } from './transcript.js';
 
 /** The field that marks a record as written by the resumer. */
@@ -21,8 +21,6 @@ interface Copied {
   ownFrom: number;
   final: boolean;
 }
-
-const timeIn = (record: Fields): number => Date.parse(stringOf(record.timestamp) ?? '');
 
 /** A fork's records all bear its own id, but the replies that it copied also name the session that asked for them. */
 function makerOf(reply: Fields): string | undefined {

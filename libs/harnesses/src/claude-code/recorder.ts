@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorder } from '#libs/contract';
-import { claudeStyleReply } from '../hook-reply.js';
+import { claudeStyleCall, claudeStyleReply } from '../claude-style.js';
 import { type Fields, stringOf } from '../values.js';
 import { eventsOfCopy } from './copies.js';
 import { MOMENTS } from './hooks.js';
@@ -18,21 +18,12 @@ export const claudeCodeRecorder: Recorder = {
   readHook(payload, env) {
     // Cursor runs Claude Code's hooks as well as its own.
     if ('cursor_version' in payload) return undefined;
-    const externalId = stringOf(payload.session_id);
-    const event = stringOf(payload.hook_event_name) ?? ('prompt' in payload ? 'UserPromptSubmit' : undefined);
-    if (!externalId || !event) throw new Error('The payload needs a session_id and a hook_event_name.');
-    const moment = MOMENTS.get(event);
-    if (!moment) return undefined;
+    const event = stringOf(payload.hook_event_name) ?? ('prompt' in payload ? 'UserPromptSubmit' : '');
+    const call = claudeStyleCall({ ...payload, hook_event_name: event }, MOMENTS);
+    if (!call) return undefined;
     // Whatever an agent runs inherits these variables, so they count only if they are about this session.
-    const pid = env.CLAUDE_CODE_SESSION_ID === externalId ? Number(env.CLAUDE_PID) : Number.NaN;
-    return {
-      moment: moment === 'start' && payload.source === 'compact' ? 'compacted' : moment,
-      externalId,
-      cwd: stringOf(payload.cwd),
-      transcript: stringOf(payload.transcript_path),
-      text: textOf(event, payload),
-      pid: Number.isInteger(pid) && pid > 0 ? pid : undefined,
-    };
+    const pid = env.CLAUDE_CODE_SESSION_ID === call.externalId ? Number(env.CLAUDE_PID) : Number.NaN;
+    return { ...call, text: textOf(event, payload), pid: Number.isInteger(pid) && pid > 0 ? pid : undefined };
   },
 
   formatReply: (moment, reply) => claudeStyleReply(moment === 'prompt' ? 'UserPromptSubmit' : 'SessionStart', reply),

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Connector, Launcher, Machine, Receipts } from '../connector.js';
+import { saveRestored, type Connector, type Launcher, type Machine, type Receipts } from '../connector.js';
 import { hookCommandOf, HookList } from '../hook-list.js';
 import { isOurServer, keptWarning, serverOf, serverProblems } from '../mcp-entry.js';
 import { isOnPath } from '../programs.js';
-import { saveAll, SettingsFile } from '../settings-file.js';
+import { SettingsFile } from '../settings-file.js';
+import { saveAll } from '../user-file.js';
 import { type Fields, fieldsOf } from '../values.js';
 import { ConfigFile } from './config-file.js';
 import { codexHome, configPath } from './folders.js';
@@ -67,9 +68,7 @@ export const codexConnector: Connector = {
     const { hooks, config } = openFiles(machine, receipts);
     HOOKS.remove(hooks);
     if (isOurServer(config.get(...SERVER))) config.removeTable(SERVER);
-    const files = saveAll(hooks, config);
-    for (const { path } of files) delete receipts[path];
-    return { files, warnings: [] };
+    return saveRestored(receipts, hooks, config);
   },
 
   inspect(machine) {

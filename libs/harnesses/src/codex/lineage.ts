@@ -3,7 +3,7 @@ import type { NewEventInput } from '#libs/contract';
 import { continuedFrom, forkedFrom } from '../event-shapes.js';
 import { recordsIn } from '../look-up.js';
 import { remembered } from '../remembered.js';
-import { type Fields, fieldsOf, stringOf } from '../values.js';
+import { timeIn, type Fields, fieldsOf, stringOf } from '../values.js';
 import { findRollout, isSubagent } from './rollouts.js';
 
 /** The field of the header that names what the resumer has continued, and the start of the ids of what it has copied. */
@@ -20,8 +20,6 @@ export interface Lineage {
   isCopy: (record: Fields) => boolean;
   final: boolean;
 }
-
-const timeIn = (record: Fields): number => Date.parse(stringOf(record.timestamp) ?? '');
 
 /** The older format does not say where a copy ends. But ids are ordered by time, so a turn that is its own sorts after it. */
 function endOfCopy(records: Iterable<Fields>, header: Fields): number {

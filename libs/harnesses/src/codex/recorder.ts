@@ -1,6 +1,6 @@
 import type { NewEventInput, Recorder } from '#libs/contract';
+import { claudeStyleCall, claudeStyleReply } from '../claude-style.js';
 import { toolUse } from '../event-shapes.js';
-import { claudeStyleReply } from '../hook-reply.js';
 import { type Fields, stringOf } from '../values.js';
 import { MOMENTS } from './hooks.js';
 import { subagentRollouts } from './rollouts.js';
@@ -15,20 +15,13 @@ export const codexRecorder: Recorder = {
   harness: 'codex',
 
   readHook(payload) {
-    const externalId = stringOf(payload.session_id);
-    const event = stringOf(payload.hook_event_name);
-    if (!externalId || !event) throw new Error('The payload needs a session_id and a hook_event_name.');
-    const moment = MOMENTS.get(event);
-    if (!moment) return undefined;
-    const cwd = stringOf(payload.cwd);
+    const call = claudeStyleCall(payload, MOMENTS);
+    if (!call) return undefined;
     // A subagent's hooks name its own rollout, and its turns are not the person's.
-    if (stringOf(payload.agent_id)) return { moment: 'progress', externalId, cwd };
+    if (stringOf(payload.agent_id)) return { moment: 'progress', externalId: call.externalId, cwd: call.cwd };
     return {
-      moment: moment === 'start' && payload.source === 'compact' ? 'compacted' : moment,
-      externalId,
-      cwd,
-      transcript: stringOf(payload.transcript_path),
-      text: stringOf(moment === 'prompt' ? payload.prompt : payload.last_assistant_message),
+      ...call,
+      text: stringOf(call.moment === 'prompt' ? payload.prompt : payload.last_assistant_message),
       replaces: payload.source === 'clear',
       events: planIn(payload),
     };

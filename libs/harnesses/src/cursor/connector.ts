@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Connector, Machine, Receipts } from '../connector.js';
+import { saveRestored, type Connector, type Machine, type Receipts } from '../connector.js';
 import { hookCommandOf, HookList } from '../hook-list.js';
 import { installServer, removeServer, serverIn, serverOf, serverProblems } from '../mcp-entry.js';
 import { isOnPath } from '../programs.js';
-import { saveAll, SettingsFile } from '../settings-file.js';
+import { SettingsFile } from '../settings-file.js';
+import { saveAll } from '../user-file.js';
 import { fieldsOf } from '../values.js';
 import { MOMENTS } from './hooks.js';
 
@@ -43,9 +44,7 @@ export const cursorConnector: Connector = {
       VERSION in fieldsOf(hooks.json.get([])) && Object.values(fieldsOf(hooks.json.get(['hooks']))).flat().length === 0;
     if (hooks.changed && isSpare && !hooks.receipt.theirs?.includes(VERSION)) hooks.remove([VERSION]);
     removeServer(servers);
-    const files = saveAll(hooks, servers);
-    for (const { path } of files) delete receipts[path];
-    return { files, warnings: [] };
+    return saveRestored(receipts, hooks, servers);
   },
 
   inspect(machine) {

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Connector, Machine, Receipts } from '../connector.js';
+import { saveRestored, type Connector, type Machine, type Receipts } from '../connector.js';
 import { hookCommandOf, HookList } from '../hook-list.js';
 import { installServer, removeServer, serverIn, serverOf, serverProblems } from '../mcp-entry.js';
 import { isOnPath } from '../programs.js';
-import { saveAll, SettingsFile } from '../settings-file.js';
+import { SettingsFile } from '../settings-file.js';
+import { saveAll } from '../user-file.js';
 import { itemsOf } from '../values.js';
 import { geminiFolder } from './folders.js';
 import { MOMENTS } from './hooks.js';
@@ -52,9 +53,7 @@ export const geminiConnector: Connector = {
     const settings = openSettings(machine, receipts);
     removeServer(settings);
     HOOKS.remove(settings);
-    const files = saveAll(settings);
-    delete receipts[settings.path];
-    return { files, warnings: [] };
+    return saveRestored(receipts, settings);
   },
 
   inspect(machine) {

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Recorder } from '#libs/contract';
-import { claudeStyleReply } from '../hook-reply.js';
+import { claudeStyleCall, claudeStyleReply } from '../claude-style.js';
 import { headerOf, pathsIn } from '../look-up.js';
 import { type Fields, stringOf } from '../values.js';
 import { findTranscript, projectOf } from './folders.js';
@@ -19,16 +19,13 @@ export const geminiRecorder: Recorder = {
   briefsAtPrompt: true,
 
   readHook(payload) {
-    const externalId = stringOf(payload.session_id);
-    const event = stringOf(payload.hook_event_name);
-    if (!externalId || !event) throw new Error('The payload needs a session_id and a hook_event_name.');
-    const moment = MOMENTS.get(event);
-    if (!moment) return undefined;
-    const named = stringOf(payload.transcript_path);
+    const call = claudeStyleCall(payload, MOMENTS);
+    if (!call) return undefined;
+    const { externalId, transcript: named } = call;
     const transcript =
       named && payload.source === 'resume' ? (findTranscript(projectOf(named), externalId) ?? named) : named;
     // A transcript is never late, and is surer than a hook's copy, which joins all the replies of a turn.
-    return { moment, externalId, cwd: stringOf(payload.cwd), transcript, text: named ? undefined : textOf(payload) };
+    return { ...call, transcript, text: named ? undefined : textOf(payload) };
   },
 
   formatReply: (moment, reply) => claudeStyleReply(moment === 'prompt' ? 'BeforeAgent' : 'SessionStart', reply),

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { headerOf, recordsIn } from '../look-up.js';
 import { remembered } from '../remembered.js';
-import { type Fields, fieldsOf, stringOf } from '../values.js';
+import { timeIn, type Fields, fieldsOf, stringOf } from '../values.js';
 
 interface Survey {
   /** A fork starts with copies of its parent's entries, which keep their times. */
@@ -11,8 +11,6 @@ interface Survey {
   callers: Map<unknown, string | undefined>;
   final: false;
 }
-
-export const millisOf = ({ timestamp }: Fields): number => Date.parse(stringOf(timestamp) ?? '');
 
 function parentOf({ parentSession }: Fields): string | undefined {
   const path = stringOf(parentSession);
@@ -28,8 +26,8 @@ export const surveyOf = remembered((path): Survey => {
     const { role } = fieldsOf(entry.message);
     if (role === 'assistant') reply = stringOf(entry.id);
     if (role === 'toolResult') survey.callers.set(entry.id, reply);
-    if (parent && role && millisOf(entry) < millisOf(header)) survey.fork = { parent, lastCopyAt: millisOf(entry) };
-    else if (survey.fork && millisOf(entry) < millisOf(header)) survey.fork.lastCopyAt = millisOf(entry);
+    if (parent && role && timeIn(entry) < timeIn(header)) survey.fork = { parent, lastCopyAt: timeIn(entry) };
+    else if (survey.fork && timeIn(entry) < timeIn(header)) survey.fork.lastCopyAt = timeIn(entry);
   }
   return survey;
 });

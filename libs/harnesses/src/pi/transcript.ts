@@ -1,7 +1,7 @@
 import type { NewEventInput } from '#libs/contract';
 import { continuedFrom, forkedFrom, said, toolResult, toolUse } from '../event-shapes.js';
-import { type Fields, fieldsOf, itemsOf, stringOf, timeOf } from '../values.js';
-import { millisOf, surveyOf } from './survey.js';
+import { timeIn, type Fields, fieldsOf, itemsOf, stringOf, timeOf } from '../values.js';
+import { surveyOf } from './survey.js';
 
 /** The type of the entry by which a resumed session names its source, and the start of the ids of its copies. */
 export const MARK = 'carryover';
@@ -81,7 +81,7 @@ export function eventsOf(entry: Fields, transcript: string): NewEventInput[] {
   const { fork, callers } = surveyOf(transcript);
   if (entry.type === 'session') return fork ? [forkedFrom(fork.parent, fork.lastCopyAt)] : [];
   const id = stringOf(entry.id);
-  if ((fork && millisOf(entry) <= fork.lastCopyAt) || id?.startsWith(`${MARK}-`)) return [];
+  if ((fork && timeIn(entry) <= fork.lastCopyAt) || id?.startsWith(`${MARK}-`)) return [];
   return entryEvents(entry, callers.get(id) ?? id).map((event, index) => ({
     ...event,
     key: event.key ?? (id && `${id}:${index}`),
