@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiClient, ApiError, mayWorkLater, UnreachableError } from '#libs/client';
+import { ApiClient, ApiError, mayWorkLater, type UnreachableError } from '#libs/client';
 import type { DeviceOutcome, DeviceSignIn, Me } from '#libs/contract';
 import { interruptible } from '../interrupt.js';
 import { warn } from '../output.js';
