@@ -86,8 +86,10 @@ describeConsole(world, 'the team', (browsers) => {
   });
 
   it('names the workspace in the command for a member of several, and the one called default by its id', async () => {
-    const agent = await Agent.working(team.backend);
-    const tab = await browsers.as(team.backend, `sessions/${agent.id}`);
+    const { lead } = await newTeam(world);
+    await lead.post('/v1/workspaces', { name: 'billing' });
+    const agent = await Agent.working(lead);
+    const tab = await browsers.as(lead, `sessions/${agent.id}`);
     await tab.press('Resume in…');
 
     const { workspace_id: id } = await agent.read();
