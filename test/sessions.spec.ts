@@ -253,6 +253,7 @@ describe('the event log', () => {
       say('bad time', { processed_at: 'yesterday' }),
       say('long key', { key: 'k'.repeat(300) }),
       { type: 'agent.something_new', seq: 99, id: 'mine', detail: 1 },
+      { type: 'agent.tool_use', name: 'x', input: { numbers: Array(11_000).fill(-1.2345678901234567e-100) } },
     );
 
     expect(data).toMatchObject([
@@ -267,6 +268,7 @@ describe('the event log', () => {
       '5 The event is over the limit of 262144 bytes.',
       expect.stringMatching(/^6 processed_at: must be an RFC 3339 time/),
       '7 key: is longer than the limit of 255 characters',
+      '9 The event is over the limit of 262144 bytes.',
     ]);
     expect(await trySend(agent, 'text')).toMatchObject({ status: 400, message: 'events.0: must be an object' });
   });

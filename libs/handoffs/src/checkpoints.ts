@@ -57,16 +57,17 @@ export class Checkpoints {
   }
 
   async advance(tx: Tx, session: Session, events: LoggedEvent[], activity: Activity | undefined): Promise<void> {
-    const [notes, receipts] = await Promise.all([
+    const isPrompted = session.promptCount > 0;
+    const [notes, receipts, open] = await Promise.all([
       this.takeNotes(tx, session, events),
       this.receipts.list(tx, session.id),
+      isPrompted ? this.lockOpen(tx, session) : undefined,
     ]);
-    if (session.promptCount === 0) return;
+    if (!isPrompted) return;
 
     const received = receipts.find(({ receipt }) => isHeld(receipt))?.handoff;
     const text = composeBaton(notes, { root: session.gitRoot ?? session.cwd, received });
     const baton = { ...text, ...spotOfSession(session) };
-    const open = await this.lockOpen(tx, session);
     if (!open) return activity?.hasWork ? this.create(tx, session, baton, activity.at) : undefined;
 
     // A branch that the person switches to between turns is not where this work is.

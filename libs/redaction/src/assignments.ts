@@ -65,6 +65,7 @@ function* namesWithSigns(text: string): Iterable<{ name: string; sign: string; a
 
 /** `name = value` in any of its spellings: shell, JSON (also escaped), YAML, source code, flags, query strings. */
 export function* assignments(text: string): Iterable<Finding> {
+  if (![':', '=', '--'].some((sign) => text.includes(sign))) return;
   let judgedUpTo = 0;
   for (const { name, sign, afterSign } of namesWithSigns(text)) {
     const kind = afterSign <= judgedUpTo ? undefined : kindOfName(name);

@@ -7,7 +7,7 @@ const GAP = String.raw`(?:\s|\\{1,7}[rn]){0,40}`;
 const WORD = `(?<value>${QUOTED_OR_WORD})`;
 
 interface Form {
-  /** Every match holds this, which is far quicker to look for. */
+  /** Every match holds this, which is far quicker to look for. It is quickest if it starts with no alternatives. */
   cue: RegExp;
   /** The group `value` ends the match. */
   pattern: RegExp;
@@ -29,7 +29,7 @@ const FORMS: Form[] = [
   },
   // A call that sets a variable or gives its default.
   {
-    cue: /(?:define|env|get)\(/i,
+    cue: /\((?<=(?:define|env|get)\()/i,
     pattern: form(String.raw`\b(?:define|[gs]etenv|environ\.get|env)\( ?${QUOTE}${NAME}${QUOTE}, ?${QUOTE}${WORD}`),
   },
   // A Dockerfile's `ENV NAME value`, `aws configure set` and the shells that use no equals sign.
@@ -39,7 +39,7 @@ const FORMS: Form[] = [
     onlyGenerated: true,
   },
   {
-    cue: /(?:key|token|secret) is/i,
+    cue: / is(?<=(?:key|token|secret) is)/i,
     pattern: form(
       String.raw`\b(?<name>(?:api|access|secret)[ _-]?key|token|secret) is:? ["'\x60]?(?<value>[\w+/=-]{16,4096})`,
     ),
@@ -47,11 +47,9 @@ const FORMS: Form[] = [
   },
 ];
 
-const ANY_CUE = new RegExp(FORMS.map(({ cue }) => cue.source).join('|'), 'i');
-
 /** A telling name and its value, with something other than a sign between them. */
 export function* pairs(text: string): Iterable<Finding> {
-  if (!ANY_CUE.test(text) || !HINT.test(text)) return;
+  if (!HINT.test(text)) return;
   for (const { cue, pattern, onlyGenerated } of FORMS) {
     if (!cue.test(text)) continue;
     for (const match of text.matchAll(pattern)) {

@@ -47,16 +47,13 @@ export const toEventResource = (event: StoredEvent): SessionEvent =>
 
 /** For one who has the fields of its payload at hand. */
 export function inEnvelope(event: StoredEvent, fields: object): SessionEvent {
-  const envelope = {
-    id: idOf(event),
-    type: event.type,
-    seq: event.seq,
-    key: event.key,
-    processed_at: event.processedAt.toISOString(),
-    received_at: event.receivedAt.toISOString(),
-  };
-  // The envelope comes first for the reader, and last so that no field of the client's can replace it.
-  return Object.assign({ ...envelope, ...fields }, envelope);
+  const { type, seq, key, processedAt, receivedAt } = event;
+  const [id, received] = [idOf(event), receivedAt.toISOString()];
+  const processed = processedAt.getTime() === receivedAt.getTime() ? received : processedAt.toISOString();
+  const envelope = { id, type, seq, key, processed_at: processed, received_at: received };
+  // The envelope comes first for the reader, and last so that no field of the client's can replace it. Spreading
+  // two objects into one is several times slower.
+  return Object.assign({ id, type, seq, key, processed_at: processed, received_at: received, ...fields }, envelope);
 }
 
 /** A briefing may quote a handoff that is for the session's owner alone. */

@@ -70,7 +70,8 @@ export function parseJson(bytes: Buffer): unknown {
   }
 }
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = Buffer.from('"\\,[{]}');
+const QUOTE = '"'.charCodeAt(0);
+const [BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = Buffer.from('\\,[{]}');
 
 /** Counts before parsing, since it is the parsed form of such a body that exhausts the stack or the heap. */
 function checkShape(bytes: Buffer): void {
@@ -89,7 +90,7 @@ function checkShape(bytes: Buffer): void {
 
 /** The place of the quote that closes the one at `start`, or the end. */
 function endOfString(bytes: Buffer, start: number): number {
-  for (let end = bytes.indexOf('"', start + 1); end >= 0; end = bytes.indexOf('"', end + 1)) {
+  for (let end = bytes.indexOf(QUOTE, start + 1); end >= 0; end = bytes.indexOf(QUOTE, end + 1)) {
     let backslashes = 0;
     while (bytes[end - 1 - backslashes] === BACKSLASH) backslashes++;
     if (backslashes % 2 === 0) return end;
