@@ -40,7 +40,8 @@ if (![...outputs, ...BUNDLES].every(exists)) {
   compile();
 }
 
-const consoleInputs = [CONSOLE, 'libs/contract'].flatMap(filesIn).filter((path) => /(?<!\.spec)\.\w+$/.test(path));
+const CONSOLE_LIBS = ['libs/contract', 'libs/descriptor', 'libs/redaction'];
+const consoleInputs = [CONSOLE, ...CONSOLE_LIBS].flatMap(filesIn).filter((path) => /(?<!\.spec)\.\w+$/.test(path));
 unlessFresh('dist/console/.stamp', [INSTALL_STAMP, ...consoleInputs.toSorted()], () => {
   console.error('Building the console');
   const env = { ...process.env, NODE_ENV: 'production' };

@@ -670,6 +670,7 @@ describe('the commands', () => {
         expect(briefing).toContain(fact);
     }
     expect([await member.list('/v1/sessions'), await handoffs(), fs.readdirSync(temporary)]).toEqual([[], [], []]);
+    expect((await member.get('/v1/capture_health')).data).toEqual([]);
   });
 });
 

@@ -69,7 +69,8 @@ describe('carryover memory', () => {
 
     const read = (...scope: string[]) => machine.run('memory', 'read', 'a', ...scope);
     expect((await read('--project', 'git.example/acme/shop')).stdout).toBe('in acme\n');
-    expect((await read('--store', custom.id)).stdout).toBe('in custom\n');
+    for (const named of [custom.id, (await custom.member.get(`/v1/memory_stores/${custom.id}`)).name])
+      expect((await read('--store', named)).stdout).toBe('in custom\n');
     expect((await read('--shared')).stdout).toBe('for all\n');
     expect((await machine.run('memory', 'read', id)).stdout).toBe('in acme\n');
     expect(await read('--project', 'shop')).toMatchObject({ code: 1, stderr: expect.stringContaining('Several') });

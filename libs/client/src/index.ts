@@ -8,7 +8,7 @@ export { currentPause, pauseCapture, type Period, resumeCapture } from './captur
 export { whyLeftOut } from './capture/rules.js';
 export { Spool } from './capture/spool.js';
 export { type FolderStanding, remoteAt, standingOf } from './capture/standing.js';
-export { readStatus, type Trouble, waitLeftMs } from './capture/status.js';
+export { readStatus, type Trouble, updateStatus, waitLeftMs } from './capture/status.js';
 export { type Outcome, upload } from './capture/uploader.js';
 export * from './errors.js';
 export { hasCode, makePrivateFolder, parseObject, readJson, writePrivate } from './files.js';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { type Env, flush, git, saveSignIn, type SignIn, Spool } from '#libs/client';
+import { type Env, flush, git, saveSignIn, type SignIn, Spool, updateStatus } from '#libs/client';
 import { findRecorder } from '#libs/harnesses';
 import { whyFolderIsLeftOut } from '../memory/place.js';
 import { outliveOutput } from '../output.js';
@@ -30,6 +30,7 @@ export class Stage {
     outliveOutput();
     this.env = { ...process.env, CARRYOVER_HOME: join(this.folder, 'home') };
     saveSignIn(signIn, this.env);
+    updateStatus(new Spool(this.env), { isTemporary: true });
     mkdirSync(this.repository);
   }
 

@@ -12,9 +12,10 @@ import {
   type UpdateLink,
 } from '#libs/contract';
 import { describeStore } from '../memory/describe.js';
-import { allStores, getInStores, listInStores } from '../memory/lookup.js';
+import { getInStores, listInStores } from '../memory/lookup.js';
 import { ensureStore, findStore, toFolder, type ScopeOptions } from '../memory/scope.js';
 import { print, report, reportList, type JsonOption } from '../output.js';
+import { allStores } from '../stores.js';
 import { describeLink, describeLinks, describeRun } from './describe.js';
 import { waitForRun } from './wait.js';
 

@@ -1,7 +1,8 @@
 // Conflicts and links are reached through their store, which an id does not name.
 import type { ApiClient } from '#libs/client';
-import { route, type MemoryStore } from '#libs/contract';
+import { route } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
+import { allStores } from '../stores.js';
 import { take } from '../take.js';
 import { findStoreIfAllowed, type ScopeOptions } from './scope.js';
 
@@ -13,10 +14,6 @@ type Kind = keyof typeof LISTED_BY;
 
 function listIn<Item>(api: ApiClient, kind: Kind, store: string): Promise<Item[]> {
   return take(api.list<Item>(route`/v1/memory_stores/${store}/${kind}s`, { limit: PAGE }));
-}
-
-export function allStores(api: ApiClient): Promise<MemoryStore[]> {
-  return take(api.list<MemoryStore>('/v1/memory_stores', { include_archived: true, limit: PAGE }));
 }
 
 export async function listInStores<Item>(api: ApiClient, kind: Kind, stores: { id: string }[]): Promise<Item[]> {

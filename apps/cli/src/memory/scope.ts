@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { ApiError, type ApiClient } from '#libs/client';
 import type { Me, Page, Project, Workspace } from '#libs/contract';
 import { projectNamed } from '../projects.js';
+import { isStoreId, storeIdOf } from '../stores.js';
 import { LeftOutError, locateHere } from './place.js';
 
 const INSTEAD = '--project, --shared or --store';
@@ -21,7 +22,7 @@ export function addScopeOptions(command: Command): Command {
   return command
     .addOption(new Option('--project <project>', "a project's id, name or remote (default: this folder's)"))
     .addOption(new Option('--shared', 'the store that all projects share').conflicts('project'))
-    .addOption(new Option('--store <id>', 'a store, by its id').conflicts(['project', 'shared']));
+    .addOption(new Option('--store <store>', "a store's id or name").conflicts(['project', 'shared']));
 }
 
 export async function sharedStore(api: ApiClient): Promise<string> {
@@ -41,9 +42,10 @@ async function projectHere(api: ApiClient): Promise<Project | undefined> {
 }
 
 async function namedStore(api: ApiClient, { project, shared, store }: ScopeOptions): Promise<string | undefined> {
-  if (store === '') throw new Error("--store needs a store's id.");
+  if (store === '') throw new Error("--store needs a store's id or name.");
   if (project !== undefined) return (await projectNamed(api, project)).memory_store_id;
-  return shared ? sharedStore(api) : store;
+  if (shared) return sharedStore(api);
+  return store === undefined || isStoreId(store) ? store : storeIdOf(api, store);
 }
 
 /** Gives nothing in a folder whose project is not known yet. Reading never creates one. */

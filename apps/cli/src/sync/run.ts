@@ -3,8 +3,9 @@ import { plural } from '#libs/contract';
 import { FolderSync, type Report, type StoreServer, type SyncOptions } from '#libs/sync-engine';
 import { InterruptedError, interruptible } from '../interrupt.js';
 import { outliveOutput, print, report, type JsonOption } from '../output.js';
+import { storeIdOf } from '../stores.js';
 import { describeFlush, describeReport } from './describe.js';
-import { storeIdOf, storeServer } from './store.js';
+import { storeServer } from './store.js';
 import { massDeleteQuestion, progressLine } from './terminal.js';
 import { keepSyncing } from './watch.js';
 

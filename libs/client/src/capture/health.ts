@@ -41,7 +41,7 @@ function gistOf({ client_version: version, trouble, harnesses }: ReportCaptureHe
 export async function reportHealth(spool: Spool): Promise<void> {
   const status = readStatus(spool);
   const { trouble, reported, machineId = randomUUID() } = status;
-  if (trouble?.kind === 'sign_in' || waitLeftMs(trouble) > 0) return;
+  if (status.isTemporary || trouble?.kind === 'sign_in' || waitLeftMs(trouble) > 0) return;
   const isRecent = Math.abs(Date.now() - (reported?.at ?? 0)) < INTERVAL_MS;
   const report = {
     id: machineId,

@@ -30,6 +30,8 @@ export interface Status {
   tidiedAt?: number;
   harnesses?: Record<string, HarnessStatus>;
   machineId?: string;
+  /** The spool is soon thrown away, so it is not to be listed as a machine. */
+  isTemporary?: boolean;
   /** When the last health report was tried, and fingerprints of it. `whole` is set once the server has it. */
   reported?: { at: number; gist: string; whole?: string };
 }
