@@ -37,6 +37,7 @@ export class MemoryImport {
   constructor(
     private readonly api: ApiClient,
     private readonly destinations: Destinations,
+    private readonly receiptsFolder: string,
     private readonly options: MemoryOptions,
   ) {
     this.hasScope = (options.project ?? options.shared ?? options.store) !== undefined;
@@ -95,7 +96,7 @@ export class MemoryImport {
     const rival = this.taken.get(storeId + path);
     if (rival) throw new Error(`${rival} has the same path, ${path}. Name a folder that holds both.`);
     this.taken.set(storeId + path, file);
-    const writer = this.writers.get(storeId) ?? new NoteWriter(this.api, storeId);
+    const writer = this.writers.get(storeId) ?? new NoteWriter(this.api, storeId, this.receiptsFolder);
     this.writers.set(storeId, writer);
     return writer.write(file, path, content);
   }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { type ApiClient, ApiError, carryoverHome, readJson, writePrivate } from '#libs/client';
+import { type ApiClient, ApiError, readJson, writePrivate } from '#libs/client';
 import { route, type Memory, type MemoryVersion } from '#libs/contract';
 
 export interface Written {
@@ -33,8 +33,9 @@ export class NoteWriter {
   constructor(
     private readonly api: ApiClient,
     storeId: string,
+    receiptsFolder: string,
   ) {
-    this.receiptsPath = join(carryoverHome(), 'imports', `${encodeURIComponent(storeId)}.json`);
+    this.receiptsPath = join(receiptsFolder, `${encodeURIComponent(storeId)}.json`);
     this.receipts = readJson(this.receiptsPath) ?? {};
     this.storeRoute = route`/v1/memory_stores/${storeId}`;
   }

@@ -8,6 +8,7 @@ import { findRecorder } from '#libs/harnesses';
 import { interruptible } from '../interrupt.js';
 import { type JsonOption, print, report, warn } from '../output.js';
 import { confirm } from '../prompt.js';
+import { whoIs } from '../who.js';
 import { describeOutcome, describePlan, type Outcome } from './describe.js';
 import { MemoryImport, type MemoryOptions } from './memories.js';
 import { type Planned, planSession, SessionImport } from './sessions.js';
@@ -52,10 +53,12 @@ async function importFrom(
   // What hooks have recorded goes first, as live work. That may also settle that a session is left out.
   if (!dryRun && transcripts.length > 0) await flush(spool, findRecorder);
 
-  const setting = { spool, api, scratch, signal, dryRun, keepEmpty: paths.length > 0 };
+  // A tenant's copy has the same sessions and stores, and none of what was imported since it was made.
+  const receiptsFolder = join(spool.home, 'imports', encodeURIComponent((await whoIs(api)).tenant.id));
+  const setting = { spool, api, scratch, receiptsFolder, signal, dryRun, keepEmpty: paths.length > 0 };
   try {
     const sessions = await new SessionImport(setting, await plan()).run();
-    const memories = await new MemoryImport(api, destinations, options).run(notes, signal);
+    const memories = await new MemoryImport(api, destinations, receiptsFolder, options).run(notes, signal);
     return { dry_run: dryRun, sessions, memories, ignored };
   } catch (error) {
     throw error instanceof UnreachableError ? error.followedBy(GO_ON) : error;

@@ -94,6 +94,7 @@ interface Setting {
   signal: AbortSignal;
   dryRun?: boolean;
   keepEmpty: boolean;
+  receiptsFolder: string;
 }
 
 export class SessionImport {
@@ -162,7 +163,7 @@ export class SessionImport {
   }
 
   private senderOf(session: Planned, reader: TranscriptReader): HistorySender {
-    const { spool, api, signal, dryRun, keepEmpty } = this.setting;
+    const { spool, api, signal, dryRun, keepEmpty, receiptsFolder } = this.setting;
     if (!dryRun && HistorySender.isSpooled(spool, session))
       throw new Error('some of it still waits in the spool. `carryover flush` says why');
     const onProgress = (): void => this.progress.show(Math.min(reader.bytesRead, session.bytes));
@@ -172,7 +173,7 @@ export class SessionImport {
       title: titleOf(session, reader),
       events: keepEmpty ? eventsOf(session, reader) : unlessUnused(eventsOf(session, reader)),
     };
-    return new HistorySender(spool, api, history, { signal, dryRun, keepEmpty, onProgress });
+    return new HistorySender(spool, api, history, { signal, receiptsFolder, dryRun, keepEmpty, onProgress });
   }
 
   private parentOf(session: Planned): Planned | undefined {

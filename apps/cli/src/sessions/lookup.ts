@@ -2,6 +2,7 @@ import type { ApiClient } from '#libs/client';
 import { route, type ListSessions, type Me, type Session } from '#libs/contract';
 import { NotFoundError } from '../failures.js';
 import { getByPrefix } from '../lookup.js';
+import { whoIs } from '../who.js';
 
 const isWholeId = (text: string): boolean => /^sesn_\w{24}$/.test(text);
 
@@ -24,5 +25,5 @@ export async function idToClose(api: ApiClient, prefix: string): Promise<string>
 }
 
 export async function ownMemberId(api: ApiClient): Promise<string> {
-  return (api.signIn.who ?? (await api.get<Me>('/v1/me'))).member.id;
+  return (await whoIs(api)).member.id;
 }

@@ -4,6 +4,7 @@ import { FolderSync, type Report, type StoreServer, type SyncOptions } from '#li
 import { InterruptedError, interruptible } from '../interrupt.js';
 import { outliveOutput, print, report, type JsonOption } from '../output.js';
 import { storeIdOf } from '../stores.js';
+import { whoIs } from '../who.js';
 import { describeFlush, describeReport } from './describe.js';
 import { storeServer } from './store.js';
 import { massDeleteQuestion, progressLine } from './terminal.js';
@@ -73,7 +74,7 @@ async function syncUntilStopped(
 
 export async function runSync(store: string, path: string, options: Options): Promise<void> {
   const api = ApiClient.signedIn();
-  const server = storeServer(api, await storeIdOf(api, store));
+  const server = { ...storeServer(api, await storeIdOf(api, store)), tenantId: (await whoIs(api)).tenant.id };
   if (options.dryRun) {
     const foreseen = await FolderSync.preview(path, server, engineOptions(options));
     show(options, foreseen, describeReport(foreseen, true));

@@ -9,7 +9,8 @@ function read<Draft>(key: string): Draft | undefined {
 
 /** What someone has typed and not sent. It outlives the tab and the sign-in, until it is set to undefined. */
 export function useDraft<Draft>(subject: string): [Draft | undefined, (draft: Draft | undefined) => void] {
-  const key = `${DRAFT_PREFIX}${useViewer().me.member.id}:${subject}`;
+  const { tenant, member } = useViewer().me;
+  const key = `${DRAFT_PREFIX}${tenant.id}:${member.id}:${subject}`;
   const [held, hold] = useState(() => ({ key, draft: read<Draft>(key) }));
   const save = useCallback(
     (draft: Draft | undefined) => {

@@ -70,6 +70,8 @@ const asLabel = (text: string | undefined): string | undefined =>
 
 interface Options {
   signal: AbortSignal;
+  /** Where this machine notes what it has imported to this tenant. */
+  receiptsFolder: string;
   /** Reads and counts, and tells the server nothing. */
   dryRun?: boolean;
   /** A transcript with no events makes a session too. */
@@ -92,7 +94,7 @@ export class HistorySender {
   ) {
     const { periods } = readCursor(spool, nameOf(history)).gaps;
     this.gaps = new Gaps(spool, { periods, readTo: Date.parse(history.createdAt) });
-    this.bookmarkPath = join(spool.home, 'imports', `${nameOf(history)}.json`);
+    this.bookmarkPath = join(options.receiptsFolder, `${nameOf(history)}.json`);
   }
 
   /** Then history must wait: it would take the place of events that are to make a handoff. */

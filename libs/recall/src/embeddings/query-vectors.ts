@@ -26,7 +26,7 @@ const INCOMPATIBLE = {
 /** Embeds a search's query, or says why the search must do without. It is called outside any transaction. */
 @Injectable()
 export class QueryVectors {
-  /** By the model's key. */
+  /** By tenant and model. */
   private readonly restingUntil = new Map<string, Date>();
 
   constructor(
@@ -47,17 +47,18 @@ export class QueryVectors {
     if (model.isReplacing) return INCOMPATIBLE;
     // There is no vector yet to compare it with.
     if (model.dimensions === null) return model.failure ? UNAVAILABLE : {};
-    if (this.isResting(model.key)) return UNAVAILABLE;
+    const subject = `${tenantId}/${model.key}`;
+    if (this.isResting(subject)) return UNAVAILABLE;
 
     const result = await this.embedder.embed({ model, resolve }, [text.toWellFormed()], this.config.embeddingWaitMs);
     if ('vectors' in result) return { vector: { modelKey: model.key, vector: result.vectors[0] ?? [] } };
     this.log.warn('could not embed a query', { workspace_id: workspaceId, failure: result.failure });
-    if (result.failure === 'timed_out') this.restingUntil.set(model.key, after(this.clock.now(), REST_MS));
+    if (result.failure === 'timed_out') this.restingUntil.set(subject, after(this.clock.now(), REST_MS));
     return UNAVAILABLE;
   }
 
-  private isResting(key: string): boolean {
+  private isResting(subject: string): boolean {
     for (const [other, until] of this.restingUntil) if (until <= this.clock.now()) this.restingUntil.delete(other);
-    return this.restingUntil.has(key);
+    return this.restingUntil.has(subject);
   }
 }

@@ -32,6 +32,7 @@ const State = z.object({
   format: z.literal(FORMAT),
   url: z.string(),
   storeId: z.string(),
+  tenantId: z.string().optional(),
   cursor: z.string().optional(),
   /** Memories that we have written since the cursor, of which the feed is yet to tell. */
   awaited: z.array(z.string()),
@@ -44,7 +45,7 @@ const State = z.object({
 export type State = z.infer<typeof State>;
 
 /** A blank state for a folder that has none. Throws, having changed nothing, for one that is not this store's. */
-export function readState(root: string, { url, storeId }: StoreServer): State {
+export function readState(root: string, { url, storeId, tenantId }: StoreServer): State {
   const folder = join(root, STATE_FOLDER);
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   const isForeign = new FolderError(`${folder} is not a sync's own folder. Choose another folder to sync.`);
@@ -53,7 +54,7 @@ export function readState(root: string, { url, storeId }: StoreServer): State {
   if (entries.some((entry) => entry.isSymbolicLink())) throw isForeign;
   if (!entries.some(({ name }) => name === 'sync.json')) {
     if (entries.some(({ name }) => !OUR_NAMES.test(name) && !isIgnored(name))) throw isForeign;
-    return { format: FORMAT, url, storeId, awaited: [], refused: [], remote: [], base: [], files: [] };
+    return { format: FORMAT, url, storeId, tenantId, awaited: [], refused: [], remote: [], base: [], files: [] };
   }
 
   const advice = `To merge its files into this store, delete ${join(root, STATE_FILE)} and sync again.`;
@@ -63,7 +64,9 @@ export function readState(root: string, { url, storeId }: StoreServer): State {
   if (!state) throw new FolderError(`The sync state of ${root} is damaged. ${advice}`);
   if (state.url !== url || state.storeId !== storeId)
     throw new FolderError(`${root} is synced with the store ${state.storeId} at ${state.url}. ${advice}`);
-  return state;
+  if (state.tenantId && tenantId && state.tenantId !== tenantId)
+    throw new FolderError(`${root} is synced with another tenant's store of the same id. ${advice}`);
+  return { ...state, tenantId: state.tenantId ?? tenantId };
 }
 
 function parseJson(text: string): { format?: unknown } | undefined {

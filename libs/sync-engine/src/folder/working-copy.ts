@@ -32,7 +32,7 @@ export class WorkingCopy {
   readonly mirror: Mirror;
   readonly ledger: Ledger;
   private readonly cache: StatCache;
-  private readonly owner: Pick<State, 'format' | 'url' | 'storeId'>;
+  private readonly owner: Pick<State, 'format' | 'url' | 'storeId' | 'tenantId'>;
   private readonly rejections = new Map<string, { sha: string; reason: string; until: number }>();
   private refusedPaths: ReadonlySet<string>;
   private hasChanged = false;
@@ -44,7 +44,7 @@ export class WorkingCopy {
     readonly options: SyncOptions,
     private readonly lock?: FolderLock,
   ) {
-    this.owner = { format: state.format, url: state.url, storeId: state.storeId };
+    this.owner = { format: state.format, url: state.url, storeId: state.storeId, tenantId: state.tenantId };
     this.cache = new StatCache(state.files);
     this.disk = new Disk(root, this.cache);
     this.mirror = new Mirror(server, state);
