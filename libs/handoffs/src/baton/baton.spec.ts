@@ -154,6 +154,13 @@ describe('a baton', () => {
     expect(batonOf(say('x'), edit('a.js'), edit('a.js', true), edit('b.js', true)).filesTouched).toEqual(['a.js']);
   });
 
+  it('keeps a file if one of two edits at once succeeds, whichever is answered first', () => {
+    const [[first, failed], [second, succeeded]] = [edit('a.js', true), edit('a.js')];
+
+    expect(batonOf(say('x'), first, second, failed, succeeded).filesTouched).toEqual(['a.js']);
+    expect(batonOf(say('x'), first, second, succeeded, failed).filesTouched).toEqual(['a.js']);
+  });
+
   it('gives a Windows path from the top of the checkout, in its own case', () => {
     const notes = advance(
       emptyNotes(),

@@ -186,7 +186,7 @@ function noteCall(notes: WorkNotes, names: string[], action: Action): void {
       const path = line(action.path);
       notes.worked = true;
       open({ kind: 'edit', path }, !notes.files.includes(path));
-      notes.files = [...new Set([...notes.files, path])].slice(-LIMITS.handoffFiles);
+      noteFile(notes, path);
       break;
     }
     case 'ask':
@@ -222,7 +222,7 @@ function noteResult(notes: WorkNotes, name: string | undefined, result: Result):
   if (action.kind === 'run') {
     if (result.outcome !== 'not_run') noteRun(notes, action.command, text, isError);
   } else if (action.kind === 'edit' && !isError) {
-    for (const run of [...notes.failures, notes.passed]) if (run) run.editedSince = true;
+    noteEdited(notes, action.path);
   } else if (action.kind === 'edit' && call.firstEdit) {
     notes.files = notes.files.filter((path) => path !== action.path);
   } else if (action.kind === 'add_todo') {
@@ -231,6 +231,18 @@ function noteResult(notes: WorkNotes, name: string | undefined, result: Result):
     if (isError) notes.todos = notes.todos.filter((todo) => todo !== added);
     else if (added) added.id = /#(\w{1,40})/.exec(text)?.[1];
   }
+}
+
+function noteFile(notes: WorkNotes, path: string): void {
+  notes.files = [...new Set([...notes.files, path])].slice(-LIMITS.handoffFiles);
+}
+
+/** The file stays listed, whatever becomes of other edits to it that were asked for at the same time. */
+function noteEdited(notes: WorkNotes, path: string): void {
+  noteFile(notes, path);
+  for (const call of notes.openCalls)
+    if (call.action.kind === 'edit' && call.action.path === path) call.firstEdit = false;
+  for (const run of [...notes.failures, notes.passed]) if (run) run.editedSince = true;
 }
 
 function noteRun(notes: WorkNotes, command: string, text: string, isError: boolean): void {
