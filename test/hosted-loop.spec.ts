@@ -574,6 +574,19 @@ describe('a long conversation', () => {
     expect(await session.turn('Still more.')).toEqual({ type: 'retries_exhausted' });
     expect((await session.event('session.error')).error.code).toBe('conversation_too_long');
   });
+
+  it('is not replaced by what a model says as it refuses to summarise', async () => {
+    const tooLong = { status: 400, message: 'prompt is too long', times: 1 };
+    const { member, model } = await hostedTeam(world, [{ say: 'One.' }, tooLong]);
+    model.sideScript.push({ say: 'I cannot.', refuse: true });
+    const session = await Hosted.start(member);
+    await session.idle();
+
+    await session.turn('More.');
+
+    expect(await session.types()).not.toContain('agent.thread_context_compacted');
+    expect((await session.event('session.error')).error.code).toBe('model_request_refused');
+  });
 });
 
 describe('a loop that would never end', () => {

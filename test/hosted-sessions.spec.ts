@@ -337,6 +337,26 @@ describe('a fork', () => {
     );
     expect(logs.map((log) => JSON.stringify(log).includes('walrus'))).toEqual([true, false, false]);
   });
+
+  it.each([
+    ['deleted', (owner, path) => owner.delete(path)],
+    ['no longer shared', (owner, path) => owner.post(`${path}/unshare`, { with_user: null })],
+  ])('is not made if its source is %s while it is admitted', async (_, withdraw) => {
+    const { admin, member } = await hostedTeam(world, [{ say: 'One.' }], { max_live_runtimes: 5 });
+    const parent = await Hosted.start(admin);
+    await parent.idle();
+    await parent.post('share', { with_user: null });
+    const gate = await world.holdLock(member, 'liveRuntimes', member.about.id);
+
+    const forking = member.request('POST', `${parent.path}/fork`);
+    await gate
+      .untilBlocked(1)
+      .then(() => withdraw(admin, parent.path))
+      .finally(() => gate.release());
+
+    expect((await forking).status).toBe(404);
+    expect(await world.sql('SELECT FROM sessions WHERE owner_id = $1', member.about.id)).toEqual([]);
+  });
 });
 
 describe('a work item', () => {

@@ -154,6 +154,7 @@ const offersTools = (body) => [body, ...[body.input ?? []].flat()].some(({ tools
  */
 export async function startScriptedModel(steps: Script = []) {
   const script = [...steps];
+  const sideScript: Script = [];
   /** The bodies of the calls that offered tools. */
   const requests: string[] = [];
   /** Every call. `left` is set once its caller has hung up, or it has been answered. */
@@ -169,7 +170,7 @@ export async function startScriptedModel(steps: Script = []) {
     response.once('close', () => (call.left = true));
     if (offersTools(body)) requests.push(raw);
 
-    const next = (offersTools(body) && script.shift()) || { say: 'ok' };
+    const next = (offersTools(body) ? script : sideScript).shift() || { say: 'ok' };
     const step = typeof next === 'function' ? await next(body) : next;
     if ('status' in step) {
       const { status, message = 'Refused by the script.', headers, times = Infinity } = step;
@@ -191,6 +192,8 @@ export async function startScriptedModel(steps: Script = []) {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     /** What is left of it. It may be added to. */
     script,
+    /** Replies for the side calls, in place of "ok". */
+    sideScript,
     requests,
     calls,
     close() {

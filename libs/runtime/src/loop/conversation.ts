@@ -1,9 +1,9 @@
 // From a session's log to the conversation in it. The log is in the order of arrival, and may be a harness's.
 import { totalTokens, type Content, type TokenUsage } from '#libs/contract';
-import type { Tx } from '#libs/platform';
 import { CALL_REFERENCES, eventId, type Facts } from '#libs/sessions';
 import type { Seal } from '../models/model.js';
 import { describeFacts } from './prompts.js';
+import type { RecentLog } from './recent-log.js';
 
 export interface Call {
   /** As the model knows it. */
@@ -34,13 +34,7 @@ export interface Conversation {
   counted?: { tokens: number; exchanges: number };
 }
 
-export interface Logged {
-  seq: number;
-  type: string;
-  payload: string;
-}
-
-/** The fields of the events below. A harness's may have any shape, so none is relied on. */
+/** Each has this shape only in the types of event that define it. A harness may add any field to any other. */
 interface Fields extends Record<string, unknown> {
   content?: Content;
   seal?: Seal;
@@ -48,55 +42,7 @@ interface Fields extends Record<string, unknown> {
   context?: Facts;
 }
 
-const TYPES = [
-  'user.message',
-  'system.message',
-  'carryover.briefed',
-  'carryover.context_changed',
-  'carryover.inherited',
-  'span.model_request_start',
-  'span.model_request_end',
-  'agent.thinking',
-  'agent.message',
-  'agent.tool_use',
-  'agent.custom_tool_use',
-  'agent.mcp_tool_use',
-  'agent.tool_result',
-  'user.tool_result',
-  'user.custom_tool_result',
-  'agent.mcp_tool_result',
-];
-
-/** More than any model takes. Of a longer log, only the end is read. */
-const MOST_BYTES = 32 * 1024 * 1024;
-
-export interface Summary {
-  seq: number;
-  text: string;
-}
-
-/** The latest summary of our own, and the events that it does not cover. */
-export async function loadLog(tx: Tx, id: string, through: number): Promise<{ summary?: Summary; events: Logged[] }> {
-  // A harness's own summaries have no span before them, and cover who knows what.
-  const [latest] = await tx.sql<Logged>`
-    SELECT e.seq, e.payload FROM session_events e
-      JOIN session_events span ON span.session_id = e.session_id AND span.seq = e.seq - 1 AND span.type = 'span.model_request_end'
-     WHERE e.session_id = ${id} AND e.type = 'agent.thread_context_compacted' AND e.seq <= ${through} AND e.key IS NULL
-     ORDER BY e.seq DESC LIMIT 1`;
-  const fields = latest && (JSON.parse(latest.payload) as { content: [{ text: string }]; through_seq: number });
-  const events = await tx.sql<Logged>`
-    SELECT seq, type, payload FROM (
-      SELECT seq, type, payload, sum(bytes) OVER (ORDER BY seq DESC) AS later FROM session_events
-       WHERE session_id = ${id} AND seq > ${fields?.through_seq ?? 0} AND seq <= ${through} AND type = ANY (${TYPES})
-    ) e WHERE later <= ${MOST_BYTES} ORDER BY seq`;
-  return { summary: fields && { seq: latest.seq, text: fields.content[0].text }, events };
-}
-
-export function conversationOf(
-  sessionId: string,
-  log: { summary?: Summary; events: Logged[] },
-  prefix: string,
-): Conversation {
+export function conversationOf(sessionId: string, log: RecentLog, prefix: string): Conversation {
   const reader = new Reader(sessionId, prefix, log.summary?.seq ?? 0);
   for (const { seq, type, payload } of log.events) {
     const fields = JSON.parse(payload) as Fields;
@@ -108,6 +54,9 @@ export function conversationOf(
 }
 
 const note = (text: string): Content => [{ type: 'text', text }];
+
+const wordsOf = ({ content = [] }: Fields): string =>
+  content.map((block) => (typeof block.text === 'string' ? block.text : '')).join('\n');
 
 class Reader {
   readonly exchanges: Exchange[] = [];
@@ -182,9 +131,9 @@ class Reader {
     fields: Fields,
     { exchange, isSealed }: { exchange: Exchange; isSealed: boolean },
   ): void {
-    const text = (fields.content ?? []).map((block) => (typeof block.text === 'string' ? block.text : '')).join('\n');
-    if (type === 'agent.message') exchange.texts.push(text);
-    else if (type === 'agent.thinking') exchange.thoughts.push(...(isSealed ? [{ text, seal: fields.seal }] : []));
+    if (type === 'agent.message') exchange.texts.push(wordsOf(fields));
+    else if (type === 'agent.thinking')
+      exchange.thoughts.push(...(isSealed ? [{ text: wordsOf(fields), seal: fields.seal }] : []));
     else {
       const name =
         String(fields.name)

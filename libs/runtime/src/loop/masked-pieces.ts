@@ -8,7 +8,9 @@ export class MaskedPieces {
   pass(pieces: Piece[], mask: Mask): Piece[] {
     return pieces.flatMap((piece) => {
       const text = mask((this.waiting.get(piece.type) ?? '') + piece.text);
-      const safe = Math.max(0, text.length - mask.longest);
+      const cut = Math.max(0, text.length - mask.longest);
+      // Each half of a character would be stored as U+FFFD.
+      const safe = (text.codePointAt(cut - 1) ?? 0) > 0xffff ? cut - 1 : cut;
       this.waiting.set(piece.type, text.slice(safe));
       return safe > 0 ? [{ ...piece, text: text.slice(0, safe) }] : [];
     });

@@ -59,6 +59,7 @@ const anyEvent = fc.oneof(
       name: fc.constantFrom('Bash', 'a.b c'),
       input: fc.constant({}),
       model_call_id: fc.constantFrom('same', 7),
+      content: fc.constantFrom(undefined, 'a field of its own', [null]),
     })
     .map((fields) => ['agent.tool_use', fields]),
   fc

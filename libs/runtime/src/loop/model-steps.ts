@@ -10,11 +10,12 @@ import { roomOf, StepFault, type ModelRequest } from '../models/model.js';
 import { toolsOf, type Tool } from '../tools/catalog.js';
 import { Budgets, sumOf } from './budgets.js';
 import { cutOf, isFull, type Cut } from './compaction.js';
-import { conversationOf, loadLog, type Conversation } from './conversation.js';
+import { conversationOf, type Conversation } from './conversation.js';
 import { MaskedPieces } from './masked-pieces.js';
 import { messagesOf } from './messages.js';
 import { PreviewWriter } from './preview-writer.js';
 import { describeFacts, SUMMARISER, systemPromptOf } from './prompts.js';
+import { loadLog } from './recent-log.js';
 import { inSpan, recordOf } from './reply-events.js';
 import { Steps, type Outcome, type Step } from './steps.js';
 
@@ -109,13 +110,15 @@ export class ModelSteps {
 
   private async compact(step: Step, request: Request, { through, transcript }: Cut): Promise<void> {
     const messages = [{ role: 'user' as const, content: [{ type: 'text' as const, text: transcript }] }];
-    const { text, usage } = await this.client.call({
+    const { text, usage, stop } = await this.client.call({
       ...request,
       system: SUMMARISER,
       tools: [],
       thinking: 'off',
       messages,
     });
+    // What a model says as it refuses must not take the place of the conversation.
+    if (stop?.type === 'refusal') throw new StepFault('model_request_refused');
     if (text.trim() === '') throw new StepFault('model_unreachable', {});
 
     await this.commit(step, usage, (_, session) => {

@@ -1,5 +1,5 @@
 // From a model's reply to the events that record it, with the server's decision on each call.
-import { LOOP_TOOLS, type TokenUsage, type ToolUseEvent } from '#libs/contract';
+import { LOOP_TOOLS, type TokenUsage } from '#libs/contract';
 import { resultOf } from '#libs/lifecycle';
 import {
   eventId,
@@ -10,14 +10,8 @@ import {
   type StepReport,
 } from '#libs/sessions';
 import type { Reply } from '../models/model.js';
+import { CALL_TYPES } from '../tools/call-events.js';
 import { permissionFor, type Tool } from '../tools/catalog.js';
-
-const EVENT_TYPES: Record<OpenCall['by'], ToolUseEvent['type']> = {
-  runner: 'agent.tool_use',
-  server: 'agent.mcp_tool_use',
-  client: 'agent.custom_tool_use',
-  person: 'agent.custom_tool_use',
-};
 
 const textBlocks = (text: string) => [{ type: 'text', text }];
 
@@ -70,7 +64,7 @@ export function recordOf(
     const call = { id: eventId(id, eventCount + said.length + 2), by: tool?.by ?? 'runner' };
     const server = call.by === 'server' && { mcp_server_name: 'carryover' };
     said.push({
-      type: EVENT_TYPES[call.by],
+      type: CALL_TYPES[call.by],
       fields: {
         name,
         input: input ?? {},

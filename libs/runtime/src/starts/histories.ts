@@ -2,27 +2,26 @@ import { Injectable } from '@nestjs/common';
 import type { Actor } from '#libs/auth';
 import { LIMITS, NewEvent } from '#libs/contract';
 import { closureOf, HostedBatons } from '#libs/lifecycle';
-import { AppError, invalid, type Tx } from '#libs/platform';
+import { AppError, invalid, notFound, type Tx } from '#libs/platform';
 import { HistoriesService } from '#libs/recall';
 import { clipText } from '#libs/redaction';
 import {
-  CALL_REFERENCES,
   eventId,
   EventLog,
   isPrompt,
+  SessionAccess,
+  SessionsRepository,
   toEventResource,
   type Facts,
   type HostedSession,
   type OpenCall,
   type Session,
 } from '#libs/sessions';
+import { CALL_TYPES, RESULT_TYPES, RESULTS } from '../tools/call-events.js';
 
-const PARTIES: Record<string, OpenCall['by']> = {
-  'agent.tool_use': 'runner',
-  'agent.custom_tool_use': 'client',
-  'agent.mcp_tool_use': 'server',
-};
-const RESULTS = ['agent.tool_result', 'user.tool_result', 'user.custom_tool_result', 'agent.mcp_tool_result'];
+const PARTIES = new Map<string, OpenCall['by']>(
+  (['runner', 'client', 'server'] as const).map((by) => [CALL_TYPES[by], by]),
+);
 
 const INHERITED = 'carryover.inherited';
 
@@ -44,6 +43,8 @@ export interface ForkPoint {
 export class Histories {
   constructor(
     private readonly log: EventLog,
+    private readonly sessions: SessionsRepository,
+    private readonly access: SessionAccess,
     private readonly batons: HostedBatons,
     private readonly retellings: HistoriesService,
   ) {}
@@ -69,6 +70,9 @@ export class Histories {
 
   async copy(tx: Tx, actor: Actor, source: Session, fork: HostedSession, through: number): Promise<HostedSession> {
     await this.log.copy(tx, source.id, fork.id, through);
+    // The source is not locked. If it is still there after the copy, the copy is whole.
+    const current = await this.sessions.find(tx, source.id);
+    if (!current || !(await this.access.rightOf(tx, actor, current))) throw notFound('Session');
     if (source.ownerId !== fork.ownerId) await this.log.withholdBriefings(tx, fork.id);
     let session = { ...fork, eventCount: through };
     for await (const events of this.log.scan(tx, fork.id, through))
@@ -94,11 +98,14 @@ export class Histories {
   /** A runner executes any allowed call that has no result, so none of another runtime's, or a harness's, may be left without. */
   private async closeCalls(tx: Tx, { id, eventCount }: Session): Promise<void> {
     const open = new Map<unknown, Pick<OpenCall, 'id' | 'by'>>();
-    for await (const events of this.log.scan(tx, id, eventCount, [...Object.keys(PARTIES), ...RESULTS])) {
+    for await (const events of this.log.scan(tx, id, eventCount, [...PARTIES.keys(), ...RESULT_TYPES])) {
       for (const event of events) {
-        const [callId, by] = [eventId(id, event.seq), PARTIES[event.type]];
+        const [callId, by, result] = [eventId(id, event.seq), PARTIES.get(event.type), RESULTS[event.type]];
         if (by) open.set(callId, { id: callId, by });
-        else if (open.size > 0) this.settle(open, toEventResource(event));
+        else if (result && open.size > 0) {
+          const answered = toEventResource(event)[result.field];
+          if (open.get(answered)?.by === result.by) open.delete(answered);
+        }
       }
     }
     // With no key, since a harness may have given an event of its own the one that a result would have.
@@ -107,17 +114,6 @@ export class Histories {
       id,
       [...open.values()].map((call) => ({ ...closureOf(call, 'ended'), key: null })),
     );
-  }
-
-  /** A result counts only in the form in which a runner would look for it. */
-  private settle(
-    open: Map<unknown, Pick<OpenCall, 'id' | 'by'>>,
-    result: Record<string, unknown> & { type: string },
-  ): void {
-    const by = result.type.includes('mcp') ? 'server' : result.type.includes('custom') ? 'client' : 'runner';
-    const [runner, server, client] = CALL_REFERENCES.map((name) => result[name]);
-    const callId = { runner, server, client }[by];
-    if (open.get(callId)?.by === by) open.delete(callId);
   }
 
   private async findEnd(tx: Tx, source: Session, turn: number): Promise<ForkPoint> {
