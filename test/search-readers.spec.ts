@@ -2,6 +2,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { ERASED } from '#libs/contract';
 import { Agent, say } from './support/agent.js';
+import { mcpOverHttp } from './support/mcp.js';
 import { until } from './support/until.js';
 import { DAY, MINUTE, useWorld, type Member } from './support/world.js';
 
@@ -124,6 +125,29 @@ describe('a change of readers', () => {
 
     for (const query of ['', `session_id=${agent.id}`, `project_id=${agent.attachment.project.id}`])
       expect((await bob.request('GET', `/v1/search?q=otter&${query}`)).status).toBeGreaterThanOrEqual(401);
+  });
+
+  it("is not needed for an admin's search of one named session, which is audited", async () => {
+    const [ann, bob] = await newTeam();
+    const agent = await Agent.working(bob, 'Feed the otter');
+    await settle(ann);
+
+    expect([await idsFor(ann, ''), await idsFor(ann, `session_id=${agent.id}`)]).toEqual([[], [agent.id]]);
+    expect(await world.sql('SELECT action FROM audit_entries WHERE subject_id = $1', agent.id)).toEqual([
+      { action: 'session.read' },
+    ]);
+  });
+
+  it('shows an agent neither its own session nor its baton meanwhile', async () => {
+    const [ann, bob] = await newTeam();
+    const [earlier, asking] = [await Agent.working(ann, 'Feed the otter'), await Agent.working(ann, 'Wash the otter')];
+    await settle(ann);
+    await share(asking, null);
+    await ann.post(`/v1/handoffs/${(await asking.baton()).id}/pass`, { to_user: bob.about.id });
+
+    const hits = await (await mcpOverHttp(ann)).call('search_history', { query: 'otter', session_id: asking.id });
+
+    expect(hits.match(/(sesn|hndf)_\w+/g)).toEqual([earlier.id, (await earlier.baton()).id]);
   });
 
   it('comes before the limit', async () => {
