@@ -36,15 +36,15 @@ export class CheckpointsRepository {
     return (await tx.prisma.handoff.count({ where: { fromSessionId: sessionId, origin: { not: 'written' } } })) > 0;
   }
 
-  async refresh(tx: Tx, handoff: Handoff & BatonText): Promise<void> {
-    const updating = tx.sql`
+  refresh(tx: Tx, handoff: Handoff & BatonText): void {
+    tx.defer`
       UPDATE handoffs
          SET goal = ${handoff.goal}, summary = ${handoff.summary}, next_steps = ${handoff.nextSteps},
              open_questions = ${handoff.openQuestions}, files_touched = ${handoff.filesTouched},
              branch = ${handoff.branch}, as_of = ${handoff.asOf}, expires_at = ${handoff.expiresAt},
              updated_at = ${this.clock.now()}
        WHERE id = ${handoff.id}`;
-    await Promise.all([updating, this.indexing.changed(tx, 'handoff', handoff.id)]);
+    this.indexing.changed(tx, 'handoff', handoff.id);
   }
 
   /**
@@ -52,8 +52,8 @@ export class CheckpointsRepository {
    * that have ended or, given `quietSince`, gone quiet. A session does not displace the baton that it failed to be
    * briefed with, or that would be used up unseen after all.
    */
-  async expireOlder(tx: Tx, memberId: string, newer: Handoff, quietSince?: Date): Promise<void> {
-    await tx.sql`
+  expireOlder(tx: Tx, memberId: string, newer: Handoff, quietSince?: Date): void {
+    tx.defer`
       UPDATE handoffs h SET state = 'expired', updated_at = ${this.clock.now()}
         FROM sessions s
        WHERE h.workspace_id = ${newer.workspaceId} AND h.to_member_id = ${memberId}

@@ -72,7 +72,7 @@ export class Checkpoints {
 
     // A branch that the person switches to between turns is not where this work is.
     const merelyMoved = !activity && notes.betweenTurns && session.branch !== open.branch;
-    if (!merelyMoved) await this.refresh(tx, { ...open, ...baton }, activity);
+    if (!merelyMoved) this.refresh(tx, { ...open, ...baton }, activity);
   }
 
   /** Of the ended sessions in a directory, only the one with the latest work keeps its baton. */
@@ -83,7 +83,7 @@ export class Checkpoints {
     const newest = await this.checkpoints.getNewestBeside(tx, open, {
       ofLiveSessions: session.closeReason === 'quiet',
     });
-    await this.checkpoints.expireOlder(tx, session.ownerId, newest);
+    this.checkpoints.expireOlder(tx, session.ownerId, newest);
   }
 
   private async lockOpen(tx: Tx, { id, ownerId }: Session): Promise<Handoff | undefined> {
@@ -106,16 +106,14 @@ export class Checkpoints {
       toMemberId: session.ownerId,
       toHarness: null,
     });
-    await this.checkpoints.expireOlder(tx, session.ownerId, created);
+    this.checkpoints.expireOlder(tx, session.ownerId, created);
   }
 
-  private async refresh(tx: Tx, handoff: Handoff, activity: Activity | undefined): Promise<void> {
+  private refresh(tx: Tx, handoff: Handoff, activity: Activity | undefined): void {
     if (!activity) return this.checkpoints.refresh(tx, handoff);
     const asOf = activity.at > handoff.asOf ? activity.at : handoff.asOf;
     const refreshed = { ...handoff, asOf, expiresAt: this.handoffs.newExpiry() };
-    await Promise.all([
-      this.checkpoints.refresh(tx, refreshed),
-      this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed),
-    ]);
+    this.checkpoints.refresh(tx, refreshed);
+    this.checkpoints.expireOlder(tx, handoff.fromMemberId, refreshed);
   }
 }

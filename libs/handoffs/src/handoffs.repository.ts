@@ -50,7 +50,8 @@ export class HandoffsRepository {
         updatedAt: now,
       },
     })) as Handoff;
-    await Promise.all([this.watchForExpiry(tx, handoff), this.indexing.changed(tx, 'handoff', handoff.id)]);
+    this.indexing.changed(tx, 'handoff', handoff.id);
+    await this.watchForExpiry(tx, handoff);
     return handoff;
   }
 

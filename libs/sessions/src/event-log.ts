@@ -56,7 +56,7 @@ export class EventLog {
       return { event, fields: stored, fresh: true };
     });
     const fresh = appended.flatMap((entry) => (entry.fresh ? [entry.event] : []));
-    if (fresh.length > 0) await this.insert(tx, sessionId, fresh, receivedAt);
+    if (fresh.length > 0) this.insert(tx, sessionId, fresh, receivedAt);
     return appended;
   }
 
@@ -123,7 +123,7 @@ export class EventLog {
       INSERT INTO session_events (session_id, seq, type, key, payload, bytes, processed_at, received_at)
       SELECT ${sessionId}, seq, type, replace(key, ${from}, ${to}), replace(payload, ${from}, ${to}), bytes, processed_at, received_at
         FROM session_events WHERE session_id = ${sourceId} AND seq <= ${through}`;
-    await this.indexing.changed(tx, 'session', sessionId);
+    this.indexing.changed(tx, 'session', sessionId);
   }
 
   /** For a copy that is someone else's. */
@@ -157,16 +157,15 @@ export class EventLog {
     return counter.used;
   }
 
-  private async insert(tx: Tx, sessionId: string, events: StoredEvent[], receivedAt: Date): Promise<void> {
+  private insert(tx: Tx, sessionId: string, events: StoredEvent[], receivedAt: Date): void {
     const column = (name: keyof StoredEvent): unknown[] => events.map((event) => event[name]);
-    const inserting = tx.sql`
+    tx.defer`
       INSERT INTO session_events (session_id, received_at, seq, type, key, payload, processed_at, bytes)
       SELECT ${sessionId}, ${receivedAt}, e.*, octet_length(e.payload)
         FROM unnest(${column('seq')}::int[], ${column('type')}::text[], ${column('key')}::text[],
                     ${textArray(events.map(({ payload }) => payload))}::text[], ${column('processedAt')}::timestamptz[])
           AS e (seq, type, key, payload, processed_at)`;
-    const isTalk = events.some(({ type }) => /^(?:user|agent)\./.test(type));
-    await Promise.all([inserting, isTalk && this.indexing.changed(tx, 'session', sessionId)]);
+    if (events.some(({ type }) => /^(?:user|agent)\./.test(type))) this.indexing.changed(tx, 'session', sessionId);
     this.notifier.changed(tx, sessionId);
   }
 }

@@ -11,7 +11,7 @@ export class IndexRequests {
   ) {}
 
   /** Under the session's lock, or that of the handoff's row. */
-  changed(tx: Tx, kind: 'session' | 'handoff', id: string): Promise<void> {
-    return this.outbox.schedule(tx, `${kind}.index`, id, after(this.clock.now(), this.config.indexDelayMs));
+  changed(tx: Tx, kind: 'session' | 'handoff', id: string): void {
+    this.outbox.defer(tx, `${kind}.index`, id, after(this.clock.now(), this.config.indexDelayMs));
   }
 }

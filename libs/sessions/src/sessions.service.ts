@@ -80,7 +80,7 @@ export class SessionsService {
         groupName: group === undefined ? session.groupName : group,
         metadata: patchMetadata(session.metadata, metadata),
       });
-      if (title !== undefined) await this.indexing.changed(tx, 'session', id);
+      if (title !== undefined) this.indexing.changed(tx, 'session', id);
       return this.describe(updated);
     });
   }

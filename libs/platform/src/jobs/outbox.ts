@@ -26,12 +26,25 @@ export class Outbox {
    * is already owed then counts, since it will see this transaction's work.
    */
   async schedule(tx: Tx, kind: JobKind, subjectId: string, dueAt: Date): Promise<void> {
+    await this.owe(tx, tx.sql, { kind, subjectId, dueAt });
+  }
+
+  /** As `schedule`, with no round trip of its own. */
+  defer(tx: Tx, kind: JobKind, subjectId: string, dueAt: Date): void {
+    this.owe(tx, tx.defer, { kind, subjectId, dueAt });
+  }
+
+  private owe<Result>(
+    tx: Tx,
+    send: (strings: TemplateStringsArray, ...values: unknown[]) => Result,
+    { kind, subjectId, dueAt }: { kind: JobKind; subjectId: string; dueAt: Date },
+  ): Result {
     const now = this.clock.now();
-    await tx.sql`
+    if (dueAt <= now) this.notifier.changed(tx, DUE.subjectId, DUE.tenantId);
+    return send`
       INSERT INTO outbox (id, kind, subject_id, due_at, first_due_at)
       SELECT ${newId('job')}, ${kind}, ${subjectId}, ${dueAt}, ${dueAt > now ? dueAt : now}
        WHERE NOT EXISTS (SELECT FROM outbox WHERE subject_id = ${subjectId} AND kind = ${kind} AND due_at <= ${dueAt})`;
-    if (dueAt <= now) this.notifier.changed(tx, DUE.subjectId, DUE.tenantId);
   }
 
   /** Notices a job that is due as soon as it is written. */

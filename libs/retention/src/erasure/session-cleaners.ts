@@ -26,7 +26,7 @@ export class SessionCleaners {
     clean: async (tx, { row, changes, save }) => {
       await save(changes);
       await this.unindexer.dropHandoffs(tx, [String(row.id)]);
-      await this.indexing.changed(tx, 'handoff', String(row.id));
+      this.indexing.changed(tx, 'handoff', String(row.id));
     },
   };
 
@@ -63,6 +63,6 @@ export class SessionCleaners {
     const session = await this.repository.find(tx, sessionId);
     if (!session) return;
     await this.unindexer.dropSession(tx, session.id);
-    await this.indexing.changed(tx, 'session', sessionId);
+    this.indexing.changed(tx, 'session', sessionId);
   }
 }
