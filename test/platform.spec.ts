@@ -325,6 +325,12 @@ describe('the door to the database', () => {
       expect([told, await stored('twice')]).toEqual([[], 0]);
     });
 
+    it('fails a rehearsal as it would the real thing', async () => {
+      const twice = db.rehearse(tenants[0], (tx) => Promise.resolve(['again', 'again'].map((id) => owe(tx, id))));
+
+      await expect(twice).rejects.toThrow('duplicate key');
+    });
+
     it('is not committed after a failure that the work caught, nor taken after the end', async () => {
       let kept;
       const careless = db.inTenant(tenants[0], async (tx) => {

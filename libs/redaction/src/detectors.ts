@@ -199,7 +199,8 @@ const RULES: Rule[] = [
   },
 ];
 
-const ANY_CUE = new RegExp([...new Set(RULES.flatMap(({ cues }) => cues))].join('|'), 'i');
+const CUES = new Set(RULES.flatMap(({ cues }) => cues));
+const ANY_CUE = new RegExp([...CUES].map((cue) => cue.replace(/\W/g, '\\$&')).join('|'), 'i');
 
 function* byRules(text: string): Iterable<Finding> {
   if (!ANY_CUE.test(text)) return;

@@ -9,6 +9,7 @@ type Connected = (error: Error | null, connection?: Connection) => void;
 export class Connection extends pg.Client {
   declare private readonly processID: number;
   isPooled = false;
+  readonly closed = new Promise<void>((resolve) => this.once('end', resolve));
 
   constructor(options?: pg.ClientConfig) {
     super(options);

@@ -119,6 +119,8 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     let result!: Result;
     await this.inTenant(tenantId, async (tx) => {
       result = await work(tx);
+      // What was deferred must have its chance to fail.
+      await tx.sql`SELECT`;
       throw undo;
     }).catch((error: unknown) => {
       if (error !== undo) throw error;

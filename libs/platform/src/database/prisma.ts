@@ -2,6 +2,7 @@
 // one of its interactive transactions, from first use to end, since Prisma batches queries together only within one.
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
+import type { Connection } from './connection.js';
 import { PrismaClient } from './generated/client.js';
 
 /** Prisma's models, without the `$` methods that would reach past the transaction. */
@@ -53,12 +54,12 @@ let lastJoining: Promise<unknown> = Promise.resolve();
 
 /** One at a time, so that each gets its own connection from the adapter. */
 function join(connection: pg.PoolClient): Promise<Models> {
-  const ended = new Promise((resolve) => connection.once('end', resolve));
+  const { closed } = connection as pg.PoolClient & Pick<Connection, 'closed'>;
   const start = (): Promise<Models> =>
     new Promise((resolve, reject) => {
       adapter.next = connection;
       client ??= new PrismaClient({ adapter });
-      client.$transaction((models) => (resolve(models), ended), LIMITS).catch(reject);
+      client.$transaction((models) => (resolve(models), closed), LIMITS).catch(reject);
     });
   const joining = lastJoining.then(start);
   joined.set(connection, joining);

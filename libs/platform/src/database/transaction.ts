@@ -15,7 +15,10 @@ export interface Reader {
 export interface Tx extends Reader {
   readonly tenantId: string;
   readonly prisma: Models;
-  /** For SQL whose result is not needed. It goes with the next statement or the commit, and its failure is theirs. */
+  /**
+   * For SQL whose result is not needed. It goes with the next statement or the commit, and its failure is theirs. Its
+   * values must not be changed meanwhile.
+   */
   readonly defer: Defer;
   /** Holds an advisory lock until the transaction ends. */
   lock(name: LockName, subject: string, mode?: 'exclusive' | 'shared'): Promise<void>;
