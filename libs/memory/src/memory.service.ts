@@ -40,16 +40,20 @@ export class MemoryService {
 
   /** Never overwrites. */
   async create(author: Author, storeId: string, { path, content }: CreateMemory): Promise<Memory> {
-    const { memory } = await this.inStore(author, storeId, 'exclusive', (tx) =>
-      this.writes.apply(tx, author, { storeId, path, content }, undefined),
-    );
+    const { memory } = await this.keepingRefusal(author, async (tx) => {
+      await this.lockStore(tx, author, storeId, 'exclusive');
+      return this.writes.apply(tx, author, { storeId, path, content }, undefined);
+    });
     return memory;
   }
 
   async update(author: Author, storeId: string, id: string, patch: UpdateMemory): Promise<Memory> {
     demandGuardIfFenced(author, patch.precondition?.content_sha256);
-    const { memory } = await this.inStore(author, storeId, patch.path ? 'exclusive' : 'shared', async (tx) => {
-      const current = await this.memories.lock(tx, storeId, id);
+    const { memory } = await this.keepingRefusal(author, async (tx) => {
+      const [, current] = await Promise.all([
+        this.lockStore(tx, author, storeId, patch.path ? 'exclusive' : 'shared'),
+        this.memories.lock(tx, storeId, id),
+      ]);
       if (!current) throw notFound('Memory');
       const path = patch.path ?? current.path;
       const content = patch.content ?? current.content;
@@ -63,7 +67,8 @@ export class MemoryService {
   async write(author: Author, storeId: string, request: WriteMemory): Promise<Written> {
     const sent = parse(WriteMemory, request);
     if (request.refuse_secrets) refuseSecrets(sent.path, sent.content);
-    return this.inStore(author, storeId, 'exclusive', async (tx) => {
+    return this.keepingRefusal(author, async (tx) => {
+      await this.lockStore(tx, author, storeId, 'exclusive');
       const { path, content, append, expected_content_sha256: expectedSha256 } = await maskedWrite(tx, sent);
       const current = await this.memories.findByPath(tx, storeId, path);
       if (sent.create_only && current?.content !== content)
@@ -108,19 +113,15 @@ export class MemoryService {
     return memory;
   }
 
+  private async lockStore(tx: Tx, actor: Actor, storeId: string, mode: 'exclusive' | 'shared'): Promise<void> {
+    // The mask is asked for now, to share the lock's round trip.
+    const [store] = await Promise.all([this.stores.lock(tx, actor, storeId, mode), tx.mask()]);
+    demandInUse(store);
+  }
+
   /** A refusal is returned by `work` and thrown only here, after the commit that keeps its text. */
-  private async inStore(
-    actor: Actor,
-    storeId: string,
-    mode: 'exclusive' | 'shared',
-    work: (tx: Tx) => Promise<Written | AppError>,
-  ): Promise<Written> {
-    const result = await this.db.inTenant(actor.tenantId, async (tx) => {
-      // The mask is asked for now, to share the lock's round trip.
-      const [store] = await Promise.all([this.stores.lock(tx, actor, storeId, mode), tx.mask()]);
-      demandInUse(store);
-      return work(tx);
-    });
+  private async keepingRefusal(actor: Actor, work: (tx: Tx) => Promise<Written | AppError>): Promise<Written> {
+    const result = await this.db.inTenant(actor.tenantId, work);
     if (result instanceof AppError) throw result;
     return result;
   }

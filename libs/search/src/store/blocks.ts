@@ -1,5 +1,6 @@
 // The format of postings. An entry is 24 bits: the document's place in its block (9), how often it has the term (7), and
-// its length on a logarithmic scale (8). So a query scores every document from its terms' rows alone.
+// its length on a logarithmic scale (8). So a query scores every document from its terms' rows alone. A row's entries
+// are in no order.
 
 const BLOCK = 512;
 const ENTRY_BYTES = 3;
@@ -24,7 +25,7 @@ export const lengthStepOf = (entry: number): number => entry & 0xff;
 export function pack(entries: number[]): Buffer {
   const bytes = Buffer.allocUnsafe(entries.length * ENTRY_BYTES);
   let at = 0;
-  for (const entry of new Int32Array(entries).sort()) {
+  for (const entry of entries) {
     bytes[at++] = entry >> 16;
     bytes[at++] = entry >> 8;
     bytes[at++] = entry;

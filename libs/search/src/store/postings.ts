@@ -19,6 +19,8 @@ interface RowKey {
 }
 
 type Row = RowKey & { entries: Buffer };
+/** Its `place` holds for as long as the collection is locked. */
+type StoredRow = { place: string; entries: Buffer };
 type RowChange = RowKey & { leaving: Set<number>; coming: number[] };
 
 /** All of one term's rows in one collection, as `readEntries` reads them. */
@@ -52,7 +54,7 @@ function byRow(repostings: Reposting[]): RowChange[] {
 async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<Map<string, Buffer>> {
   if (keys.length === 0) return new Map();
   const rows = await tx.sql<Row>`
-    SELECT k.*, p.entries FROM unnest(${column(keys, 'term')}::text[], ${column(keys, 'block')}::int[]) k(term, block),
+    SELECT k.*, p.entries FROM unnest(${textArray(column(keys, 'term'))}::text[], ${column(keys, 'block')}::int[]) k(term, block),
            LATERAL (SELECT entries FROM search_postings
                      WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block LIMIT 1) p`;
   return new Map(rows.map((row) => [nameOf(row), row.entries]));
@@ -73,7 +75,7 @@ function deleteRows(tx: Tx, collectionKey: string, keys: RowKey[]): void {
   tx.defer`
     DELETE FROM search_postings WHERE ctid = ANY(ARRAY(
       SELECT (SELECT ctid FROM search_postings WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block)
-        FROM unnest(${column(keys, 'term')}::text[], ${column(keys, 'block')}::int[]) k(term, block)))`;
+        FROM unnest(${textArray(column(keys, 'term'))}::text[], ${column(keys, 'block')}::int[]) k(term, block)))`;
 }
 
 /** Writes only the rows that differ. The collection's lock is held. */
@@ -86,14 +88,16 @@ export async function repost(tx: Tx, collectionKey: string, repostings: Repostin
   );
   const [appended, replaced, emptied]: [Row[], Row[], RowKey[]] = [[], [], []];
   for (const { term, block, leaving, coming } of changes) {
+    if (leaving.size === 0) {
+      appended.push({ term, block, entries: pack(coming) });
+      continue;
+    }
     const row = stored.get(nameOf({ term, block }));
-    const before = row ? unpack(row) : [];
-    const staying = before.filter((entry) => !leaving.has(numberOf(block, entry)));
-    const isSame = staying.length + coming.length === before.length && coming.every((entry) => before.includes(entry));
-    if (isSame) continue;
-    const entries = pack(staying.concat(coming));
-    if (entries.length === 0) emptied.push({ term, block });
-    else (leaving.size > 0 ? replaced : appended).push({ term, block, entries });
+    const [after, left]: [number[], number[]] = [[...coming], []];
+    for (const entry of row ? unpack(row) : []) (leaving.has(numberOf(block, entry)) ? left : after).push(entry);
+    if (left.length === coming.length && coming.every((entry) => left.includes(entry))) continue;
+    if (after.length === 0) emptied.push({ term, block });
+    else replaced.push({ term, block, entries: pack(after) });
   }
   writeRows(tx, collectionKey, appended, 'append');
   writeRows(tx, collectionKey, replaced, 'replace');
