@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#libs/auth';
+import { Tenants, type Actor } from '#libs/auth';
 import {
   WriteMemory,
   type BatchResult,
@@ -25,6 +25,7 @@ export class MemoryService {
     private readonly memories: MemoriesRepository,
     private readonly writer: MemoryWriter,
     private readonly writes: GuardedWrites,
+    private readonly tenants: Tenants,
   ) {}
 
   read(actor: Actor, ref: MemoryRef): Promise<Memory> {
@@ -114,8 +115,12 @@ export class MemoryService {
   }
 
   private async lockStore(tx: Tx, actor: Actor, storeId: string, mode: 'exclusive' | 'shared'): Promise<void> {
-    // The mask is asked for now, to share the lock's round trip.
-    const [store] = await Promise.all([this.stores.lock(tx, actor, storeId, mode), tx.mask()]);
+    // The mask and the room are asked for now, to share the lock's round trip.
+    const [store] = await Promise.all([
+      this.stores.lock(tx, actor, storeId, mode),
+      tx.mask(),
+      this.tenants.foreseeRoom(tx),
+    ]);
     demandInUse(store);
   }
 

@@ -6,8 +6,15 @@ import { AuditLog, type Doer } from '../audit/audit-log.js';
 /** Null gives a limit back to the installation's setting. */
 export type LimitChanges = { [Name in keyof TenantLimits]?: number | null };
 
+interface Storage {
+  used: number;
+  limit: number;
+}
+
 @Injectable()
 export class Tenants {
+  private readonly foreseen = new WeakMap<Tx, Storage>();
+
   constructor(
     private readonly db: Database,
     private readonly config: Config,
@@ -97,14 +104,20 @@ export class Tenants {
    * moment go over it.
    */
   async demandRoom(tx: Tx): Promise<void> {
-    const { used, limit } = await this.storage(tx);
+    const { used, limit } = this.foreseen.get(tx) ?? (await this.storage(tx));
+    this.foreseen.delete(tx);
     if (used < limit) return;
     throw new AppError('storage_quota_exceeded', {
       message: `The tenant has used up its ${limit} bytes of storage. Delete sessions or stores, redact versions, or ask the operator for more.`,
     });
   }
 
-  private async storage(tx: Tx): Promise<{ used: number; limit: number }> {
+  /** Reads what the next `demandRoom` goes by, for a caller that has other statements to send with it. */
+  async foreseeRoom(tx: Tx): Promise<void> {
+    this.foreseen.set(tx, await this.storage(tx));
+  }
+
+  private async storage(tx: Tx): Promise<Storage> {
     const [row] = await tx.sql<{ used: number | null; quota: number | null }>`
       SELECT (SELECT sum(bytes) FROM storage_counters)::float8 AS used, storage_bytes::float8 AS quota FROM tenants`;
     return { used: row?.used ?? 0, limit: row?.quota ?? this.config.storageBytes };

@@ -30,34 +30,41 @@ export interface PostingList {
   list: Buffer;
 }
 
-const nameOf = ({ term, block }: RowKey): string => `${block} ${term}`;
 const column = <Item, Key extends keyof Item>(items: Item[], key: Key): Item[Key][] => items.map((item) => item[key]);
 
 function byRow(repostings: Reposting[]): RowChange[] {
   const changes = new Map<string, RowChange>();
-  const changeOf = (key: RowKey): RowChange => {
-    const name = nameOf(key);
-    const change = changes.get(name) ?? { term: key.term, block: key.block, leaving: new Set(), coming: [] };
+  const changeOf = (term: string, block: number): RowChange => {
+    const name = `${block} ${term}`;
+    const change = changes.get(name) ?? { term, block, leaving: new Set(), coming: [] };
     changes.set(name, change);
     return change;
   };
   for (const { number, from, to } of repostings) {
     const block = blockOf(number);
-    for (const term of from) changeOf({ term, block }).leaving.add(number);
+    for (const term of from) changeOf(term, block).leaving.add(number);
     for (const [term, frequency] of to.frequencies)
-      changeOf({ term, block }).coming.push(entryOf(number, frequency, to.length));
+      changeOf(term, block).coming.push(entryOf(number, frequency, to.length));
   }
   return [...changes.values()];
 }
 
 // Here and below, each lateral subquery has a LIMIT or an aggregate, so the planner cannot trade its lookups for a scan.
-async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<Map<string, Buffer>> {
-  if (keys.length === 0) return new Map();
-  const rows = await tx.sql<Row>`
-    SELECT k.*, p.entries FROM unnest(${textArray(column(keys, 'term'))}::text[], ${column(keys, 'block')}::int[]) k(term, block),
-           LATERAL (SELECT entries FROM search_postings
-                     WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block LIMIT 1) p`;
-  return new Map(rows.map((row) => [nameOf(row), row.entries]));
+async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<number[][]> {
+  if (keys.length === 0) return [];
+  // As one value, each row after its size: taking in a hundred rows would cost more than finding them.
+  const [found] = await tx.sql<{ rows: Buffer }>`
+    SELECT string_agg(coalesce(int4send(octet_length(entries)) || entries, int4send(0)), '' ORDER BY place) AS rows
+      FROM unnest(${textArray(column(keys, 'term'))}::text[], ${column(keys, 'block')}::int[]) WITH ORDINALITY k(term, block, place)
+      LEFT JOIN LATERAL (SELECT entries FROM search_postings
+                          WHERE collection_key = ${collectionKey} AND term = k.term AND block = k.block LIMIT 1) p ON true`;
+  const rows = found?.rows ?? Buffer.of();
+  let end = 0;
+  return keys.map(() => {
+    const start = end + 4;
+    end = start + rows.readInt32BE(end);
+    return unpack(rows.subarray(start, end));
+  });
 }
 
 function writeRows(tx: Tx, collectionKey: string, rows: Row[], mode: 'append' | 'replace'): void {
@@ -81,24 +88,19 @@ function deleteRows(tx: Tx, collectionKey: string, keys: RowKey[]): void {
 /** Writes only the rows that differ. The collection's lock is held. */
 export async function repost(tx: Tx, collectionKey: string, repostings: Reposting[]): Promise<void> {
   const changes = byRow(repostings);
-  const stored = await readRows(
-    tx,
-    collectionKey,
-    changes.filter(({ leaving }) => leaving.size > 0),
-  );
-  const [appended, replaced, emptied]: [Row[], Row[], RowKey[]] = [[], [], []];
-  for (const { term, block, leaving, coming } of changes) {
-    if (leaving.size === 0) {
-      appended.push({ term, block, entries: pack(coming) });
-      continue;
-    }
-    const row = stored.get(nameOf({ term, block }));
+  const touched = changes.filter(({ leaving }) => leaving.size > 0);
+  const stored = await readRows(tx, collectionKey, touched);
+  const [replaced, emptied]: [Row[], RowKey[]] = [[], []];
+  for (const [index, { term, block, leaving, coming }] of touched.entries()) {
     const [after, left]: [number[], number[]] = [[...coming], []];
-    for (const entry of row ? unpack(row) : []) (leaving.has(numberOf(block, entry)) ? left : after).push(entry);
+    for (const entry of stored[index] ?? []) (leaving.has(numberOf(block, entry)) ? left : after).push(entry);
     if (left.length === coming.length && coming.every((entry) => left.includes(entry))) continue;
     if (after.length === 0) emptied.push({ term, block });
     else replaced.push({ term, block, entries: pack(after) });
   }
+  const appended = changes
+    .filter(({ leaving }) => leaving.size === 0)
+    .map(({ term, block, coming }) => ({ term, block, entries: pack(coming) }));
   writeRows(tx, collectionKey, appended, 'append');
   writeRows(tx, collectionKey, replaced, 'replace');
   deleteRows(tx, collectionKey, emptied);
