@@ -33,11 +33,15 @@ describe('the catalog', () => {
         FROM (${TABLES}) t`);
 
     expect(tables.length).toBeGreaterThan(15);
+    const unusual = {
+      tenants: 'id = current_tenant()',
+      search_postings: 'tenant_id = ( SELECT current_tenant() AS current_tenant)',
+    };
     expect(tables).toEqual(
       tables.map(({ relname }) => ({
         relname,
         forced: true,
-        policies: [`* (${relname === 'tenants' ? 'id' : 'tenant_id'} = current_tenant()) `],
+        policies: [`* (${unusual[relname] ?? 'tenant_id = current_tenant()'}) `],
       })),
     );
   });

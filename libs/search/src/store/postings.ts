@@ -70,9 +70,9 @@ async function readRows(tx: Tx, collectionKey: string, keys: RowKey[]): Promise<
 function writeRows(tx: Tx, collectionKey: string, rows: Row[], mode: 'append' | 'replace'): void {
   if (rows.length === 0) return;
   tx.defer`
-    INSERT INTO search_postings AS p (collection_key, term, block, entries)
-    SELECT ${collectionKey}, * FROM unnest(${textArray(column(rows, 'term'))}::text[], ${column(rows, 'block')}::int[],
-                                           ${byteaArray(column(rows, 'entries'))}::bytea[])
+    INSERT INTO search_postings AS p (tenant_id, collection_key, term, block, entries)
+    SELECT ${tx.tenantId}, ${collectionKey}, *
+      FROM unnest(${textArray(column(rows, 'term'))}::text[], ${column(rows, 'block')}::int[], ${byteaArray(column(rows, 'entries'))}::bytea[])
     ON CONFLICT (tenant_id, collection_key, term, block) DO UPDATE
        SET entries = CASE WHEN ${mode === 'append'} THEN p.entries || excluded.entries ELSE excluded.entries END`;
 }
