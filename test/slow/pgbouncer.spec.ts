@@ -35,7 +35,7 @@ async function expectNoLeftovers(poolerUrl: string) {
 }
 
 function archiveSuite(program: string, serverUrl: () => string) {
-  const released = (name: string) => join(CHECKOUT, 'test/upgrade/0.1.0', `${name}.jsonl.gz`);
+  const released = (name: string) => join(CHECKOUT, 'test/upgrade/0.1.0-alpha', `${name}.jsonl.gz`);
 
   async function newInstallation() {
     const { url, superuserUrl } = await createDatabase(serverUrl());
