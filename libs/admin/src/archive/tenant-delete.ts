@@ -1,5 +1,5 @@
 import { sqlStateOf, type Config, type Connection } from '#libs/platform';
-import { tablesOf } from './catalog.js';
+import { tablesOf, type Table } from './catalog.js';
 import { asOwner, enterTenant, getTenant } from './transaction.js';
 
 export interface Deleted {
@@ -20,11 +20,15 @@ async function endAccess(connection: Connection, slug: string): Promise<string> 
   return id;
 }
 
+const isJobs = ({ name }: Table): boolean => name === 'outbox';
+
 async function deleteRows(connection: Connection, id: string): Promise<number> {
   await enterTenant(connection, id);
   await connection.query('SET CONSTRAINTS ALL DEFERRED');
+  // Jobs first. Those that triggers add on the way then go with the tenant's own row, and are not counted.
+  const tables = (await tablesOf(connection)).toReversed().sort((a, b) => Number(isJobs(b)) - Number(isJobs(a)));
   let rows = 0;
-  for (const { qualified, tenantColumn } of (await tablesOf(connection)).toReversed())
+  for (const { qualified, tenantColumn } of tables)
     if (tenantColumn)
       rows += (await connection.query(`DELETE FROM ${qualified} WHERE ${tenantColumn} = $1`, [id])).rowCount ?? 0;
   return rows;

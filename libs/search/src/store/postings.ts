@@ -19,8 +19,6 @@ interface RowKey {
 }
 
 type Row = RowKey & { entries: Buffer };
-/** Its `place` holds for as long as the collection is locked. */
-type StoredRow = { place: string; entries: Buffer };
 type RowChange = RowKey & { leaving: Set<number>; coming: number[] };
 
 /** All of one term's rows in one collection, as `readEntries` reads them. */
