@@ -5,11 +5,13 @@ import pg from 'pg';
 import { openAdmin } from '#libs/admin';
 import { openCluster } from '#libs/cluster';
 import { migrate } from '#libs/platform';
+import { checkDirectUrl } from '../../libs/platform/src/database/hints.js';
 import { Agent, reply } from '../support/agent.js';
 import { createDatabase, query } from '../support/database.js';
 import { Follower } from '../support/follower.js';
 import { filledIn, rowsOf, SECRET_KEY } from '../support/furnished.js';
 import { Gate } from '../support/gate.js';
+import { delayNotifications } from '../support/late-notifications.js';
 import { CHECKOUT, Machine } from '../support/machine.js';
 import { startPgBouncer } from '../support/pgbouncer.js';
 import { describeWith } from '../support/programs.js';
@@ -159,11 +161,27 @@ function poolerSuite(program: string, serverUrl: () => string, hasDirectUrl: boo
     it('refuses a direct URL that leads to the pooler or to another database, by its name', async () => {
       const other = await createDatabase(serverUrl());
 
-      for (const url of [pooler.url, other.url]) {
-        await expect(world.startServer({ env: { CARRYOVER_DIRECT_DATABASE_URL: url } })).rejects.toThrow(
-          'CARRYOVER_DIRECT_DATABASE_URL: must lead to the database of DATABASE_URL',
-        );
-      }
+      await Promise.all(
+        [pooler.url, other.url].map((url) =>
+          expect(world.startServer({ env: { CARRYOVER_DIRECT_DATABASE_URL: url } })).rejects.toThrow(
+            'CARRYOVER_DIRECT_DATABASE_URL: must lead to the database of DATABASE_URL',
+          ),
+        ),
+      );
+    });
+
+    it('takes a direct URL that leads to a pooler in session mode, and hears through it', async () => {
+      const inSessionMode = await startPgBouncer(program, world.database.url, { mode: 'session' });
+      const server = await world.startServer({ env: { CARRYOVER_DIRECT_DATABASE_URL: inSessionMode.url } });
+      const agent = await Agent.working(await world.newMember());
+      const follower = await Follower.start(agent, server.url);
+
+      const { data } = await agent.send(reply('heard'));
+      await follower
+        .until('it arrives', () => follower.ids.length > 0, BEFORE_A_PING_MS)
+        .finally(() => follower.stop());
+
+      expect(follower.ids).toEqual([data[0].id]);
     });
   } else {
     it('hears a hint that commits after a later one', async () => {
@@ -200,6 +218,19 @@ function poolerSuite(program: string, serverUrl: () => string, hasDirectUrl: boo
 
 describeWith('pgbouncer', 'behind PgBouncer', (program) => {
   afterAll(() => Machine.disposeAll());
+
+  it.each([
+    ['its own notification', 'SELECT'],
+    ["another process's notification", 'LISTEN'],
+  ])('refuses it as a direct URL though %s would come with the answer to a %s', async (_, command) => {
+    const { url } = await createDatabase();
+    const late = await delayNotifications(url, command);
+    const pooler = await startPgBouncer(program, late.url, { size: 1 });
+    await query(pooler.url, 'LISTEN another');
+    await query(url, 'NOTIFY another');
+
+    await expect(checkDirectUrl(pooler.url, url).finally(late.close)).rejects.toThrow('not through a pooler');
+  });
 
   for (const version of ['postgres-15', 'postgres-18'] as const) {
     describeWith(version, `on ${version}`, (bin) => {

@@ -4,8 +4,8 @@ import { freePort, Machine } from './machine.js';
 
 const NOBODY = { uid: 65_534, gid: 65_534 };
 
-/** PgBouncer in transaction mode, before one database. Each transaction gets another of its few connections. */
-export async function startPgBouncer(program: string, databaseUrl: string) {
+/** PgBouncer before one database. Each transaction, or session, gets another of its few connections. */
+export async function startPgBouncer(program: string, databaseUrl: string, { mode = 'transaction', size = 4 } = {}) {
   const machine = new Machine({}, process.getuid!() === 0 ? NOBODY : undefined);
   const { hostname, port, username, password, pathname } = new URL(databaseUrl);
   const listenPort = await freePort();
@@ -20,8 +20,8 @@ listen_port = ${listenPort}
 unix_socket_dir =
 auth_type = scram-sha-256
 auth_file = users.txt
-pool_mode = transaction
-default_pool_size = 4
+pool_mode = ${mode}
+default_pool_size = ${size}
 server_round_robin = 1
 `,
   );

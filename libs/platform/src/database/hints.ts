@@ -6,6 +6,7 @@ import { withConnection, type Connection } from './connection.js';
 const CHANNEL = 'carryover';
 const POLL_MS = 100;
 const POLLS_BETWEEN_PRUNINGS = 100;
+const ARRIVAL_MS = 5000;
 
 const NOTIFY = `SELECT pg_notify('${CHANNEL}', topic) FROM unnest($1::text[]) topic`;
 const STORE_AND_NOTIFY = `WITH stored AS (INSERT INTO hints.recent (topics) VALUES ($1)) ${NOTIFY}`;
@@ -57,14 +58,13 @@ export async function pollForHints(connection: Connection, onHint: OnHint): Prom
 export async function checkDirectUrl(directUrl: string, databaseUrl: string): Promise<void> {
   const channel = `${CHANNEL}_${randomBytes(8).toString('hex')}`;
   const arrives = await withConnection(directUrl, async (listener) => {
-    let heard = false;
-    listener.on('notification', () => (heard = true));
+    const heard = new Promise<boolean>((resolve) => {
+      listener.on('notification', (notification) => notification.channel === channel && resolve(true));
+    });
     await listener.query(`LISTEN ${channel}`);
     await withConnection(databaseUrl, (sender) => sender.query(`NOTIFY ${channel}`));
-    // Postgres delivers what is pending before it reports the end of a statement.
-    await listener.query(`SELECT`);
-    await listener.query(`UNLISTEN ${channel}`);
-    return heard;
+    // The listener sends nothing more. For a statement, a pooler might lend it the very connection that listens.
+    return Promise.race([heard, sleep(ARRIVAL_MS, false, { ref: false })]);
   }).catch((cause: Error) => {
     throw new Error(`CARRYOVER_DIRECT_DATABASE_URL: ${cause.message}`, { cause });
   });
