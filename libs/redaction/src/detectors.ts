@@ -104,13 +104,15 @@ function judgeWordInProse(value: string): Confidence | undefined {
 
 const endingInValue = (lead: string): RegExp => new RegExp(`${lead}(?<secret>${QUOTED_OR_WORD})`, 'g');
 
+const OUR_PREFIXES = ['cok_', 'cot_', 'coa_', 'cob_', 'coe_', 'cow_', 'coc_', 'coo_'];
+
 /** In each pattern, the group `secret` ends the match. */
 const RULES: Rule[] = [
   {
     // Exact enough to need no start of a word, so it is also found in an escaped URL.
     kind: 'Carryover secret',
-    cues: ['cok_', 'cot_', 'coa_', 'cob_', 'coc_'],
-    pattern: /(?<secret>co[ktabewco]_[a-f\d]{48,})/g,
+    cues: OUR_PREFIXES,
+    pattern: new RegExp(String.raw`(?<secret>(?:${OUR_PREFIXES.join('|')})[a-f\d]{48,})`, 'g'),
     judge: () => 'certain',
   },
   {
@@ -172,7 +174,7 @@ const RULES: Rule[] = [
   },
   {
     kind: 'password in a command',
-    cues: [' login ', 'redis-cli'],
+    cues: [' login', 'redis-cli'],
     pattern: endingInValue(
       String.raw`\b(?:(?:docker|podman|registry|az) login\b[^\n|;&]{0,200}? -p|redis-cli\b[^\n|;&]{0,200}? -a) ["']?`,
     ),

@@ -53,6 +53,7 @@ const SECRETS = [
   ["CREATE ROLE shop LOGIN PASSWORD '§';", 'hunter22'],
   ["CREATE USER 'shop'@'%' IDENTIFIED BY '§';", 'hunter22'],
   ['docker login -u shop -p § registry.example', 'hunter22'],
+  ['docker login\t-u shop -p § registry.example', 'hunter22'],
   ['redis-cli -h cache -a § ping', 'hunter22'],
   ['machine git.example\n  login shop\n  password §\n', 'hunter22'],
   ['DB_PW=§', 'hunter22'],

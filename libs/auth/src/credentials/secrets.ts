@@ -4,7 +4,7 @@ import type { CredentialKind } from '#libs/contract';
 type SecretKind = CredentialKind | 'code' | 'operator';
 
 /** A prefix lets people, scanners and our own redaction tell what a secret is. */
-const PREFIXES: Record<SecretKind, string> = {
+export const PREFIXES: Record<SecretKind, string> = {
   key: 'cok_',
   cli: 'cot_',
   mcp: 'coa_',
