@@ -58,6 +58,14 @@ it('markers in a code fence, and a heading that is underlined, are no conflict',
   expect(hasConflictMarkers(`~~~\n${marked}~~~`)).toBe(true);
 });
 
+it('markers on the first line are a conflict behind a byte order mark too', () => {
+  const { text } = merge('a\n', '\ufeffours\n', 'theirs\n');
+
+  expect(text).toMatch(/^\ufeff<<<<<<< current/);
+  expect(hasConflictMarkers(text)).toBe(true);
+  expect(hasConflictMarkers(`\ufeff~~~\n${text.slice(1)}~~~`, { skipFenced: true })).toBe(false);
+});
+
 describe('taking a change back', () => {
   it.each([
     ['from between two others', 'a\n', 'a\nbad\n', 'a\nbad\nc\n', 'a\nc\n'],

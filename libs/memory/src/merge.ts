@@ -7,15 +7,15 @@ export interface Merge {
   isClean: boolean;
 }
 
+const linesOf = (text: string): string[] => text.replace(/^\ufeff/, '').split(/\r?\n/);
+
 /** By lines, whatever their ends: an editor that changes those has not changed every line. The result has the head's. */
 export function merge(base: string, current: string, incoming: string): Merge {
   if (base === current || current === incoming) return { text: incoming, isClean: true };
   if (base === incoming) return { text: current, isClean: true };
 
   const mark = current.startsWith('\ufeff') ? '\ufeff' : '';
-  const [old = [], ours = [], theirs = []] = [base, current, incoming].map((text) =>
-    text.replace(/^\ufeff/, '').split(/\r?\n/),
-  );
+  const [old = [], ours = [], theirs = []] = [base, current, incoming].map(linesOf);
   const regions =
     Math.max(old.length, ours.length, theirs.length) > LIMITS.mergeLines
       ? [{ ok: undefined, conflict: { a: ours, b: theirs } }]
@@ -34,7 +34,7 @@ const MARKERS = [/^<{7}( |$)/, /^={7}$/, /^>{7}( |$)/];
 /** A whole set of them, optionally not counting one that begins inside a code fence. */
 export function hasConflictMarkers(text: string, { skipFenced = false } = {}): boolean {
   let [found, isFenced] = [0, false];
-  for (const line of text.split(/\r?\n/)) {
+  for (const line of linesOf(text)) {
     if (skipFenced && found === 0 && /^ {0,3}(```|~~~)/.test(line)) isFenced = !isFenced;
     else if (!isFenced && MARKERS[found]?.test(line)) found++;
   }
