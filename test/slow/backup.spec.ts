@@ -128,7 +128,7 @@ describe('a restored backup', () => {
     await until('the owed job closes the session', async () => (await admin.get(acme.second.path)).state === 'closed');
   });
 
-  it('says that the secret key differs, and has nothing left under the old one after a rotation', async () => {
+  it('says that the master key differs, and has nothing left under the old one after a rotation', async () => {
     const target = await newTarget();
     const operator = operatorOf(target, { CARRYOVER_SECRET_KEY: OTHER_KEY });
 
@@ -212,7 +212,7 @@ describe('taking a backup', () => {
     const file = join(operator.folder, 'my backup');
 
     expect([code, JSON.parse(stdout)]).toMatchObject([0, { kind: 'backup', bytes: statSync(file).size }]);
-    expect(stderr).toContain('The secret key is not in this file');
+    expect(stderr).toContain('The master key is not in this file');
     expect(statSync(file).mode & 0o777).toBe(0o600);
     expect(linesIn(file).join()).not.toContain(SECRET_KEY);
     expect(await new Machine().json('admin', 'verify', file)).toMatchObject({ tenants: ['acme', 'globex'] });
@@ -285,7 +285,7 @@ describe('a tenant', () => {
     await serve(target);
     const archive = await verifyArchive(exported);
     expect(linesIn(exported).join()).not.toMatch(/globex|operator_keys/);
-    await expect(importTenant(target.config(), archive)).rejects.toThrow('3 secrets under another secret key');
+    await expect(importTenant(target.config(), archive)).rejects.toThrow('3 secrets under another master key');
     expect(filledIn(await rowsOf(target.database.superuserUrl))).toEqual(['maintenance']);
 
     const operator = operatorOf(target, { CARRYOVER_SECRET_KEY: OTHER_KEY, CARRYOVER_PREVIOUS_SECRET_KEY: SECRET_KEY });

@@ -11,7 +11,7 @@ export const describeWritten = (written: ArchiveSummary): string =>
 
 export function keyWarning({ key_file }: KeyPlace): string {
   return (
-    `The secret key is not in this file. Keep a copy of ${key_file ?? 'CARRYOVER_SECRET_KEY'} apart from it: ` +
+    `The master key is not in this file. Keep a copy of ${key_file ?? 'CARRYOVER_SECRET_KEY'} apart from it: ` +
     'without that key, stored secrets cannot be read and erased strings are no longer kept out. ' +
     'All else in the file is unencrypted.'
   );
@@ -21,7 +21,7 @@ export function describeVerified(archive: ArchiveSummary): string {
   return `${archive.file} is whole, and this version can load it.\n${facts({
     Holds: contentsOf(archive),
     Taken: `${archive.created_at}, by Carryover ${archive.carryover}`,
-    'Secret key id': archive.secret_key_id,
+    'Master key id': archive.secret_key_id,
     'Migrations to apply': archive.migrations_behind.join(', '),
   })}`;
 }
@@ -36,13 +36,13 @@ export function restoreWarning({
 }: Restored & KeyPlace): string | null {
   if (unreadable_secrets === 0)
     return secret_key_differs
-      ? "The secret key here differs from the backup's, but no stored secret is unreadable."
+      ? "The master key here differs from the backup's, but no stored secret is unreadable."
       : null;
   const remedy = key_file
     ? `put the old key in ${key_file}, in place of what is there`
     : 'set CARRYOVER_SECRET_KEY to the old key';
   return (
-    `The secret key here differs from the backup's, so ${plural(unreadable_secrets, 'stored secret')} cannot be read. ` +
+    `The master key here differs from the backup's, so ${plural(unreadable_secrets, 'stored secret')} cannot be read. ` +
     `Before you start the server, ${remedy}. It is the old installation's CARRYOVER_SECRET_KEY, ` +
     'or the file secret-key in its data folder. There is no need to restore again.'
   );
@@ -60,7 +60,7 @@ export function describeImported({ slug, rows, copy, dropped_settings, unreadabl
       ? ['These were left out. Set them with `admin tenant limits`, `secret-roots` and `link-roots`:']
       : []),
     ...dropped,
-    ...(unreadable.length > 0 ? ['These are under another secret key, and must be set again:'] : []),
+    ...(unreadable.length > 0 ? ['These are under another master key, and must be set again:'] : []),
     ...unreadable,
   ].join('\n');
 }

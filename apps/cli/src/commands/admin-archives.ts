@@ -25,7 +25,7 @@ export function registerBackups(admin: Command): void {
   leaf(
     admin,
     'backup <file>',
-    'Write every tenant to a file, as of one moment, and verify it. The server may be running. The secret key is not in it.',
+    'Write every tenant to a file, as of one moment, and verify it. The server may be running. The master key is not in it.',
     'carryover admin backup /var/backups/carryover.jsonl.gz',
   ).action(async (file: string, options: JsonOption) =>
     reportWarning(options, await (await archives()).backUp(file), words.describeWritten, words.keyWarning),
@@ -77,7 +77,7 @@ export function registerTenantTransfers(tenant: Command): void {
   leaf(
     tenant,
     'import <file>',
-    'Add the tenant of an export. The server may be running. Give the secret key of its old installation as CARRYOVER_PREVIOUS_SECRET_KEY.',
+    'Add the tenant of an export. The server may be running. Give the master key of its old installation as CARRYOVER_PREVIOUS_SECRET_KEY.',
     'CARRYOVER_PREVIOUS_SECRET_KEY=$THEIRS carryover admin tenant import acme.jsonl.gz',
     'carryover admin tenant import acme.jsonl.gz --copy --slug acme-trial',
   )

@@ -10,7 +10,7 @@ import { describeServer, runningServers } from './servers.js';
 
 export type { ArchiveSummary, Imported, ImportOptions, Restored } from '#libs/admin';
 
-/** Where the secret key is, unless it is a variable. */
+/** Where the master key is, unless it is a variable. */
 export interface KeyPlace {
   key_file: string | null;
 }

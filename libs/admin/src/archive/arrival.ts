@@ -40,7 +40,7 @@ export class Arrival {
   unreadableFailure(): Error {
     const isCopy = this.move.id !== this.move.fromId;
     return new Error(
-      `The file has ${plural(this.unreadableSecrets.length, 'secret')} under another secret key than this installation's. ` +
+      `The file has ${plural(this.unreadableSecrets.length, 'secret')} under another master key than this installation's. ` +
         'Give that key to this command as CARRYOVER_PREVIOUS_SECRET_KEY' +
         (isCopy ? '.' : ', or add --allow-unreadable and set each again afterwards.'),
     );
