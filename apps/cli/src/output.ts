@@ -66,6 +66,12 @@ export function report<Value>(options: JsonOption, value: Value, describe: (valu
   else print(describe(value));
 }
 
+/** For a secret that has just been made. Only that goes to standard output, so that a script can take it. */
+export function shownOnce(about: string, secret: string): string {
+  warn(`${about}. It is not shown again:`);
+  return secret;
+}
+
 /** A list is `{data}` in JSON, as in the API. */
 export function reportList<Item>(
   options: JsonOption,

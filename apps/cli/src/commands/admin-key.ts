@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { run } from '../admin/run.js';
 import { leaf } from '../help.js';
-import { table, warn, type JsonOption } from '../output.js';
+import { shownOnce, table, warn, type JsonOption } from '../output.js';
 import type { Operator } from '../server/operator.js';
 
 interface KeyOptions extends JsonOption {
@@ -24,12 +24,6 @@ const summaryOf = ({ id, name, hint, createdAt, revokedAt }: OperatorKey) => ({
 
 function required(command: Command, name: 'tenant' | 'user'): string {
   return command.opts<KeyOptions>()[name] ?? command.error(`error: --${name} is required, unless you give --operator`);
-}
-
-/** Only the secret goes to standard output, so that a script can take it. */
-function shownOnce(about: string, secret: string): string {
-  warn(`${about}. It is not shown again:`);
-  return secret;
 }
 
 function createForOperator(options: KeyOptions): Promise<void> {

@@ -12,7 +12,7 @@ import { environmentIdOf, listEnvironments } from '../environments.js';
 import { age } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { limitOption, named } from '../options.js';
-import { facts, report, reportList, table, warn, type JsonOption } from '../output.js';
+import { facts, report, reportList, shownOnce, table, type JsonOption } from '../output.js';
 import { take } from '../take.js';
 import { parseExpiry } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
@@ -64,9 +64,7 @@ async function createKey(which: string, options: JsonOption & { name?: string; e
   const { id } = await api.get<Environment>(await pathOf(api, which));
   const request = { name: options.name, expires_at: options.expires };
   const made = await api.post<CreatedKey>(route`/v1/environments/${id}/keys`, request);
-  // The secret is alone on stdout, for a pipe or a file.
-  if (!options.json) warn(`Key ${made.id}, for \`carryover runner --environment ${id}\`. It is not shown again:`);
-  report(options, made, ({ key }) => key);
+  report(options, made, ({ key }) => shownOnce(`Key ${made.id}, for \`carryover runner --environment ${id}\``, key));
 }
 
 /** The action that posts `body` to the environment, or to a route below it. */

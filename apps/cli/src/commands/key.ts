@@ -12,7 +12,7 @@ import {
 import { age, localTime } from '../format.js';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { collect, named } from '../options.js';
-import { type JsonOption, report, reportList, table, warn } from '../output.js';
+import { type JsonOption, report, reportList, shownOnce, table } from '../output.js';
 import { take } from '../take.js';
 import { roleOption } from '../team/members.js';
 import { parseExpiry } from '../times.js';
@@ -77,9 +77,9 @@ async function create(options: CreateOptions): Promise<void> {
     expires_at: options.expires,
   });
   const until = made.expires_at ? `until ${localTime(made.expires_at)}` : 'with no expiry';
-  // The secret is alone on stdout, for a pipe or a file.
-  if (!options.json) warn(`Key ${made.id} for ${made.owner.email}, as ${made.role}, ${until}. It is not shown again:`);
-  report(options, made, ({ key }) => key);
+  report(options, made, ({ key }) =>
+    shownOnce(`Key ${made.id} for ${made.owner.email}, as ${made.role}, ${until}`, key),
+  );
 }
 
 async function revoke(id: string, options: JsonOption): Promise<void> {

@@ -46,11 +46,7 @@ export class Pool {
       pipeline: true,
     });
     this.pool.on('error', (error) => log.warn('lost an idle database connection', { error }));
-    this.pool.on('connect', (connection) => {
-      // A connection that breaks while in use fails its query. With no listener it would end the process as well.
-      connection.on('error', () => undefined);
-      this.watchdog.watch(connection as pg.Client);
-    });
+    this.pool.on('connect', (connection) => this.watchdog.watch(connection as pg.Client));
     this.pool.on('release', (_, connection) => this.onRelease(connection));
   }
 

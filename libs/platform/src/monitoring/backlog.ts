@@ -1,9 +1,7 @@
 import type { Gauge } from 'prom-client';
-import type { Tx } from '../database/transaction.js';
+import type { Reader } from '../database/transaction.js';
 import { JOB_KINDS } from '../jobs/job.js';
 import { gauge, gaugeBy } from './gauge.js';
-
-type Reader = Pick<Tx, 'sql'>;
 
 const BY_JOB = ['kind', JOB_KINDS] as const;
 const BY_LEASE = ['kind', ['step', 'work_item', 'link', 'admission']] as const;

@@ -47,7 +47,8 @@ export class Reach {
     const projectName = query.project ?? query.project_id;
     const project = projectName === undefined ? undefined : await this.projects.getNamed(tx, actor, projectName);
     const workspaceId = project?.workspaceId ?? actor.workspaceId;
-    const misfiled = types.some((type) => type !== 'memory') ? await listMisfiled(tx) : undefined;
+    const isByReaders = !query.session_id && types.some((type) => type !== 'memory');
+    const misfiled = isByReaders ? await listMisfiled(tx) : undefined;
     const finders = {
       memory: () => this.ofStores(tx, actor, storeIds, project),
       session: () =>
