@@ -1,4 +1,5 @@
 // `carryover import` of Markdown: the real command, on a real server.
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import { Laptop } from './support/laptop.js';
@@ -46,6 +47,16 @@ describe('importing Markdown', () => {
       '/keys.md': 'export PAY_TOKEN=[REDACTED]\n',
       '/ops/deploy.md': '# Größe\nRun it.\n',
     });
+  });
+
+  it('names a link that cannot be followed, and takes the notes after it', async () => {
+    write({ 'notes/a.md': 'A.', 'notes/z.md': 'Z.' });
+    symlinkSync('loop.md', join(laptop.folder, 'notes/loop.md'));
+
+    const { code, stdout } = await laptop.run('import', 'notes', '--shared');
+
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/Ignored .+loop\.md: ELOOP/)]);
+    expect(await textsIn(await sharedStore())).toEqual({ '/a.md': 'A.', '/z.md': 'Z.' });
   });
 
   it("changes nothing when repeated, also from another machine, and never undoes a teammate's work", async () => {
