@@ -79,6 +79,18 @@ describe('carryover memory', () => {
     expect((await machine.run('memory', 'stores')).stdout.match(/memstore_\w+ +project/g)).toHaveLength(2);
   });
 
+  it('creates a store that other commands can name, and no second one of that name', async () => {
+    const machine = machineOf(await world.newMember());
+
+    const store = await machine.json('memory', 'create-store', 'runbooks', '--description', 'How we operate');
+    const again = await machine.run('memory', 'create-store', 'runbooks');
+    await machine.pipe('Run it.', 'memory', 'write', 'deploy.md', '--store', 'runbooks');
+
+    expect(store).toMatchObject({ kind: 'custom', name: 'runbooks', description: 'How we operate' });
+    expect(again).toMatchObject({ code: 1, stderr: expect.stringContaining(`already: ${store.id}`) });
+    expect((await machine.run('memory', 'read', 'deploy.md', '--store', store.id)).stdout).toBe('Run it.\n');
+  });
+
   it('fails on a stale --if-match, and shows the text that was kept', async () => {
     const member = await world.newMember();
     const store = await Store.create(member);

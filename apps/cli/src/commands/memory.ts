@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { examples, leaf } from '../help.js';
 import {
+  createStore,
   deleteMemory,
   listConflicts,
   listMemories,
@@ -13,7 +14,7 @@ import { compareConflict, resolveConflict } from '../memory/conflicts.js';
 import { restoreVersion, revertSession, showDiff } from '../memory/provenance.js';
 import { showRecipients } from '../memory/receipts.js';
 import { addScopeOptions } from '../memory/scope.js';
-import { limitOption } from '../options.js';
+import { limitOption, named } from '../options.js';
 import { parseUntil } from '../times.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
@@ -32,11 +33,22 @@ function inStore(...args: Parameters<typeof leaf>): Command {
   return addScopeOptions(inWorkspace(...args));
 }
 
-function registerReading(memory: Command): void {
+function registerStores(memory: Command): void {
   inWorkspace(memory, 'stores', "List the workspace's stores.", 'carryover memory stores')
     .option('--archived', 'include archived stores')
     .action(listStores);
+  inWorkspace(
+    memory,
+    'create-store',
+    'Create a store that belongs to no project.',
+    'carryover memory create-store runbooks --description "How we operate the shop"',
+  )
+    .argument('<name>', 'which no other store in use has', named)
+    .option('--description <text>', 'what it holds')
+    .action(createStore);
+}
 
+function registerReading(memory: Command): void {
   inStore(memory, 'list', 'List memories by path.', 'carryover memory list', 'carryover memory list runbooks --shared')
     .argument('[folder]', 'only what is under it', '/')
     .option(...AS_OF, parseUntil)
@@ -208,6 +220,7 @@ export function registerMemory(program: Command): void {
         'carryover memory read conventions.md',
       ),
     );
+  registerStores(memory);
   registerReading(memory);
   registerWriting(memory);
   registerHistory(memory);

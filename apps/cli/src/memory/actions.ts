@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { ApiClient } from '#libs/client';
+import { ApiClient, ApiError } from '#libs/client';
 import {
   LIMITS,
   route,
@@ -12,6 +12,7 @@ import {
 } from '#libs/contract';
 import { readInput } from '../input.js';
 import { report, reportList, warn, type JsonOption } from '../output.js';
+import { allStores } from '../stores.js';
 import { take } from '../take.js';
 import { describeConflicts, describeMemories, describeStores, describeVersions, describeWrite } from './describe.js';
 import { getMemory, isVersionId, storeRoute, versionsOf } from './find.js';
@@ -25,6 +26,15 @@ const PAGE = 100;
 export async function listStores(options: JsonOption & { archived?: boolean }): Promise<void> {
   const query = { include_archived: options.archived, limit: PAGE };
   reportList(options, await take(ApiClient.signedIn().list<MemoryStore>('/v1/memory_stores', query)), describeStores);
+}
+
+/** The API lets two stores share a name, but a command could then name neither. */
+export async function createStore(name: string, options: JsonOption & { description?: string }): Promise<void> {
+  const api = ApiClient.signedIn();
+  const other = (await allStores(api)).find((store) => store.name === name && !store.archived_at);
+  if (other) throw new ApiError(409, 'name_taken', `There is a store named "${name}" already: ${other.id}.`);
+  const store = await api.post<MemoryStore>('/v1/memory_stores', { name, description: options.description });
+  report(options, store, ({ id }) => `Created the store ${name} (${id}). Commands reach it with --store.`);
 }
 
 export async function listMemories(folder: string, options: Options<{ asOf?: string }>): Promise<void> {
