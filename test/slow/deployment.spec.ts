@@ -120,6 +120,26 @@ function stackSuite(programs: ConstructorParameters<typeof Stack>[0]) {
     expect((await poll).data).toMatchObject([{ path: '/news.md' }]);
   });
 
+  it("serves over TLS a machine that trusts a private authority, and its hooks, which lack the shell's variables", async () => {
+    const { url, authority } = stack.tls;
+    const machine = new Machine({ NODE_EXTRA_CA_CERTS: authority });
+    await machine.json('login', url, '--key', member.key);
+    const { command } = await machine.json('connect', 'claude-code');
+
+    const start = JSON.stringify({ hook_event_name: 'SessionStart', session_id: 'over-tls', cwd: machine.folder });
+    await machine.spawn(['sh', '-c', `echo "$START" | ${command}`], { START: start, NODE_EXTRA_CA_CERTS: undefined })
+      .ended;
+
+    await until('it is recorded', async () => (await member.list('/v1/sessions?external_id=over-tls')).length);
+  });
+
+  it('tells a machine what to do if it does not trust the certificate, or asks a plain port for TLS', async () => {
+    const login = async (url: string) => (await new Machine().run('login', url, '--key', member.key)).stderr;
+
+    expect(await login(stack.tls.url)).toMatch(/certificate is not trusted.*NODE_EXTRA_CA_CERTS/);
+    expect(await login(stack.url.replace('http:', 'https:'))).toMatch(/does not speak TLS.*http:\/\/[^\n]*\n$/);
+  });
+
   it('takes a body at the limit, and refuses one byte more as the API would', async () => {
     const body = (bytes: number) => '{"name": "padded"}'.padEnd(bytes);
 

@@ -4,6 +4,7 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { chmodSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openCluster, type Cluster } from '#libs/cluster';
+import { selfSigned } from './certificate.js';
 import { query } from './database.js';
 import { startDns } from './dns.js';
 import { CHECKOUT, freePort, isListening, Machine, type Running } from './machine.js';
@@ -49,6 +50,8 @@ export interface Worker {
 export class Stack {
   /** nginx's. */
   url!: string;
+  /** nginx's with TLS, and the file that a client must trust. */
+  tls!: { url: string; authority: string };
   superuserUrl!: string;
   readonly replicas = new Set<Replica>();
   readonly workers: Worker[] = [];
@@ -56,7 +59,7 @@ export class Stack {
   private services;
   private cluster?: Cluster;
   private dns?: Awaited<ReturnType<typeof startDns>>;
-  private readonly ports = { api: '', metrics: '', redis: '', nginx: '' };
+  private readonly ports = { api: '', metrics: '', redis: '', nginx: '', tls: '' };
   private readonly network = `127.${randomInt(1, 255)}.${randomInt(255)}`;
   private hosts = 0;
 
@@ -188,7 +191,11 @@ export class Stack {
     chmodSync(folder, 0o711);
     const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${kind};`);
     const apiPort = /CARRYOVER_PORT=(\d+)/.exec(instruction('ENV'))![1];
+    const { key, cert } = selfSigned(folder);
+    this.tls = { url: `https://localhost:${this.ports.tls}`, authority: cert };
+    const tls = `listen 127.0.0.1:${this.ports.tls} ssl; ssl_certificate "${cert}"; ssl_certificate_key "${key}";`;
     const config = [
+      ['server {', `server { ${tls}`],
       ['127.0.0.11', this.dns.address],
       [`listen ${this.services.nginx.ports[0].target}`, `listen 127.0.0.1:${this.ports.nginx}`],
       [`api:${apiPort}`, `api:${this.ports.api}`],

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll } from '@jest/globals';
+import { selfSigned } from './certificate.js';
 
 export const TOKEN = 'made-up-token-7c1e';
 
@@ -63,26 +64,7 @@ export class Repo {
 /** Git's own HTTP backend behind TLS on loopback, for those who have the token. */
 export function useGitHost() {
   const root = mkdtempSync(join(tmpdir(), 'carryover-git-'));
-  const [key, cert] = [join(root, 'key.pem'), join(root, 'cert.pem')];
-  const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=DNS:localhost'];
-  execFileSync(
-    'openssl',
-    [
-      'req',
-      '-x509',
-      '-newkey',
-      'ec',
-      '-pkeyopt',
-      'ec_paramgen_curve:P-256',
-      '-nodes',
-      '-keyout',
-      key,
-      '-out',
-      cert,
-      ...subject,
-    ],
-    { stdio: 'pipe' },
-  );
+  const { key, cert } = selfSigned(root);
   process.env.GIT_SSL_CAINFO = cert;
   const repos: Repo[] = [];
 

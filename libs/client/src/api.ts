@@ -25,11 +25,19 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 /** The server sends comments far more often, so by then the line is dead, as after a laptop's sleep. */
 const STREAM_SILENCE_MS = 60_000;
 
+const UNTRUSTED = "its certificate is not trusted. For a private authority, set NODE_EXTRA_CA_CERTS to that one's file";
+
 const REASONS: Record<string, string> = {
   ECONNREFUSED: 'nothing is listening there. Is the server running? `carryover serve` starts one',
   ECONNRESET: 'the connection was cut',
   ENOTFOUND: 'there is no such host',
   EAI_AGAIN: 'its name could not be looked up',
+  EPROTO: 'it does not speak TLS there. Check the port, or use a URL with http:// in place of https://',
+  DEPTH_ZERO_SELF_SIGNED_CERT: UNTRUSTED,
+  SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
+  ERR_TLS_CERT_ALTNAME_INVALID: 'its certificate is for another name',
 };
 
 async function readJson(response: IncomingMessage): Promise<unknown> {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Argument } from 'commander';
 import { carryoverHome, messageOf, parseObject, readJson, userHome, writePrivate } from '#libs/client';
 import { type Connector, CONNECTORS, type Launcher, type Machine, type Receipts } from '#libs/harnesses';
@@ -14,10 +14,16 @@ export const UPLOADER_SCRIPT = join(BIN, '../../dist/uploader.cjs');
 
 export const thisMachine = (): Machine => ({ userHome: userHome(process.env), env: process.env });
 
+/** An agent that is started from a desktop lacks the shell's variables, and some give an MCP server only a few. */
 export function thisLauncher(): Launcher {
   const home = carryoverHome();
   const isDefault = home === carryoverHome({ HOME: process.env.HOME });
-  return { node: process.execPath, script: BIN, env: isDefault ? {} : { CARRYOVER_HOME: home } };
+  const authorities = process.env.NODE_EXTRA_CA_CERTS;
+  const env = {
+    ...(!isDefault && { CARRYOVER_HOME: home }),
+    ...(authorities && { NODE_EXTRA_CA_CERTS: resolve(authorities) }),
+  };
+  return { node: process.execPath, script: BIN, env };
 }
 
 export function harnessArgument(byDefault: string): Argument {
