@@ -431,6 +431,7 @@ describe('carryover erase', () => {
     await expectGone(leak);
     const [{ id }] = (await laptop.json('erase', '--list')).data;
     expect(erased).toMatchObject({ code: 0, stdout: expect.stringContaining(`kept out as ${id}`) });
+    expect((await laptop.run('erase', '--list')).stdout).toContain(admin.about.email);
     expect((await laptop.run('erase', '--lift', id)).code).toBe(0);
     expect(await admin.list('/v1/erasures')).toEqual([]);
   });

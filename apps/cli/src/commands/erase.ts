@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { LeakedString, route, type Erasure, type ErasureReport, type Page } from '#libs/contract';
+import { LeakedString, route, type Erasure, type ErasureReport, type Member, type Page } from '#libs/contract';
 import { describeErasures, describeFindings } from '../erasure/describe.js';
 import { leaf } from '../help.js';
 import { readSecret } from '../input.js';
 import { print, report, reportList, type JsonOption } from '../output.js';
 import { askHidden, confirm } from '../prompt.js';
+import { take } from '../take.js';
 import { tenantApi } from '../workspaces.js';
 
 /** The server reads all of the tenant's text before it answers. */
@@ -47,8 +48,13 @@ async function erase(options: Options): Promise<void> {
 }
 
 async function list(options: Options): Promise<void> {
-  const { data } = await tenantApi().get<Page<Erasure>>('/v1/erasures');
-  reportList(options, data, describeErasures, 'No string is kept out.');
+  const api = tenantApi();
+  const { data } = await api.get<Page<Erasure>>('/v1/erasures');
+  // A key may lack the right to list members, and their ids then stand for them.
+  const members = await take(api.list<Member>('/v1/members', { include_deactivated: true, limit: 100 })).catch(
+    () => [],
+  );
+  reportList(options, data, () => describeErasures(data, members), 'No string is kept out.');
 }
 
 async function lift(id: string, options: Options, command: Command): Promise<void> {

@@ -1,4 +1,4 @@
-import { describeHow, plural, type Erasure, type ErasureReport, type Occurrence } from '#libs/contract';
+import { describeHow, plural, type Erasure, type ErasureReport, type Member, type Occurrence } from '#libs/contract';
 import { localTime } from '../format.js';
 import { table } from '../output.js';
 
@@ -38,7 +38,7 @@ export function describeFindings({ erasure, rows, occurrences, recipients, trunc
   ].join('\n\n');
 }
 
-export function describeErasures(erasures: Erasure[]): string {
+export function describeErasures(erasures: Erasure[], members: Member[]): string {
   return table(
     ['ID', 'LENGTH', 'STATE', 'ERASED', 'BY'],
     erasures.map(({ id, length, state, created_at, created_by }) => [
@@ -46,7 +46,7 @@ export function describeErasures(erasures: Erasure[]): string {
       String(length),
       state,
       localTime(created_at),
-      created_by,
+      members.find((member) => member.id === created_by)?.email ?? created_by,
     ]),
   );
 }
