@@ -30,5 +30,7 @@ export default {
   },
   // One more than a small machine has cores, since a test often waits for a process that it has started.
   maxWorkers: 3,
+  // Node keeps the modules of every file that a worker has run, which comes to 2 GB.
+  workerIdleMemoryLimit: '500MB',
   testTimeout: 60_000,
 };
