@@ -1,5 +1,11 @@
 import { z } from 'zod';
+import { canonicalJson, type Descriptor } from './descriptor.js';
 import { CHECK_FAILURES } from './workspaces.js';
+
+/** Two endpoints may give one name to different models. Another key to the same endpoint changes nothing. */
+export function embeddingIdentity({ id, base_url, dimensions }: NonNullable<Descriptor['embedding']>): string {
+  return canonicalJson([id, base_url.replace(/\/+$/, ''), dimensions ?? null]);
+}
 
 export const EmbeddingStatus = z
   .object({

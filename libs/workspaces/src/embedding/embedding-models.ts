@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { canonicalJson, type CheckFailure, type Descriptor } from '#libs/contract';
+import { embeddingIdentity, type CheckFailure, type Descriptor } from '#libs/contract';
 import { Clock, Outbox, sha256, type Tx } from '#libs/platform';
 
 export interface EmbeddingModel {
@@ -18,11 +18,6 @@ export interface EmbeddingModel {
   failures: number;
 }
 
-/** Two endpoints may give one name to different models. Another key to the same endpoint changes nothing. */
-function fingerprintOf({ id, base_url, dimensions }: NonNullable<Descriptor['embedding']>): string {
-  return sha256(canonicalJson([id, base_url.replace(/\/+$/, ''), dimensions ?? null]));
-}
-
 /** Which embedding model each workspace has, and how it stands. A job brings the index into line with it. */
 @Injectable()
 export class EmbeddingModels {
@@ -33,7 +28,7 @@ export class EmbeddingModels {
 
   /** In the transaction that makes the descriptor the active one. */
   async follow(tx: Tx, workspaceId: string, { embedding }: Descriptor): Promise<void> {
-    const fingerprint = embedding ? fingerprintOf(embedding) : null;
+    const fingerprint = embedding ? sha256(embeddingIdentity(embedding)) : null;
     const [former] = await tx.sql<{ hasBuilt: boolean }>`
       DELETE FROM embedding_models WHERE workspace_id = ${workspaceId} AND fingerprint IS DISTINCT FROM ${fingerprint}
       RETURNING is_replacing OR dimensions IS NOT NULL AS has_built`;

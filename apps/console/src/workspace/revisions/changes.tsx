@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { describeRetention, type Descriptor } from '#libs/contract';
+import { describeRetention, embeddingIdentity, type Descriptor } from '#libs/contract';
 import { diffDescriptors, toPlainYaml } from '#libs/descriptor';
 import { Diff } from '../../content/diff.js';
 import { Notice } from '../../ui/index.js';
@@ -42,7 +42,7 @@ export function Consequences({ from, to }: Props): ReactNode {
       )}
       {counts && <Notice tone="warning">Within the hour, its retention will delete {counts}.</Notice>}
       {missing.length > 0 && <Notice tone="warning">It names secrets that are not set: {missing.join(', ')}.</Notice>}
-      {from.embedding && to.embedding && from.embedding.id !== to.embedding.id && (
+      {from.embedding && to.embedding && embeddingIdentity(from.embedding) !== embeddingIdentity(to.embedding) && (
         <Notice tone="warning">
           The embedding model changes. Hosted sessions cannot start until memory is indexed again.
         </Notice>
