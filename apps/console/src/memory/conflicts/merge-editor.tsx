@@ -8,12 +8,10 @@ import { Button, Card, Confirm, Notice, useShow } from '../../ui/index.js';
 import type { Draft } from '../edit/draft.js';
 import { asEdited, asSaved } from '../edit/line-ends.js';
 import { Refusal } from '../edit/refusal.js';
+import { findOverlaps } from './overlaps.js';
 
 /** Its base is the current text as its writer last took it into account. */
 export type MergeDraft = Required<Pick<Draft, 'text' | 'base'>>;
-
-/** As the server marks one in a proposal. */
-const OVERLAP = /^<{7} current\n(.*?)^={7}\n(.*?)^>{7} conflict(?:\n|$)/ms;
 
 const baseOf = ({ id, memory_version_id, content }: Memory): MergeDraft['base'] => ({
   memory: id,
@@ -92,18 +90,22 @@ export function MergeEditor(props: MergeProps): ReactNode {
 }
 
 function Overlaps({ draft, setDraft, isMine }: MergeProps): ReactNode {
-  const found = [...draft.text.matchAll(new RegExp(OVERLAP, 'gms'))];
-  if (!found[0]) return null;
-  const line = draft.text.slice(0, found[0].index).split('\n').length;
-  const take = (sides: string) => () => setDraft({ ...draft, text: draft.text.replace(OVERLAP, sides) });
+  const { count, first } = findOverlaps(draft.text);
+  if (!first) return null;
+  const { line, taken } = first;
+  const take = (text: string) => () => setDraft({ ...draft, text });
   return (
     <div className="row">
       <span>
-        {plural(found.length, 'overlap')} left. Edit the text, or at line {line}:
+        {plural(count, 'overlap')} left. Edit the text{taken ? `, or at line ${line}:` : ` at line ${line}.`}
       </span>
-      <Button onClick={take('$1')}>Take {isMine ? 'theirs' : 'current'}</Button>
-      <Button onClick={take('$2')}>Take {isMine ? 'mine' : 'refused'}</Button>
-      <Button onClick={take('$1$2')}>Take both</Button>
+      {taken && (
+        <>
+          <Button onClick={take(taken.current)}>Take {isMine ? 'theirs' : 'current'}</Button>
+          <Button onClick={take(taken.refused)}>Take {isMine ? 'mine' : 'refused'}</Button>
+          <Button onClick={take(taken.both)}>Take both</Button>
+        </>
+      )}
     </div>
   );
 }
