@@ -158,6 +158,21 @@ describe('a git link', () => {
     expect([repo.files(), (await store.heads())['/windows']]).toEqual([before, 'wide\r\n']);
   });
 
+  it('keeps the memory of a file that is given a name which a store cannot hold, until it has another', async () => {
+    const { repo, store } = await linked({ old: 'text', other: 'other' });
+    const idsOf = async () => (await store.admin.list(`${store.path}/memories`)).map(({ id }) => id).sort();
+    const ids = await idsOf();
+    repo.push({ old: null, 'cafe\u0301': 'text' });
+
+    await store.sync();
+    await store.sync();
+    expect(await store.heads()).toEqual({ '/old': 'text', '/other': 'other' });
+
+    repo.push({ 'cafe\u0301': null, cafe: 'text' });
+    await store.sync();
+    expect([await store.heads(), await idsOf()]).toEqual([{ '/cafe': 'text', '/other': 'other' }, ids]);
+  });
+
   it('tries again when someone else pushes first, and never forces', async () => {
     const { repo, store } = await linked({ a: 'a' });
     await store.write('/ours', 'ours');

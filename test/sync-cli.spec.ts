@@ -33,6 +33,26 @@ describe('carryover sync', () => {
     expect(git('status', '--porcelain')).toBe('?? both.md\n?? image.png\n?? theirs.md\n');
   });
 
+  it('holds back a file that brings a secret, unless told, and then takes other edits of it', async () => {
+    const store = await Store.create(await world.newMember());
+    const folder = new Folder(store);
+    const sync = (...flags: string[]) => folder.machine.run('sync', store.id, folder.root, ...flags);
+    const env = 'PORT=80\nPAY_TOKEN=made-up-value-123\n';
+    folder.write({ '/.env': env, '/note.md': 'Fine.' });
+
+    const refused = await sync();
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('--allow-secrets') });
+    expect(refused.stdout).toMatch(/holds a secret: line 2.*\n {2}\/\.env/);
+    expect(await store.files()).toEqual({ '/note.md': 'Fine.' });
+
+    expect((await sync('--allow-secrets')).code).toBe(0);
+    folder.write({ '/.env': `# Test values\n${env}` });
+    expect((await sync()).code).toBe(0);
+    folder.write({ '/.env': `${env}MAIL_TOKEN=made-up-value-456\n` });
+    expect((await sync()).stdout).toContain('holds a secret: line 3 (');
+    expect((await store.files())['/.env']).toBe(`# Test values\n${env}`);
+  });
+
   it('watches both sides through a restart of the server, and keeps other syncs out until it is killed', async () => {
     const server = await world.startServer();
     const direct = await Store.create(await world.newMember(), { '/dir/a': 'a' });

@@ -407,6 +407,50 @@ describe('a synced folder', () => {
     expect(['le', 'be'].map((name) => fs.readFileSync(folder.at(name)))).toEqual([utf16('neu'), utf16('neu').swap16()]);
   });
 
+  it('keeps the memory of a file that is moved to where it cannot be synced, and follows it from there', async () => {
+    const { store, folder } = await synced({ '/team/a': 'a', '/b': 'b', '/c': 'c' });
+    const ids = await idsOf(store);
+    folder.move({ '/team': '/te\u200dam', '/b': '/latin1' });
+    fs.appendFileSync(folder.at('/latin1'), Buffer.from('é', 'latin1'));
+
+    for (const report of [await folder.sync(), await folder.sync()]) {
+      expect([report.deleted, report.downloaded]).toEqual([[], []]);
+      expect(pathsOf(report.unsynced)).toEqual(['/latin1', '/te\u200dam/a']);
+    }
+
+    folder.move({ '/te\u200dam': '/crew' });
+    folder.remove('/latin1');
+    await folder.sync();
+    expect(await idsOf(store)).toEqual({ '/crew/a': ids['/team/a'], '/c': ids['/c'] });
+  });
+
+  it("keeps a file's mode and encoding when its memory moves, or wins a conflict with it", async () => {
+    const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+    const { store, folder } = await unsynced({ '/both': 'theirs' });
+    folder.write({ '/old': utf16('text'), '/both': utf16('mine') });
+    for (const path of ['/old', '/both']) fs.chmodSync(folder.at(path), 0o600);
+    await folder.sync();
+
+    await move(store, '/old', '/new');
+    await folder.sync();
+
+    const stateOf = (path) => [fs.readFileSync(folder.at(path)), fs.statSync(folder.at(path)).mode & 0o777];
+    expect(['/new', '/both'].map(stateOf)).toEqual([
+      [utf16('text'), 0o600],
+      [utf16('theirs'), 0o600],
+    ]);
+  });
+
+  it("syncs a folder that has the name of Vim's probe file, and no such file", async () => {
+    const { store, folder } = await unsynced({ '/theirs/4913/n': 't' });
+    folder.write({ '/mine/4913/n': 'm', '/4913': '' });
+
+    await folder.sync();
+
+    expect(await store.files()).toEqual({ '/mine/4913/n': 'm', '/theirs/4913/n': 't' });
+    expect(folder.files()['/theirs/4913/n']).toBe('t');
+  });
+
   it('reports a rejected text, and sends it again only once it has changed', async () => {
     const { store, folder } = await synced({ '/a': 'old' });
     folder.write({ '/a': '<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n' });

@@ -64,6 +64,10 @@ export const BatchWrite = z
         'To change or move this memory. With none and no guard, the path must be free.',
       ),
       ...guard,
+      refuse_secrets: z
+        .boolean()
+        .optional()
+        .describe('Reject it if a line that the memory does not have yet holds a key, token or password.'),
     }),
     z.strictObject({ op: z.literal('delete'), memory_id: Id, ...guard }),
   ])

@@ -8,7 +8,7 @@ import { Conflicts, type Write } from './conflicts.js';
 import { MemoriesRepository, type Memory } from './memories.repository.js';
 import { MemoryWriter } from './memory-writer.js';
 import { hasConflictMarkers, merge } from './merge.js';
-import { pathConflict, preconditionFailed } from './refusals.js';
+import { pathConflict, preconditionFailed, refuseSecrets } from './refusals.js';
 import { toMemoryResource } from './resources.js';
 
 export interface Written {
@@ -94,6 +94,7 @@ export class GuardedWrites {
     const { path, content } = await maskedWrite(tx, request);
     current ??= id ? undefined : await this.memories.findByPath(tx, storeId, path);
     demandNoNewMarkers(content, current);
+    if (request.refuse_secrets) refuseSecrets(path, content, current);
     const write = { storeId, path, content, expectedSha256 };
     const result = baseId
       ? await this.applyOnBase(tx, author, write, baseId, current)

@@ -1,11 +1,14 @@
 // Which files are memories, wherever they lie.
 
 const NOT_NOTES =
-  /^(\.git|\.carryover|\.DS_Store|Thumbs\.db|desktop\.ini|4913|\.#.*|#.*#|~\$.*|\._.*|.*~|.*\.(sw[a-px]|tmp|crswap|kate-swp)|.*___jb_(tmp|old)___|\.goutputstream-.*)$/i;
+  /^(\.git|\.carryover|\.DS_Store|Thumbs\.db|desktop\.ini|\.#.*|#.*#|~\$.*|\._.*|.*~|.*\.(sw[a-px]|tmp|crswap|kate-swp)|.*___jb_(tmp|old)___|\.goutputstream-.*)$/i;
 
-/** What git, editors and file managers leave beside a person's files. Neither side's are synced. */
+/** The file with which Vim tries a folder. A folder of that name is someone's, as for a ticket. */
+const VIM_PROBE = /(^|\/)4913$/;
+
+/** What git, editors and file managers leave beside a person's files. Neither side's are synced. A folder ends in `/`. */
 export function isIgnored(path: string): boolean {
-  return path.split('/').some((name) => NOT_NOTES.test(name));
+  return VIM_PROBE.test(path) || path.split('/').some((name) => NOT_NOTES.test(name));
 }
 
 /** Nothing if it is not text. UTF-8 is kept byte for byte, and UTF-16 is told by its byte order mark. */

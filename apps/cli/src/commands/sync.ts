@@ -26,5 +26,6 @@ export function registerSync(program: Command): void {
         .default('on'),
     )
     .option('--allow-mass-delete', 'do not ask before deleting many files, on either side')
+    .option('--allow-secrets', 'upload text that looks like a key or password')
     .action(runSync);
 }

@@ -1,6 +1,6 @@
 import { ApiClient } from '#libs/client';
 import { plural } from '#libs/contract';
-import { FolderSync, type Report, type StoreServer, type SyncOptions } from '#libs/sync-engine';
+import { FolderSync, type Report, type StoreServer, type SyncOptions, type Unsynced } from '#libs/sync-engine';
 import { InterruptedError, interruptible } from '../interrupt.js';
 import { outliveOutput, print, report, type JsonOption } from '../output.js';
 import { storeIdOf } from '../stores.js';
@@ -16,11 +16,13 @@ interface Options extends JsonOption, Pick<SyncOptions, 'deletions' | 'readOnly'
   watch?: boolean;
   dryRun?: boolean;
   allowMassDelete?: boolean;
+  allowSecrets?: boolean;
 }
 
-function engineOptions({ deletions, readOnly, allowMassDelete }: Options, signal?: AbortSignal): SyncOptions {
+function engineOptions(options: Options, signal?: AbortSignal): SyncOptions {
+  const { deletions, readOnly, allowMassDelete, allowSecrets } = options;
   const confirm = allowMassDelete ? () => true : massDeleteQuestion(signal);
-  return { deletions, readOnly, confirm, onProgress: progressLine() };
+  return { deletions, readOnly, refuseSecrets: !allowSecrets, confirm, onProgress: progressLine() };
 }
 
 /** A watch prints many reports, so in JSON each takes one line. */
@@ -41,12 +43,14 @@ function showNews(options: Options): (done: Report) => void {
   };
 }
 
-function demandAllSynced(unsynced: unknown[], conflicts: unknown[]): void {
+function demandAllSynced(unsynced: Unsynced[], conflicts: unknown[]): void {
   const faults = [
     ...(unsynced.length > 0 ? [`${plural(unsynced.length, 'file')} not synced`] : []),
     ...(conflicts.length > 0 ? [`${plural(conflicts.length, 'conflict')} to resolve`] : []),
   ];
-  if (faults.length > 0) throw new Error(`${faults.join(', and ')}.`);
+  const hasSecrets = unsynced.some(({ reason }) => reason.includes('holds a secret'));
+  const advice = hasSecrets ? ' To upload what looks like a secret, add --allow-secrets.' : '';
+  if (faults.length > 0) throw new Error(`${faults.join(', and ')}.${advice}`);
 }
 
 /** Gives what is left, or nothing if a signal has cut a single sync short. */

@@ -130,5 +130,9 @@ async function survey(
   const contents = await repository.read(tip, since, (path, why) => run.skipped.set(path, why));
   // Once history has been rewritten, a file that is missing or different may only be older. It deletes and overwrites nothing.
   const base = since ? mark.base : mark.base.filter(({ path, sha }) => contents.files.get(path)?.sha === sha);
+  for (const { path, sha } of base) {
+    // A file that was given such a name must not look deleted where it was.
+    if (!contents.files.has(path) && contents.stranded.has(sha)) run.skipped.set(path, 'bad_name');
+  }
   return { ...contents, ledger: new Ledger(base), since };
 }

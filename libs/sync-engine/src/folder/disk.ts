@@ -5,7 +5,7 @@ import { FileError, hasCode } from './errors.js';
 import { scan, type Scan } from './scan.js';
 import { RESOLUTION_MS, type StatCache } from './stat-cache.js';
 import { DRAFTS, KEPT } from './state.js';
-import { encodeLike, readTextFile, type TextFile } from './text-file.js';
+import { encodeLike, readTextFile, type Form, type TextFile } from './text-file.js';
 
 const statsOf = (place: string): fs.Stats | undefined => fs.lstatSync(place, { throwIfNoEntry: false });
 
@@ -39,9 +39,9 @@ export class Disk {
   }
 
   /** False if something else has come to be there. */
-  create(file: Local, text: string): boolean {
+  create(file: Local, text: string, form?: Form): boolean {
     const place = this.placeOf(file.path, { makesFolders: true });
-    this.writeDraft(text);
+    this.writeDraft(encodeLike(form, text), form?.mode);
     const other = statsOf(place);
     if (other?.isDirectory()) removeEmptyTree(place);
     else if (other) return false;
@@ -60,9 +60,10 @@ export class Disk {
     return true;
   }
 
-  /** With the folders that it leaves empty. False if the file is no longer `old`. */
-  remove(old: Local): boolean {
-    if (!this.read(old)) return false;
+  /** With the folders that it leaves empty. Gives the form that it had, or nothing if the file is no longer `old`. */
+  remove(old: Local): Form | undefined {
+    const before = this.read(old);
+    if (!before) return undefined;
     const place = this.placeOf(old.path);
     fs.unlinkSync(place);
     try {
@@ -70,7 +71,7 @@ export class Disk {
     } catch {
       // It holds something else.
     }
-    return true;
+    return { bytes: Buffer.from(before.bytes.subarray(0, 1)), mode: before.mode };
   }
 
   /** Puts a text aside, and says where below the root. */

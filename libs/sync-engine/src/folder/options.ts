@@ -22,6 +22,8 @@ export interface SyncOptions {
   deletions?: (typeof DELETION_MODES)[number];
   /** Only pull, even if the server would take writes. */
   readOnly?: boolean;
+  /** Has the server reject a file that brings a key, token or password. */
+  refuseSecrets?: boolean;
   /** How long a file must have been missing. By default a second. */
   secondLookMs?: number;
   /** With none, the answer is no. */

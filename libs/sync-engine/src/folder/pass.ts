@@ -7,6 +7,7 @@ import { detectTraits, Names } from './names.js';
 import type { SyncOptions } from './options.js';
 import type { Report } from './report.js';
 import { FILES_PER_TURN } from './scan.js';
+import type { Form } from './text-file.js';
 import { subjectOf, type Look, type WorkingCopy } from './working-copy.js';
 
 /** Far more than any tangle of moves needs. It ends a pass over files that never stop changing. */
@@ -27,6 +28,8 @@ export class Pass {
   private readonly failures = new Map<string, string>();
   /** Names that the folder cannot hold as it is in this round, and why. */
   private readonly unfit = new Map<string, string>();
+  /** Of the files that have been removed to come back: by memory, or by path for one that made way for a memory. */
+  private readonly forms = new Map<string, Form>();
   private readonly guard: DeletionGuard;
   private readonly options: SyncOptions;
 
@@ -124,11 +127,14 @@ export class Pass {
     const { disk } = this.copy;
     if (step.type === 'pull') {
       const { base, remote } = step;
-      if (text === null || !(base ? disk.replace(base, remote, text) : disk.create(remote, text))) return false;
+      const form = this.forms.get(remote.id) ?? this.forms.get(remote.path);
+      if (text === null || !(base ? disk.replace(base, remote, text) : disk.create(remote, text, form))) return false;
       this.report.downloaded.push(remote.path);
     } else if (step.type === 'drop') {
-      if (!disk.remove(step.base)) return false;
+      const form = disk.remove(step.base);
+      if (!form) return false;
       if (isRemoval(step, this.copy)) this.report.removed.push(step.base.path);
+      else this.forms.set(step.base.id ?? step.base.path, form);
     }
     return true;
   }

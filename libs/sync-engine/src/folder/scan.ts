@@ -4,7 +4,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { isIgnored } from '../files.js';
 import type { Local } from '../plan.js';
 import { FileError, hasCode, reasonOf } from './errors.js';
-import type { StatCache } from './stat-cache.js';
+import { identityOf, type StatCache } from './stat-cache.js';
 import type { KnownFile } from './state.js';
 
 /** Calls to the file system are synchronous, which is several times faster. After this many files, other work gets a turn. */
@@ -14,6 +14,8 @@ export interface Scan {
   local: Local[];
   /** Why each of these paths must be left alone. */
   problems: Map<string, string>;
+  /** Those paths, and the ones that their files were moved from, which must not look deleted. */
+  held: Set<string>;
   /** Where each file and folder lies, by its path in the store, which may be spelled otherwise. */
   places: Map<string, string>;
   folders: string[];
@@ -24,18 +26,21 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
   const since = Date.now();
   const files: KnownFile[] = [];
   const [problems, places] = [new Map<string, string>(), new Map<string, string>()];
+  const identities = new Map<string, string>();
   const folders: string[] = [];
 
   async function list(folderPath: string, folder: string): Promise<void> {
     const names = readdirSync(folder);
     folders.push(folder);
     for (const name of names) {
-      if (isIgnored(name)) continue;
+      if (isIgnored(`${name}/`)) continue;
       const [path, place] = [`${folderPath}/${name.normalize('NFC')}`, folder + sep + name];
       try {
         if (places.has(path)) throw new FileError('Two names here differ only in their Unicode form. Rename one.');
         const stats = lstatSync(place);
+        if (!stats.isDirectory() && isIgnored(name)) continue;
         places.set(path, place);
+        identities.set(path, identityOf(stats));
         if (stats.isDirectory()) await list(path, place);
         else if (stats.isFile()) files.push(cache.inspect(path, place, stats, since));
         else throw new FileError(stats.isSymbolicLink() ? 'Links are not followed.' : 'It is not an ordinary file.');
@@ -55,5 +60,8 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
     if (sha) local.push({ path, sha, movedFrom: departed.get(identity) });
     if (problem) problems.set(path, problem);
   }
-  return { local, problems, places, folders };
+  const held = new Set(
+    [...problems.keys()].flatMap((path) => [path, departed.get(identities.get(path) ?? '') ?? path]),
+  );
+  return { local, problems, held, places, folders };
 }

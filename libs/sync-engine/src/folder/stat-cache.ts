@@ -8,7 +8,7 @@ import { readTextFile } from './text-file.js';
 export const RESOLUTION_MS = 2000;
 
 /** With the time of birth, since a deleted file's inode goes to the next new one. */
-const identityOf = ({ ino, birthtimeMs }: Stats): string => `${ino}:${Math.trunc(birthtimeMs * 1000)}`;
+export const identityOf = ({ ino, birthtimeMs }: Stats): string => `${ino}:${Math.trunc(birthtimeMs * 1000)}`;
 
 const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string =>
   `${ino}:${size}:${Math.trunc(mtimeMs * 1000)}:${Math.trunc(ctimeMs * 1000)}`;

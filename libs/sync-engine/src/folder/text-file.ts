@@ -15,6 +15,9 @@ export interface TextFile {
   mode: number;
 }
 
+/** What a file keeps when it is written anew. Of its `bytes`, the first tells the encoding. */
+export type Form = Pick<TextFile, 'bytes' | 'mode'>;
+
 export const shaOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** Neither follows a link nor waits on a pipe that has taken the file's place. */

@@ -88,8 +88,7 @@ export class WorkingCopy {
     const scan = await this.disk.scan((path) => this.ledger.find(path) !== undefined);
     this.lock?.demandHeld();
     for (const file of scan.local) if (this.cache.torn.delete(file.path)) this.disown(file);
-    const held = new Set(scan.problems.keys());
-    return { ...scan, steps: plan({ base: this.ledger.base, local: scan.local, remote, held }) };
+    return { ...scan, steps: plan({ base: this.ledger.base, local: scan.local, remote, held: scan.held }) };
   }
 
   /** The files whose text, or path, the server has not been given. */
@@ -114,6 +113,7 @@ export class WorkingCopy {
       const text = step.type === 'put' ? this.textOf(step.local, failures) : '';
       if (text === undefined) continue;
       const write = writeOf(step, text);
+      if (write.op === 'put' && this.options.refuseSecrets) write.refuse_secrets = true;
       batch.push({ step, write });
       bytes += Buffer.byteLength(JSON.stringify(write));
       if (batch.length < LIMITS.writesPerBatch && bytes < BATCH_BYTES) continue;
