@@ -65,6 +65,21 @@ describe('a git link', () => {
     await expect(store.add({ ...settings, folder: 'notes' })).rejects.toThrow('has that link already');
   });
 
+  it("refuses a folder above or below that of another of the store's links, which would feed each other", async () => {
+    const { store, settings } = await setUp();
+    await store.add({ ...settings, folder: 'team/notes' });
+
+    for (const clash of [{}, { folder: 'team' }, { folder: 'team/notes/more' }, { url: `${settings.url}/` }])
+      await expect(store.add({ ...settings, ...clash })).rejects.toThrow('copied into itself');
+
+    await store.add({ ...settings, folder: 'team/notes-too' });
+    await store.add({ ...settings, branch: 'other' });
+    await store.add({ ...settings, url: `${settings.url}-other` });
+    await expect(store.admin.post(store.linkPath, { settings: { url: settings.url } })).rejects.toThrow(
+      'copied into itself',
+    );
+  });
+
   it("tells its remote nothing of another tenant's link that has the same id, as a copy's has", async () => {
     const [original, copy] = [await linked({ a: "the original's" }), await linked({ a: "the copy's" })];
     const [id, oldId] = [original, copy].map(({ store }) => store.linkPath.split('/').at(-1)!);

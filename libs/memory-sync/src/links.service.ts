@@ -34,8 +34,7 @@ export class LinksService {
       demandInUse(await this.stores.get(tx, actor, storeId));
       await this.links.lock(tx);
       const others = await this.links.list(tx, { storeId });
-      const twin = others.find((other) => targetOf(other.settings) === targetOf(settings));
-      if (twin) throw new AppError('name_taken', { message: `The store has that link already: ${twin.id}.` });
+      demandApart(settings, others);
       if (others.length >= LIMITS.linksPerStore) {
         throw new AppError('limit_exceeded', { message: `A store can have ${LIMITS.linksPerStore} links at most.` });
       }
@@ -73,6 +72,7 @@ export class LinksService {
     return this.change(actor, storeId, id, async (tx, link) => {
       const { interval, paused } = request;
       const settings = request.settings && patched(link.settings, request.settings);
+      if (settings) demandApart(settings, await this.links.list(tx, { storeId, id: { not: id } }));
       await this.links.requestRun(tx, id, { cadence: interval, paused, settings });
       await this.audit.record(tx, actor, 'link.update', id, { interval, paused, ...settings });
     });
@@ -122,8 +122,24 @@ export class LinksService {
   }
 }
 
+/** Ends in a slash, so that it begins every target that lies within it. */
 function targetOf(settings: LinkSettings): string {
-  return canonicalJson(settings.kind === 'git' ? [settings.url, settings.branch, settings.folder] : settings);
+  if (settings.kind !== 'git') return `${canonicalJson(settings)}/`;
+  const repository = canonicalJson([settings.url.replace(/\/?(\.git)?\/?$/, ''), settings.branch]);
+  return settings.folder ? `${repository}/${settings.folder}/` : `${repository}/`;
+}
+
+/** Of two links with one's folder in the other's, the outer would take in the inner's files as new, on every run. */
+function demandApart(settings: LinkSettings, others: Link[]): void {
+  const target = targetOf(settings);
+  for (const { id, settings: theirs } of others) {
+    const other = targetOf(theirs);
+    if (other === target) throw new AppError('name_taken', { message: `The store has that link already: ${id}.` });
+    if (other.startsWith(target) || target.startsWith(other)) {
+      const message = `The store's link ${id} has a folder above or below this one, so the store would be copied into itself.`;
+      throw new AppError('name_taken', { message });
+    }
+  }
 }
 
 /** The base is of one folder of one branch, so those stay. */
