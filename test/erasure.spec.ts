@@ -58,8 +58,10 @@ describe('every column that can hold text', () => {
     const holding = await columnsHolding(world, leak);
     expect(columns.filter((name) => !holding.includes(name) && !kept.includes(name) && !isExcused(name))).toEqual([]);
 
+    const foreseen = await preview(admin, leak);
     const report = ErasureReport.parse(await erase(admin, leak));
 
+    expect(report.occurrences).toEqual(expect.arrayContaining(foreseen.occurrences));
     // The audit log is immutable, and has the settings that the admin typed.
     const left = report.occurrences.filter(({ erasable }) => !erasable).map(({ id }) => id);
     const entries = await world.sql('DELETE FROM audit_entries WHERE id = ANY ($1) RETURNING action', left);

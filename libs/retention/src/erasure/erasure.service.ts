@@ -35,6 +35,8 @@ export class ErasureService {
       await this.audit.record(tx, caller, 'erasure.begin', erasure.id);
       return erasure;
     });
+    // Cleaning one row cleans others that are made from it, so the report is taken first.
+    await this.sweeper.find(caller.tenantId, leak, findings);
     const isFinished = await this.sweeper.erase(caller.tenantId, leak, findings);
     return this.db.inTenant(caller.tenantId, async (tx) => {
       if (!isFinished) return reportOf(tx, begun, findings);
