@@ -15,6 +15,14 @@ it('listens on loopback unless the server has a public address, and takes an emp
   });
 });
 
+it.each([
+  ['https://collector.example:4318', 'http'],
+  ['127.0.0.1:4318', 'bad_endpoint'],
+  ['collector:4318', 'bad_endpoint'],
+])('takes %s as an endpoint for traces only if it is a web address', (endpoint, traces) => {
+  expect(loadConfig({ DATABASE_URL, OTEL_EXPORTER_OTLP_ENDPOINT: endpoint }).traces).toBe(traces);
+});
+
 it('reads durations', () => {
   expect(loadConfig({ DATABASE_URL, CARRYOVER_QUIET_PERIOD: '90s' })).toMatchObject({
     quietPeriodMs: 90_000,

@@ -36,7 +36,7 @@ export abstract class Config {
   abstract readonly metricsPort: number | undefined;
   abstract readonly metricsToken: string | undefined;
   /** How the OTEL_* variables ask for traces to be sent, if they do. */
-  abstract readonly traces: 'http' | 'grpc' | undefined;
+  abstract readonly traces: 'http' | 'grpc' | 'bad_endpoint' | undefined;
   abstract readonly quietPeriodMs: number;
   abstract readonly closeQuietAfterMs: number;
   abstract readonly handoffTtlMs: number;
@@ -146,10 +146,12 @@ function oidcOf(env: Variables): OidcSettings | undefined {
 
 /** These variables are often set for a whole machine, so no value of theirs stops the server. */
 function tracesOf(env: NodeJS.ProcessEnv): Config['traces'] {
-  const isNamed = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
+  const endpoint = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
   const isWanted = (env.OTEL_TRACES_EXPORTER || 'otlp').includes('otlp');
-  if (!isNamed || !isWanted || env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return undefined;
-  return (env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc' ? 'grpc' : 'http';
+  if (!endpoint || !isWanted || env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return undefined;
+  if ((env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc') return 'grpc';
+  // The SDK would silently send to its default address instead.
+  return /^https?:$/.test(URL.parse(endpoint)?.protocol ?? '') ? 'http' : 'bad_endpoint';
 }
 
 /** An error names each variable that is wrong, and never its value, which may hold a password. */

@@ -27,6 +27,8 @@ export class Tracing implements OnModuleInit, OnApplicationShutdown {
 
   async onModuleInit(): Promise<void> {
     if (this.config.traces === 'grpc') this.log.warn('traces are off: they can be sent over HTTP only, and not gRPC');
+    if (this.config.traces === 'bad_endpoint')
+      this.log.warn('traces are off: OTEL_EXPORTER_OTLP_ENDPOINT, or its _TRACES_ form, is not an http(s):// URL');
     if (this.config.traces === 'http') this.tracer = new (await import('./tracer.js')).Tracer(this.log);
   }
 
