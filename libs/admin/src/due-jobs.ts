@@ -71,7 +71,7 @@ export class DueJobs {
     const rows = await this.find({ ...filter, waiting: ids !== undefined }, { ids });
     const unknown = ids?.filter((id) => !rows.some((row) => row.id === id)) ?? [];
     if (unknown.length > 0) {
-      const message = `No such job is due: ${unknown.join(', ')}. It may have succeeded since. Nothing was retried.`;
+      const message = `No such job is due: ${unknown.join(', ')}. It may have succeeded since, or its id may not be whole. Nothing was retried.`;
       throw new AppError('not_found', { message });
     }
 

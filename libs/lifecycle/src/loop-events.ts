@@ -29,7 +29,7 @@ const FAULTS: Record<Fault, string> = {
   model_key_refused: "The model's provider refused its key. An admin can set another.",
   model_rate_limited: "The model's provider is limiting requests.",
   model_overloaded: "The model's provider is overloaded.",
-  model_unreachable: "The model's provider gave no complete answer.",
+  model_unreachable: "The model's provider could not be reached at its base_url, or gave no complete answer.",
   model_request_refused: "The model's provider refused the request. Check the model's id and base_url.",
   model_reply_too_long: "The model's reply was over the limit.",
   conversation_too_long:

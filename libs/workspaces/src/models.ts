@@ -44,8 +44,11 @@ export async function keyOfModel(model: Model, resolve: Resolver): Promise<strin
   const value = key && 'value' in key ? key.value.trim() : '';
   // Anything else could not stand in a header, and the error that said so would repeat it.
   if (/^[ -~]+$/.test(value)) return value;
+  const advice = value
+    ? 'Its key has a line break, or another character that a header cannot hold.'
+    : 'An admin can give it one, or set its api_key to none.';
   throw new AppError('model_credential_missing', {
-    message: `The model ${nameOf(model)} has no usable key. An admin can give it one, or set its api_key to none.`,
+    message: `The model ${nameOf(model)} has no usable key. ${advice}`,
     details: { provider: model.provider, model: model.id },
   });
 }
