@@ -453,6 +453,19 @@ describe('a work item', () => {
     expect(await reach()).toBe('401 401 401 401 401 401 401');
   });
 
+  it('is let go after ten quiet minutes, each time that its session has woken', async () => {
+    const { member } = await hostedTeam(world);
+    const session = await Hosted.create(member);
+    const states = async () => (await member.list('/v1/environments/default/work')).map(({ state }) => state);
+
+    for (const earlier of [[], ['stopped']]) {
+      await session.turn('Go.');
+      expect(await states()).toEqual(['queued', ...earlier]);
+      await world.pass(11 * MINUTE, member);
+      expect(await states()).toEqual(['stopped', ...earlier]);
+    }
+  });
+
   it('still takes memory writes after its session is deleted, until it is reported stopped', async () => {
     const { member, session, open } = await waiting();
     const runner = await HandRunner.take(member);

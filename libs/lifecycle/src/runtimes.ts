@@ -125,10 +125,11 @@ export class Runtimes {
       if (effect.type === 'enqueue')
         await this.outbox.schedule(tx, 'session.step', session.id, session.stepDueAt ?? this.clock.now());
     }
-    if (command.type === 'resume' && isLive(lifecycleOf(session))) {
-      await this.work.fenceEarlier(tx, session.id);
+    const isResumed = command.type === 'resume' && isLive(lifecycleOf(session));
+    if (isResumed) await this.work.fenceEarlier(tx, session.id);
+    // After a quiet spell, the next check is the one that closes the session: too late to free a runner.
+    if (isResumed || effects.some(({ type }) => type === 'need_runner'))
       await this.transitions.watchForQuiet(tx, session);
-    }
     return hasRunner;
   }
 }
