@@ -67,7 +67,7 @@ export const BatchWrite = z
       refuse_secrets: z
         .boolean()
         .optional()
-        .describe('Reject it if a line that the memory does not have yet holds a key, token or password.'),
+        .describe('Reject it if it brings a key, token or password that the memory does not hold yet.'),
     }),
     z.strictObject({ op: z.literal('delete'), memory_id: Id, ...guard }),
   ])

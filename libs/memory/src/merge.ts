@@ -7,7 +7,7 @@ export interface Merge {
   isClean: boolean;
 }
 
-export const linesOf = (text: string): string[] => text.replace(/^\ufeff/, '').split(/\r?\n/);
+const linesOf = (text: string): string[] => text.replace(/^\ufeff/, '').split(/\r?\n/);
 
 /** By lines, whatever their ends: an editor that changes those has not changed every line. The result has the head's. */
 export function merge(base: string, current: string, incoming: string): Merge {

@@ -1,7 +1,6 @@
 import { AppError } from '#libs/platform';
 import { findSecrets } from '#libs/redaction';
 import type { Memory, MemoryHead } from './memories.repository.js';
-import { linesOf } from './merge.js';
 
 const SECRETS_SHOWN = 5;
 
@@ -32,15 +31,12 @@ export function nothingWritten(): AppError {
   return new AppError('not_found', { message: 'No version of a memory names this session.' });
 }
 
-/** Names the kind and the line, and never the secret. A path or a line that is `stored` already has been let in. */
+/** Names the kind and the line, and never the secret. One that is `stored` already has been let in. */
 export function refuseSecrets(path: string, content: string, stored?: Pick<Memory, 'path' | 'content'>): void {
-  if (path !== stored?.path && findSecrets(path).length > 0) {
+  if (findSecrets(path, stored?.path).length > 0) {
     throw new AppError('secret_detected', { message: 'Nothing was saved, because the path holds a secret.' });
   }
-  const found = findSecrets(content);
-  if (found.length === 0) return;
-  const [lines, known] = [linesOf(content), new Set(linesOf(stored?.content ?? ''))];
-  const secrets = found.filter(({ line }) => !known.has(lines[line - 1] ?? '')).slice(0, SECRETS_SHOWN);
+  const secrets = findSecrets(content, stored?.content).slice(0, SECRETS_SHOWN);
   if (secrets.length === 0) return;
   const places = secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(', ');
   throw new AppError('secret_detected', {

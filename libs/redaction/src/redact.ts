@@ -40,12 +40,16 @@ export function redactText(text: string): string {
   return redacted + text.slice(copiedUpTo);
 }
 
-/** Only what is surely a secret. `redactText` masks more, such as the plain word in `password: postgres`. */
-export function findSecrets(text: string): Secret[] {
+/**
+ * Only what is surely a secret. `redactText` masks more, such as the plain word in `password: postgres`.
+ * One that the text `known` has too is left out.
+ */
+export function findSecrets(text: string, known = ''): Secret[] {
+  const old = new Set(find(known).map(({ start, end }) => known.slice(start, end)));
   let line = 1;
   let lineEnd = text.indexOf('\n');
   return find(text)
-    .filter(({ confidence }) => confidence === 'certain')
+    .filter(({ confidence, start, end }) => confidence === 'certain' && !old.has(text.slice(start, end)))
     .map(({ start, kind }) => {
       for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf('\n', lineEnd + 1)) line += 1;
       return { line, kind };

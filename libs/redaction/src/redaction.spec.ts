@@ -160,6 +160,13 @@ describe('redaction', () => {
     expect(findSecrets(around.replace('§', MASK))).toEqual([]);
   });
 
+  it('finds only the secrets that a known text lacks, though their first lines are alike', () => {
+    const [first, second] = ['A', 'B'].map(
+      (letter) => `${pem('BEGIN')}\n${`MIIE${letter}9z`.repeat(9)}\n${pem('END')}\n`,
+    );
+    expect(findSecrets(`Edited\n${first}${second}`, first)).toEqual([{ line: 5, kind: expect.any(String) }]);
+  });
+
   it.each(ORDINARY)('leaves %j alone', (text) => {
     expect(redactText(text)).toBe(text);
   });
