@@ -67,6 +67,17 @@ describe('a web link', () => {
     expect((await store.admin.request('POST', store.linkPath, { settings: { folder: '/' } })).status).toBe(400);
   });
 
+  it('does not ask one URL whether it has changed since what another said', async () => {
+    const { url } = await site({ '/v1': [200, { etag: '1' }, 'one'], '/v2': [200, { etag: '1' }, 'two'] });
+    const store = await LinkedStore.create(world);
+    await store.link({ kind: 'web', folder: '/', documents: [{ url: `${url}/v1`, path: '/guide' }] });
+
+    await store.admin.post(store.linkPath, { settings: { documents: [{ url: `${url}/v2`, path: '/guide' }] } });
+    await store.settled();
+
+    expect(await store.heads()).toEqual({ '/guide': 'two' });
+  });
+
   it('makes text of what it can, and names the limit that anything else is over', async () => {
     const { settings } = await site({
       '/html': [
@@ -75,6 +86,7 @@ describe('a web link', () => {
         '<title>t</title><h1>Title</h1><script>x</script><p>A <b>word</b>',
       ],
       '/latin': [200, { 'content-type': 'text/plain; charset=iso-8859-1' }, Buffer.from('caf\xe9', 'latin1')],
+      '/meta': [200, { 'content-type': 'text/html' }, Buffer.from('<meta charset="windows-1252">caf\xe9', 'latin1')],
       '/moved': [301, { location: '/latin' }],
       '/loop': [302, { location: '/loop' }],
       '/file': [302, { location: 'file:///made-up' }],
@@ -89,6 +101,7 @@ describe('a web link', () => {
     expect(await store.heads()).toEqual({
       '/html': '# Title\n\nA **word**\n',
       '/latin': 'caf\u00e9',
+      '/meta': 'caf\u00e9\n',
       '/moved': 'caf\u00e9',
     });
     expect(Object.fromEntries(skipped.map(({ path, code }) => [path, code]))).toEqual({

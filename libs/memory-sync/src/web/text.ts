@@ -16,9 +16,12 @@ const CONVERTER = `
 export async function textOf(answer: Response): Promise<string> {
   const type = answer.headers.get('content-type') ?? '';
   const bytes = new Uint8Array(await answer.arrayBuffer());
-  const decoded = decodeText(bytes) ?? decodeAs(/charset="?([\w-]+)/i.exec(type)?.[1], bytes);
+  const isHtml = /^text\/html/i.test(type);
+  // A page may name its encoding itself, within its first kilobyte.
+  const labels = isHtml ? `${type} ${Buffer.from(bytes.subarray(0, 1024)).toString('latin1')}` : type;
+  const decoded = decodeText(bytes) ?? decodeAs(/charset=["']?([\w-]+)/i.exec(labels)?.[1], bytes);
   if (decoded === undefined) throw new LinkError('not_text');
-  const text = /^text\/html/i.test(type) ? await toMarkdown(decoded) : decoded;
+  const text = isHtml ? await toMarkdown(decoded) : decoded;
   if (Buffer.byteLength(text) > LIMITS.memoryBytes) throw new LinkError('too_large');
   return text;
 }

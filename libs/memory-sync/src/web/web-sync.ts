@@ -11,9 +11,12 @@ const AT_ONCE = 8;
 
 interface State {
   base: Base[];
-  /** The headers that ask for a document only if it has changed, by its path. */
+  /** The headers that ask for a document only if it has changed, by its `keyOf`. */
   conditions: Record<string, Record<string, string>>;
 }
+
+/** What one URL said of its document says nothing of another's. A hash, since a URL may be signed. */
+const keyOf = (path: string, url = ''): string => sha256(`${path} ${url}`);
 
 /** Read-only: the documents are the planner's local side, and no step that would change them is taken. */
 @Injectable()
@@ -36,11 +39,11 @@ export class WebSync {
     const files: Files = new Map();
     const next: State['conditions'] = {};
     const fetchOne = async (path: string, url: string): Promise<void> => {
-      const sha = known.get(path);
-      const answer = await this.get(url, (sha && conditions[path]) || {}, run.signal);
+      const [sha, key] = [known.get(path), keyOf(path, url)];
+      const answer = await this.get(url, (sha && conditions[key]) || {}, run.signal);
       const content = sha && answer.status === 304 ? undefined : await run.masked(await textOf(demandSuccess(answer)));
       files.set(path, content === undefined ? { path, sha: sha ?? '' } : { path, sha: sha256(content), content });
-      next[path] = content === undefined ? (conditions[path] ?? {}) : conditionsOf(answer);
+      next[key] = content === undefined ? (conditions[key] ?? {}) : conditionsOf(answer);
     };
     const waiting = documents.entries();
     const work = async (): Promise<void> => {
@@ -53,7 +56,7 @@ export class WebSync {
     const stateSoFar = (): State => ({ base: ledger.base, conditions: {} });
     await rebaseEdits(run, ledger, files, stateSoFar);
     await run.takeIn(ledger, files, stateSoFar);
-    for (const path of run.skipped.keys()) delete next[path];
+    for (const path of run.skipped.keys()) delete next[keyOf(path, documents.get(path))];
     await run.saveState({ base: ledger.base, conditions: next } satisfies State);
     if (failure) throw new LinkError(failure);
   }
