@@ -188,6 +188,18 @@ describe('a git link', () => {
     expect([await store.heads(), await idsOf()]).toEqual([{ '/cafe': 'text', '/other': 'other' }, ids]);
   });
 
+  it('moves and deletes a file as ever, though one with a bad name has the same text', async () => {
+    const { repo, store } = await linked({ a: 'same', 'cafe\u0301': 'same', other: 'other' });
+
+    repo.push({ a: null, b: 'same' });
+    await store.sync();
+    expect(await store.heads()).toEqual({ '/b': 'same', '/other': 'other' });
+
+    repo.push({ b: null });
+    await store.sync();
+    expect(await store.heads()).toEqual({ '/other': 'other' });
+  });
+
   it('tries again when someone else pushes first, and never forces', async () => {
     const { repo, store } = await linked({ a: 'a' });
     await store.write('/ours', 'ours');
@@ -433,6 +445,10 @@ describeWith('sshd', 'over SSH', (sshd) => {
 
     hostKey = 'other';
     expect((await store.sync()).error.code).toBe('host_key_changed');
+
+    // Another host has a first key of its own.
+    await store.admin.post(store.linkPath, { settings: { url: url.replace('localhost', '127.0.0.1') } });
+    expect((await store.settled()).error).toBeNull();
     server.close();
   });
 });

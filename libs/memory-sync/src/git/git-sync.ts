@@ -23,12 +23,19 @@ interface Mark {
   base: Base[];
 }
 
+/** A file that was renamed and can no longer be read, and the path at which its memory waits for it. */
+interface Stray {
+  path: string;
+  origin: string;
+}
+
 interface State extends Mark {
   /** Written before a push. If the branch turns out to have its commit, the push happened, and it replaces the mark. */
   pushing?: Required<Mark>;
   /** The mark holds all that there was to do. */
   isSettled?: boolean;
   knownHosts?: string;
+  strays?: Stray[];
 }
 
 /** Two-way, with the branch's folder as the planner's local side. The worker's copy is only a cache. */
@@ -75,15 +82,16 @@ export class GitSync implements OnApplicationShutdown {
       const tip = await repository.fetch();
       if (state.isSettled && tip === state.commit && (await run.lastChange()) === run.link.syncedChange) return;
       const knownHosts = await transport.knownHosts?.();
-      const { files, reserved, ledger, since } = await survey(run, repository, state, tip);
+      const { files, reserved, ledger, since, strays } = await survey(run, repository, state, tip);
 
-      const tree = await run.takeIn(ledger, files, () => ({ commit: since ?? tip, base: ledger.base, knownHosts }));
+      const stateAt = (commit?: string): State => ({ commit, base: ledger.base, knownHosts, strays });
+      const tree = await run.takeIn(ledger, files, () => stateAt(since ?? tip));
       for (const { path } of tree.remote) {
         // One new name that Windows cannot hold would break every clone there.
         const breaksClones = !files.has(path) && !fitsWindows(path);
         if (breaksClones || isUnfitForGit(path) || reserved.has(path)) run.skipped.set(path, 'bad_name');
       }
-      state = { commit: tip, base: ledger.base, knownHosts };
+      state = stateAt(tip);
       const commits = await composeCommits(run, ledger, files, tree, this.clock.now());
       if (commits.length === 0) {
         return run.saveSynced({ ...state, isSettled: run.skipped.size === 0 && !run.isHoldingBack }, tree, ledger);
@@ -121,18 +129,27 @@ async function survey(
   repository: Repository,
   state: State,
   tip: string | undefined,
-): Promise<Contents & { ledger: Ledger; since?: string }> {
+): Promise<Contents & { ledger: Ledger; since?: string; strays: Stray[] }> {
   const { pushing } = state;
   await repository.deepenTo(tip, state.commit ?? pushing?.commit);
   const mark = pushing && (await repository.contains(tip, pushing.commit)) ? pushing : state;
   const since = mark.commit && (await repository.contains(tip, mark.commit)) ? mark.commit : undefined;
-  run.skipped.clear();
-  const contents = await repository.read(tip, since, (path, why) => run.skipped.set(path, why));
+  const contents = await repository.read(tip, since);
   // Once history has been rewritten, a file that is missing or different may only be older. It deletes and overwrites nothing.
   const base = since ? mark.base : mark.base.filter(({ path, sha }) => contents.files.get(path)?.sha === sha);
-  for (const { path, sha } of base) {
-    // A file that was given such a name must not look deleted where it was.
-    if (!contents.files.has(path) && contents.stranded.has(sha)) run.skipped.set(path, 'bad_name');
-  }
-  return { ...contents, ledger: new Ledger(base), since };
+  const ledger = new Ledger(base);
+  return { ...contents, ledger, since, strays: skipUnread(run, contents, ledger, state.strays) };
+}
+
+/** A stray is skipped where it came from too, since it must not look deleted there. */
+function skipUnread({ skipped }: LinkRun, { files, unread }: Contents, ledger: Ledger, before: Stray[] = []): Stray[] {
+  const origins = new Map(before.map(({ path, origin }) => [path, origin]));
+  skipped.clear();
+  return unread.flatMap(({ path, why, movedFrom }) => {
+    skipped.set(path.normalize('NFC'), why);
+    const origin = origins.get(movedFrom ?? path) ?? movedFrom;
+    if (!origin || files.has(origin) || !ledger.find(origin)) return [];
+    skipped.set(origin, why);
+    return { path, origin };
+  });
 }

@@ -21,8 +21,8 @@ export interface Contents {
   files: Files;
   /** Folders with a file that is never synced, which a memory at their path would replace. */
   reserved: Set<string>;
-  /** The hashes of the texts that lie at paths which a store cannot hold. */
-  stranded: Set<string>;
+  /** The files that cannot be memories, by their names as they are spelled there. */
+  unread: { path: string; why: LinkFailure; movedFrom?: string }[];
 }
 
 const FAILURES: [RegExp, LinkFailure][] = [
@@ -81,15 +81,13 @@ export class Repository {
     );
   }
 
-  /** The folder's text files. `skip` is told of the others. With `since`, files that have moved say from where. */
-  async read(
-    tip: string | undefined,
-    since: string | undefined,
-    skip: (path: string, why: LinkFailure) => void,
-  ): Promise<Contents> {
-    const contents: Contents = { files: new Map(), reserved: new Set(), stranded: new Set() };
+  /** With `since`, files that have moved say from where. */
+  async read(tip: string | undefined, since: string | undefined): Promise<Contents> {
+    const contents: Contents = { files: new Map(), reserved: new Set(), unread: [] };
     if (!tip) return contents;
-    const { files, reserved, stranded } = contents;
+    const { files, reserved, unread } = contents;
+    const moves = since ? await this.movesBetween(since, tip) : undefined;
+    const skip = (path: string, why: LinkFailure): void => void unread.push({ path, why, movedFrom: moves?.get(path) });
     const blobs: { path: string; id: string; size: number }[] = [];
     for (const line of String(await this.git.run(['ls-tree', '-r', '-l', '-z', tip])).split('\0')) {
       const [, mode = '', id = '', size, name = ''] = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
@@ -97,14 +95,14 @@ export class Repository {
       const path = this.pathOf(name);
       if (!path) continue;
       if (isUnfitForGit(path)) for (const folder of ancestorsOf(path)) reserved.add(folder);
+      else if (!MemoryPath.safeParse(path).success || path.includes('\ufffd')) skip(path, 'bad_name');
       // Links and submodules.
-      else if (!mode.startsWith('100')) skip(path.normalize('NFC'), 'not_text');
+      else if (!mode.startsWith('100')) skip(path, 'not_text');
       // UTF-16 may be twice the size.
-      else if (Number(size) > 2 * LIMITS.memoryBytes + 2) skip(path.normalize('NFC'), 'too_large');
+      else if (Number(size) > 2 * LIMITS.memoryBytes + 2) skip(path, 'too_large');
       else blobs.push({ path, id, size: Number(size) });
     }
 
-    const moves = since ? await this.movesBetween(since, tip) : undefined;
     const output = await this.git.run(['cat-file', '--batch='], blobs.map(({ id }) => `${id}\n`).join(''));
 
     let offset = 0;
@@ -112,10 +110,7 @@ export class Repository {
       // Each has a line end before it and after it.
       const content = decodeText(output.subarray(offset + 1, offset + 1 + size));
       offset += size + 2;
-      if (!MemoryPath.safeParse(path).success || path.includes('\ufffd')) {
-        skip(path.normalize('NFC'), 'bad_name');
-        if (content !== undefined) stranded.add(sha256(content));
-      } else if (content === undefined) skip(path, 'not_text');
+      if (content === undefined) skip(path, 'not_text');
       else if (Buffer.byteLength(content) > LIMITS.memoryBytes) skip(path, 'too_large');
       else files.set(path, { path, content, sha: sha256(content), movedFrom: moves?.get(path) });
     }

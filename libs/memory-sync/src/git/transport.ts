@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { Tenants } from '#libs/auth';
 import type { GitSettings } from '#libs/contract';
-import { Database, Egress } from '#libs/platform';
+import { Database, Egress, sha256 } from '#libs/platform';
 import { realPathUnder } from '#libs/workspaces';
 import type { LinkRun } from '../link-run.js';
 import { LinkError } from '../link.js';
@@ -43,7 +43,7 @@ export class Transports {
     const addresses = await this.egress.resolve(remote.host);
     if (addresses.length === 0) throw new LinkError('unreachable');
     if (remote.protocol === 'ssh') {
-      const ssh = await setUpSsh(run, settings, scratch, addresses, knownHosts);
+      const ssh = await setUpSsh(run, settings, scratch, { ...remote, addresses }, knownHosts);
       return { url: remote.url, knownHosts: ssh.knownHosts, env: { ...env, ...ssh.env } };
     }
 
@@ -69,15 +69,17 @@ async function setUpSsh(
   run: LinkRun,
   settings: GitSettings,
   scratch: string,
-  addresses: string[],
+  { host, port, addresses }: { host: string; port: string; addresses: string[] },
   seen: string,
 ): Promise<Omit<Transport, 'url'>> {
   if (!settings.ssh_key) throw new LinkError('secret_unavailable');
   const [key, hosts, config] = [join(scratch, 'key'), join(scratch, 'known_hosts'), join(scratch, 'config')];
-  const trusted = settings.host_key ? `remote ${settings.host_key}\n` : seen;
+  // The key that was seen is of the host that the link had then.
+  const alias = sha256(`${host}:${port}`);
+  const trusted = settings.host_key ? `${alias} ${settings.host_key}\n` : seen.startsWith(alias) ? seen : '';
   const options = [
     `HostName ${addresses.find((address) => isIP(address) === 4) ?? addresses[0]}`,
-    'HostKeyAlias remote',
+    `HostKeyAlias ${alias}`,
     `IdentityFile "${key}"`,
     `UserKnownHostsFile "${hosts}"`,
     `StrictHostKeyChecking ${trusted ? 'yes' : 'accept-new'}`,
