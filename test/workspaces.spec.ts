@@ -339,7 +339,7 @@ describe('a project', () => {
     const admin = await newAdmin();
     const { id, memory_store_id } = await admin.post('/v1/projects', checkout());
 
-    await admin.post(`/v1/projects/${id}`, { name: 'Storefront' });
+    await admin.post(`/v1/projects/${id}`, { name: ' Storefront ' });
 
     expect(await admin.list('/v1/projects?project=Storefront')).toMatchObject([{ id }]);
     expect((await admin.get(`/v1/memory_stores/${memory_store_id}`)).name).toBe('Storefront');
@@ -363,6 +363,22 @@ describe('a project', () => {
     expect((await admin.request('POST', `/v1/projects/${id}/remotes`, { remote: '/srv/git/shop' })).status).toBe(400);
   });
 
+  it('stays the same, with its handoffs, when its folder is given a first remote, and not a second', async () => {
+    const admin = await newAdmin();
+    const here = (remote) => ({ cwd: '/src', git: { root: '/src', branch: 'main', remote } });
+    const before = await Agent.finished(admin, 'Work', here(null));
+    const { id } = before.attachment.project;
+
+    expect((await admin.post('/v1/projects/lookup', here(MOVED))).id).toBe(id);
+    expect((await Agent.start(admin, here(MOVED))).attachment).toMatchObject({
+      project: { id, remote: 'new.example/acme/store', added_remotes: [] },
+      handoff: { from_session_id: before.id },
+    });
+    const colleague = await world.newMember({ beside: admin });
+    expect((await colleague.post('/v1/projects', at(MOVED))).id).toBe(id);
+    expect((await admin.post('/v1/projects', here('git@git.example:acme/other.git'))).id).not.toBe(id);
+  });
+
   it('takes over a remote that has made a project already only when told to, and can give it back', async () => {
     const admin = await newAdmin();
     const [old, early] = [await admin.post('/v1/projects', checkout()), await admin.post('/v1/projects', at(MOVED))];
@@ -372,6 +388,8 @@ describe('a project', () => {
 
     expect([(await add(old, false)).code, await found()]).toEqual(['name_taken', early.id]);
     expect([(await add(old, true)).status, await found()]).toEqual([200, old.id]);
+    expect(await admin.list('/v1/projects?project=new.example/acme/store')).toMatchObject([{ id: old.id }]);
     expect([(await add(early, true)).status, await found()]).toEqual([200, early.id]);
+    expect((await admin.get(`/v1/projects/${early.id}`)).added_remotes).toEqual([]);
   });
 });

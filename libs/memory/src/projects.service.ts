@@ -45,7 +45,7 @@ export class ProjectsService {
       const project = await this.projects.get(tx, actor, id);
       const where = { projectId: id, archivedAt: null, name: oneLine(project.name) };
       await tx.prisma.memoryStore.updateMany({ where, data: { name: oneLine(name) || 'project' } });
-      return this.projects.rename(tx, project, name);
+      return this.projects.rename(tx, project, name.trim() || name);
     });
   }
 

@@ -100,13 +100,15 @@ export function toConflictResource(conflict: MemoryConflict, view: Wire.MemoryVi
 }
 
 export function toProjectResource(project: Project, storeId: string): Wire.Project {
+  // One that began as a folder has only remotes that were added.
+  const [remote = null, ...added] = [project.remote ?? [], project.addedRemotes].flat();
   return {
     id: project.id,
     type: 'project',
     workspace_id: project.workspaceId,
     name: project.name,
-    remote: project.remote,
-    added_remotes: project.addedRemotes,
+    remote,
+    added_remotes: added,
     memory_store_id: storeId,
     created_at: project.createdAt.toISOString(),
   };

@@ -147,9 +147,10 @@ export class MemoryTools {
 
   async listProjects(call: ToolCall, input: ToolInput<'list_projects'>): Promise<Answer> {
     const page = await this.projects.list(call.actor, input);
-    const lines = page.data.map(
-      ({ id, name, remote }) => `- ${inertLine(name)} (${id}), ${inertLine(remote ?? 'no remote')}`,
-    );
+    const lines = page.data.map(({ id, name, remote, added_remotes: added }) => {
+      const remotes = [remote ?? [], added].flat().join(', ');
+      return `- ${inertLine(name)} (${id}), ${inertLine(remotes || 'no remote')}`;
+    });
     return [
       lines.length > 0 ? 'Projects:' : 'No session has been recorded in any project yet.',
       ...lines,

@@ -27,6 +27,8 @@ export class Projects {
   /** The project at a place, made on first use. */
   async ensure(tx: Tx, actor: Actor, place: Place): Promise<Project> {
     const existing = await this.findAt(tx, actor, place);
+    if (existing && place.remote && hasNoRemote(existing))
+      return save(tx, existing, { addedRemotes: await tx.masked([place.remote]) });
     if (existing) return existing;
 
     const key = keyOf(actor, place);
@@ -43,9 +45,13 @@ export class Projects {
     return tx.prisma.project.findFirstOrThrow({ where: key });
   }
 
-  findAt(tx: Tx, actor: Actor, place: Place): Promise<Project | undefined> {
+  /** A folder that is given its first remote stays the project that it was, unless that remote has one already. */
+  async findAt(tx: Tx, actor: Actor, place: Place): Promise<Project | undefined> {
     const { workspaceId, keySha256 } = keyOf(actor, place);
-    return findByKey(tx, workspaceId, keySha256, place.remote);
+    const project = await findByKey(tx, workspaceId, keySha256, place.remote);
+    if (project || !place.remote) return project;
+    const ofFolder = await findByKey(tx, workspaceId, folderKey(actor, place), null);
+    return ofFolder && hasNoRemote(ofFolder) ? ofFolder : undefined;
   }
 
   async get(tx: Tx, actor: Actor, id: string): Promise<Project> {
@@ -56,17 +62,19 @@ export class Projects {
 
   /** By id, remote or name. A name that several projects have is refused, never guessed. */
   async getNamed(tx: Tx, actor: Actor, name: string): Promise<Project> {
-    const matches = await tx.prisma.project.findMany({ where: named(actor, name), take: CHOICES_SHOWN });
+    const matches = await tx.prisma.project.findMany({ where: await named(tx, actor, name), take: CHOICES_SHOWN });
     const [project, ...others] = matches;
     if (!project) throw notFound('Project');
     if (others.length === 0) return project;
-    const choices = matches.map(({ id, remote }) => `${id} (${remote ?? 'no remote'})`).join(', ');
+    const choices = matches
+      .map(({ id, remote, addedRemotes }) => `${id} (${remote ?? addedRemotes[0] ?? 'no remote'})`)
+      .join(', ');
     throw new AppError('project_required', { message: `Several projects have that name. Use an id: ${choices}.` });
   }
 
   async list(tx: Tx, actor: Actor, query: ListProjects): Promise<Page<Project>> {
     const { where, args, toPage } = byCreation(query);
-    const filters = query.project ? named(actor, query.project) : { workspaceId: actor.workspaceId };
+    const filters = query.project ? await named(tx, actor, query.project) : { workspaceId: actor.workspaceId };
     return toPage(await tx.prisma.project.findMany({ ...args, where: { ...where, ...filters } }));
   }
 
@@ -90,7 +98,8 @@ export class Projects {
     }
     if (holder) await save(tx, holder, { addedRemotes: holder.addedRemotes.filter((added) => added !== remote) });
     await this.audit.record(tx, actor, 'project.add_remote', id, { remote, taken_from: holder?.id });
-    return save(tx, await this.get(tx, actor, id), { addedRemotes: { push: remote } });
+    const project = await this.get(tx, actor, id);
+    return project.keySha256 === remoteKey(remote) ? project : save(tx, project, { addedRemotes: { push: remote } });
   }
 }
 
@@ -113,21 +122,25 @@ function save(tx: Tx, { tenantId, id }: Project, data: Prisma.ProjectUpdateInput
   return tx.prisma.project.update({ where: { tenantId_id: { tenantId, id } }, data });
 }
 
-function named(actor: Actor, name: string): Prisma.ProjectWhereInput {
+async function named(tx: Tx, actor: Actor, name: string): Promise<Prisma.ProjectWhereInput> {
   const remote = normalizeTypedRemote(name);
+  const holder = await findByKey(tx, workspaceAt(actor, { remote }), remoteKey(remote), remote);
   return {
     OR: [
-      { workspaceId: { in: actor.workspaceIds }, id: name },
-      { workspaceId: workspaceAt(actor, { remote }), OR: [{ remote }, { addedRemotes: { has: remote } }] },
+      { workspaceId: { in: actor.workspaceIds }, id: holder?.id ?? name },
       { workspaceId: actor.workspaceId, name: { in: [name, name.toLowerCase()] } },
     ],
   };
 }
 
+const hasNoRemote = ({ remote, addedRemotes }: Project): boolean => remote === null && addedRemotes.length === 0;
+
 const remoteKey = (remote: string): string => sha256(`remote:${remote}`);
 
-/** Two people's `/home/dev/app` are not one project, so a key with no remote names the member. */
+/** Two people's `/home/dev/app` are not one project, so it names the member. */
+const folderKey = ({ memberId }: Actor, { home }: Place): string => sha256(`folder:${memberId}:${home}`);
+
 function keyOf(actor: Actor, place: Place): Pick<Project, 'workspaceId' | 'keySha256'> {
-  const keySha256 = place.remote ? remoteKey(place.remote) : sha256(`folder:${actor.memberId}:${place.home}`);
+  const keySha256 = place.remote ? remoteKey(place.remote) : folderKey(actor, place);
   return { workspaceId: workspaceAt(actor, place), keySha256 };
 }
