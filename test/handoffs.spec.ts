@@ -587,6 +587,16 @@ describe('delivery at the start of a session', () => {
     expect(below.attachment.handoff.from_session_id).toBe(source.id);
   });
 
+  it("hands nothing from a checkout with no remote to a colleague's repository at the same path", async () => {
+    const [sender, colleague] = await team();
+    const [cwd, git] = ['/workspace', { root: '/workspace', branch: 'main' }];
+    await leave(sender, { cwd, git });
+
+    const other = await Agent.start(colleague, { cwd, git: { ...git, remote: 'git@git.example:other/unrelated.git' } });
+
+    expect(other.attachment.handoff).toBeNull();
+  });
+
   it("places one that names only a folder by that path, and by the sender's sessions there", async () => {
     const [sender, colleague] = await team();
     const byPath = await leave(sender, { cwd: '/srv/unknown' });

@@ -32,6 +32,8 @@ export function obstacleTo(handoff: Candidate, receiver: Session): Obstacle | un
 function isAbove(handoff: Handoff, receiver: Session): boolean {
   if (handoff.projectId === receiver.projectId && receiver.subpath.startsWith(handoff.subpath)) return true;
   if (handoff.folder === null || !normalizeFolder(receiver.cwd).startsWith(handoff.folder)) return false;
+  // It was left in a checkout with no remote, and one that has a remote has taken that path since.
+  if (handoff.branch !== null && receiver.hasRemote) return false;
   // A chat in the home folder must not be handed to every repository below it.
   return handoff.origin !== 'checkpoint' || (receiver.gitRoot === null && !receiver.hasRemote);
 }
