@@ -237,6 +237,19 @@ describe('a synced folder', () => {
     expect([folder.files(), await store.files()]).toEqual([{ '/only': 'text' }, { '/only': 'text' }]);
   });
 
+  it('is not begun within a folder of the same store, and leaves alone one that is synced within it', async () => {
+    const { store, folder } = await synced({ '/team/a': 'a' });
+    const within = (server) => FolderSync.open(folder.at('/team'), server);
+    expect(() => within(folder.server)).toThrow('lies within');
+
+    const inner = within((await unsynced({ '/theirs': 't' })).folder.server);
+    await inner.sync();
+    inner.close();
+
+    expect(pathsOf((await folder.sync()).unsynced)).toEqual(['/team']);
+    expect(await store.files()).toEqual({ '/team/a': 'a' });
+  });
+
   it('is refused untouched by another store, another server, and when its state is unreadable', async () => {
     const { folder } = await synced({ '/a': 'a' });
     folder.close();

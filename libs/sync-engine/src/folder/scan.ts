@@ -5,7 +5,7 @@ import { isIgnored } from '../files.js';
 import type { Local } from '../plan.js';
 import { FileError, hasCode, reasonOf } from './errors.js';
 import { identityOf, type StatCache } from './stat-cache.js';
-import type { KnownFile } from './state.js';
+import { isSynced, STATE_FOLDER, type KnownFile } from './state.js';
 
 /** Calls to the file system are synchronous, which is several times faster. After this many files, other work gets a turn. */
 export const FILES_PER_TURN = 500;
@@ -31,6 +31,8 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
 
   async function list(folderPath: string, folder: string): Promise<void> {
     const names = readdirSync(folder);
+    if (folderPath && names.includes(STATE_FOLDER) && isSynced(folder))
+      throw new FileError('It is a synced folder of its own.');
     folders.push(folder);
     for (const name of names) {
       if (isIgnored(`${name}/`)) continue;

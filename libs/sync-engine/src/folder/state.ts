@@ -1,6 +1,15 @@
 // DIR/.carryover: what the last sync knew, and the mark of whose folder this is.
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { isIgnored } from '../files.js';
 import { FolderError } from './errors.js';
@@ -54,6 +63,7 @@ export function readState(root: string, { url, storeId, tenantId }: StoreServer)
   if (entries.some((entry) => entry.isSymbolicLink())) throw isForeign;
   if (!entries.some(({ name }) => name === 'sync.json')) {
     if (entries.some(({ name }) => !OUR_NAMES.test(name) && !isIgnored(name))) throw isForeign;
+    demandNotWithin(root, storeId);
     return { format: FORMAT, url, storeId, tenantId, awaited: [], refused: [], remote: [], base: [], files: [] };
   }
 
@@ -69,9 +79,20 @@ export function readState(root: string, { url, storeId, tenantId }: StoreServer)
   return { ...state, tenantId: state.tenantId ?? tenantId };
 }
 
-function parseJson(text: string): { format?: unknown } | undefined {
+export const isSynced = (folder: string): boolean => existsSync(join(folder, STATE_FILE));
+
+/** Its files would be uploaded a second time, at the store's top. */
+function demandNotWithin(folder: string, storeId: string): void {
+  const parent = dirname(folder);
+  if (parent === folder) return;
+  if (isSynced(parent) && parseJson(readFileSync(join(parent, STATE_FILE), 'utf8'))?.storeId === storeId)
+    throw new FolderError(`This folder lies within ${parent}, which is synced with that store. Sync that one.`);
+  demandNotWithin(parent, storeId);
+}
+
+function parseJson(text: string): Record<string, unknown> | undefined {
   try {
-    return JSON.parse(text) as { format?: unknown };
+    return JSON.parse(text) as Record<string, unknown>;
   } catch {
     return undefined;
   }
