@@ -63,7 +63,7 @@ export class ChangeFeed implements OnModuleDestroy {
 }
 
 async function readPage(tx: Tx, actor: Actor, storeId: string, query: ListChanges): Promise<Changes> {
-  const given = readCursor(query.page ?? query.cursor, Cursor);
+  const given = readCursor(query.page ?? query.cursor, Cursor, query.page ? 'page' : 'cursor');
   const standingOf = async (): Promise<Standing> => {
     const [store] = await tx.sql<Standing>`
       SELECT last_change::float8, forgotten_through::float8, archived_at IS NOT NULL AS is_archived,

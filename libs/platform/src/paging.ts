@@ -9,12 +9,12 @@ export function writeCursor(key: unknown): string {
 }
 
 /** Reads a `page` parameter back into the key that it was written from. */
-export function readCursor<Key>(page: string | undefined, key: z.ZodType<Key>): Key | undefined {
+export function readCursor<Key>(page: string | undefined, key: z.ZodType<Key>, name = 'page'): Key | undefined {
   if (!page) return undefined;
   try {
     return key.parse(JSON.parse(Buffer.from(page, 'base64url').toString()));
   } catch {
-    throw new AppError('invalid_request', { message: 'page: is not a `next_page` value of this list' });
+    throw new AppError('invalid_request', { message: `${name}: is not a \`next_page\` value of this list` });
   }
 }
 

@@ -41,9 +41,11 @@ function nextStepOf({ applied, session_id: session, plan_sha256: plan }: MemoryR
 export function describeRevert(revert: MemoryRevert): string {
   const affected = revert.memories.filter(({ action }) => action !== 'none');
   if (affected.length === 0) return 'Nothing that this session wrote is left to revert.';
+  const spansStores = new Set(affected.map((memory) => memory.memory_store_id)).size > 1;
+  const rows = affected.map((memory) => [...(spansStores ? [memory.memory_store_id] : []), ...rowOf(memory)]);
   return [
     ...affected.flatMap(({ patch }) => (patch ? [withoutLastLineEnd(patch)] : [])),
-    table(['ACTION', 'PATH', 'FROM VERSION', 'WHY'], affected.map(rowOf)),
+    table([...(spansStores ? ['STORE'] : []), 'ACTION', 'PATH', 'FROM VERSION', 'WHY'], rows),
     affected.every(({ action }) => action === 'skip') ? 'None of these can be reverted.' : nextStepOf(revert),
     ...(revert.has_more ? ['The session wrote more than one revert takes, so run another after this one.'] : []),
   ].join('\n\n');

@@ -86,7 +86,9 @@ const REASONS: Record<MemoryConflict['reason'], string> = {
 
 function headingOf(conflict: MemoryConflict): string {
   const { id, path, reason, created_at } = conflict;
-  return `${path}  ${id}\nBy ${authorOf(conflict)}, ${age(created_at)}. Refused because ${REASONS[reason]}.`;
+  const isGone = reason === 'precondition_failed' && !conflict.memory_id;
+  const why = isGone ? 'the memory had been deleted or moved' : REASONS[reason];
+  return `${path}  ${id}\nBy ${authorOf(conflict)}, ${age(created_at)}. Refused because ${why}.`;
 }
 
 const indented = (text: string): string =>

@@ -20,10 +20,11 @@ export function listed(lines: string[], most = PATHS_SHOWN): string[] {
 function describeConflicts(conflicts: Conflict[]): string[] {
   if (conflicts.length === 0) return [];
   const lines = conflicts.map(({ path, id, copy }) => `${path}  ${id ?? 'could not be moved there'}  (yours: ${copy})`);
+  const advice = 'See one with `carryover memory compare ID`, and end it with `carryover memory resolve ID`.';
   return [
     `${plural(conflicts.length, 'conflict')}. The store's side stands, and your text is kept:`,
     ...listed(lines, Infinity),
-    'See one with `carryover memory compare ID`, and end it with `carryover memory resolve ID`.',
+    ...(conflicts.some(({ id }) => id) ? [advice] : []),
   ];
 }
 

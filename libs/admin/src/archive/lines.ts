@@ -9,6 +9,7 @@ const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
   ENOTDIR: 'part of its path is a file',
   EISDIR: 'it is a folder',
+  ESPIPE: 'it is a pipe, and a file is needed',
   EACCES: 'this user is not allowed to',
   EROFS: 'its disk is read-only',
   ENOSPC: 'its disk is full',
