@@ -1,10 +1,11 @@
 import { describeLists, describeOrigin, type Handoff } from '#libs/contract';
 import type { Obstacle } from '#libs/handoffs';
 import { fence, inert, inertLine } from '../fence.js';
-import { clipToBytes, linesWithin } from './budget.js';
+import { clipToBytes, costOf, linesWithin, SEPARATOR } from './budget.js';
 
 const SUMMARY_AND_LISTS_BYTES = 6000;
 const LISTS_BYTES = 2200;
+const FEWEST_BYTES = 200;
 const WAITING_BYTES = 1200;
 const ITEMS_SHOWN = 12;
 
@@ -13,17 +14,23 @@ export interface Waiting {
   obstacle: Obstacle | undefined;
 }
 
-export function heldSection(handoff: Handoff): string {
+/** It always fits in `room`: the session holds the handoff by now, and would use it up unseen. */
+export function heldSection(handoff: Handoff, room: number): string {
+  const bytes = Math.min(SUMMARY_AND_LISTS_BYTES, room - costOf(framed(handoff, '', true)) - SEPARATOR.length);
+  if (bytes < FEWEST_BYTES) return `## Handoff\nThis session now holds ${handoff.id}. Read it with \`read_handoff\`.`;
   // Made inert before it is measured, since that can lengthen it.
   const [wholeSummary, wholeLists] = [inert(handoff.summary.trim()), inert(describeLists(handoff))];
-  const lists = clipToBytes(inert(describeLists(handoff, ITEMS_SHOWN)), LISTS_BYTES);
-  const summary = clipToBytes(wholeSummary, SUMMARY_AND_LISTS_BYTES - Buffer.byteLength(lists));
-  const shortened = summary !== wholeSummary || lists !== wholeLists;
+  const lists = clipToBytes(inert(describeLists(handoff, ITEMS_SHOWN)), Math.min(LISTS_BYTES, Math.floor(bytes / 2)));
+  const summary = clipToBytes(wholeSummary, bytes - Buffer.byteLength(lists));
+  return framed(handoff, summary + SEPARATOR + lists, summary !== wholeSummary || lists !== wholeLists);
+}
+
+function framed(handoff: Handoff, body: string, isShortened: boolean): string {
   return [
     '## Handoff',
     `${inertLine(describeOrigin(handoff))}. It is now this session's: if the user's request goes on with this work, ` +
-      `start from it.${shortened ? ' It is shortened here, and `read_handoff` has it whole.' : ''}`,
-    fence('handoff', { id: handoff.id, as_of: handoff.as_of, cwd: handoff.cwd }, `${summary}\n\n${lists}`),
+      `start from it.${isShortened ? ' It is shortened here, and `read_handoff` has it whole.' : ''}`,
+    fence('handoff', { id: handoff.id, as_of: handoff.as_of, cwd: handoff.cwd }, body),
   ].join('\n');
 }
 

@@ -75,3 +75,15 @@ it('stays within 10,000 bytes with its stale marks, keeps both ends of the hando
     { seed: 7, numRuns: 150 },
   );
 });
+
+it('names the handoff that the session holds, however low the limit is set', () => {
+  fc.assert(
+    fc.property(facts, fc.integer({ min: 2000, max: 10_000 }), (given, maxBytes) => {
+      const briefing = renderBriefing({ ...given, maxBytes, lost: undefined, waiting: [], memories: [] }).text;
+
+      expect(Buffer.byteLength(briefing)).toBeLessThanOrEqual(maxBytes);
+      expect(briefing).toContain('hndf_1');
+    }),
+    { seed: 7, numRuns: 150 },
+  );
+});

@@ -29,7 +29,7 @@ export function renderBriefing<Memory extends BriefedMemory>(
   const room = (): number => maxBytes - [...parts, closing].reduce((sum, part) => sum + costOf(part), 0);
 
   const sections = [
-    held && heldSection(held),
+    held && heldSection(held, room()),
     lost && lostSection(lost),
     waiting.length > 0 && waitingSection(waiting),
   ];
