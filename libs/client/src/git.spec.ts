@@ -54,6 +54,19 @@ describe('a folder', () => {
     expect(await readGitState(worktree)).toMatchObject({ branch: null, commit: head, subject: 'Start' });
   });
 
+  it('is known by its files when git refuses it', async () => {
+    git('remote', 'add', 'fork', 'https://git.example/me/shop');
+    git('remote', 'add', 'origin', 'https://dev:pass@git.example/acme/shop');
+    commit('Start');
+    git('worktree', 'add', '-b', 'other', join(folder, 'other'));
+    const places = () => Promise.all([join(root, 'api'), join(folder, 'other')].map(locate));
+    const byGit = await places();
+
+    git('config', 'core.repositoryformatversion', '99');
+
+    expect(await places()).toEqual(byGit.map((place) => ({ ...place, git: { ...place.git, commit: null } })));
+  });
+
   it('lists what is unpushed and uncommitted from the top, and counts what is over the limit', async () => {
     commit('Pushed');
     git('remote', 'add', 'origin', 'https://git.example/acme/shop');

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Location } from '#libs/contract';
+import { readCheckout } from './git-files.js';
 
 const TIMEOUT_MS = 5000;
 
@@ -54,17 +55,20 @@ export async function locate(folder: string): Promise<Location> {
     git(cwd, ['symbolic-ref', '--quiet', 'HEAD']),
     git(cwd, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]),
   ]);
-  const [root, commonDir = '', commit] = paths?.split('\n') ?? [];
-  if (!root) return { cwd };
+  const [top, common = '', commit] = paths?.split('\n') ?? [];
+  // Taken for a plain folder, a repository that git refuses would slip past the capture rules.
+  const checkout = top ? { root: top, commonDir: common, branch, remotes } : readCheckout(cwd);
+  if (!checkout) return { cwd };
+  const { root, commonDir } = checkout;
   const gitDir = resolve(cwd, commonDir);
   const mainRoot = basename(gitDir) === '.git' ? dirname(gitDir) : root;
   return {
     cwd,
     git: {
-      remote: chooseRemote(remotes),
+      remote: chooseRemote(checkout.remotes),
       root,
       main_root: mainRoot === resolve(root) ? null : mainRoot,
-      branch: branch?.replace(/^refs\/heads\//, '') ?? null,
+      branch: checkout.branch?.replace(/^refs\/heads\//, '') ?? null,
       commit: commit ?? null,
     },
   };
