@@ -158,6 +158,24 @@ describe('a session', () => {
     expect(wire()).not.toContain('output of');
   });
 
+  it('spools none that a hook itself is given, either', async () => {
+    await publish(admin, NO_OUTPUT);
+    async function fire(hook_event_name: string, fields = {}) {
+      const common = { conversation_id: 'c1', cursor_version: '3.1.0', workspace_roots: [laptop.repository] };
+      const { child, ended } = laptop.spawn([...laptop.command, 'hook', 'cursor'], {}, 'pipe');
+      child.stdin!.end(JSON.stringify({ ...common, hook_event_name, ...fields }));
+      await ended;
+    }
+    await fire('sessionStart');
+
+    await withoutUploader(async () => {
+      const call = { tool_name: 'Shell', tool_use_id: 't1', tool_input: { command: 'run one' } };
+      await fire('postToolUse', { ...call, tool_output: 'output of one' });
+      expect(laptop.onDisk()).toContain('run one');
+      expect(laptop.onDisk()).not.toContain('output of');
+    });
+  });
+
   it('that was spooled under stale rules is dropped before it is named', async () => {
     await laptop.actor({ cwd: laptop.folder }).start();
     await laptop.settled();

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type HookCall, type HookReply, LIMITS, type Recorder } from '#libs/contract';
-import { scrubText } from '#libs/redaction';
+import { scrubText, withoutToolOutput } from '#libs/redaction';
 import { ApiClient } from '../api.js';
 import { messageOf } from '../errors.js';
 import { sizeOf } from '../files.js';
@@ -104,9 +104,11 @@ function note(
   paused: boolean,
 ): void {
   const { moment } = call;
+  const withholds = call.events && readVerdict(spool, nameOf(session))?.toolOutput === false;
+  const given = withholds ? call.events?.map(withoutToolOutput) : call.events;
   const events = paused
     ? undefined
-    : call.events?.map((event) => prepare({ processed_at: new Date(session.notedAt).toISOString(), ...event }));
+    : given?.map((event) => prepare({ processed_at: new Date(session.notedAt).toISOString(), ...event }));
   if (moment === 'end') return endLive(spool, session, 'ended', session.notedAt, events);
   const happening: Happening = { moment, at: session.notedAt, events };
   if (call.text && !paused && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
