@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { saveRestored, type Connector, type Launcher, type Machine, type Receipts } from '../connector.js';
 import { hookCommandOf, HookList } from '../hook-list.js';
-import { isOurServer, keptWarning, serverOf, serverProblems } from '../mcp-entry.js';
+import { isOurServer, keptWarning, renewed, serverOf, serverProblems } from '../mcp-entry.js';
 import { isOnPath } from '../programs.js';
 import { SettingsFile } from '../settings-file.js';
 import { saveAll } from '../user-file.js';
@@ -26,15 +26,15 @@ function openFiles(machine: Machine, receipts: Receipts = {}): { hooks: Settings
   };
 }
 
-/** What the user has added to the entry stays. Without the approval mode, `codex exec` refuses every tool that writes. */
+/** Without the approval mode, `codex exec` refuses every tool that writes. */
 function installServer(config: ConfigFile, launcher: Launcher): string[] {
   const present = config.get(...SERVER);
   if (present !== undefined && !isOurServer(present)) return [keptWarning(config.path)];
-  const { command, args, env } = fieldsOf(present);
-  const server = serverOf(launcher);
-  if (JSON.stringify({ command, args, env: env ?? {} }) === JSON.stringify(server)) return [];
+  const wanted = renewed(present, { ...serverOf(launcher), default_tools_approval_mode: 'approve' });
+  const startOf = ({ command, args, env = {} }: Fields): string => JSON.stringify([command, args, env]);
+  if (startOf(fieldsOf(present)) === startOf(wanted)) return [];
   config.removeTable(SERVER);
-  config.addTable(SERVER, { ...server, default_tools_approval_mode: 'approve', ...fieldsOf(present), ...server });
+  config.addTable(SERVER, wanted);
   return [];
 }
 
