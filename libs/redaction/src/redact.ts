@@ -40,16 +40,18 @@ export function redactText(text: string): string {
   return redacted + text.slice(copiedUpTo);
 }
 
+const wordingOf = (text: string, start: number, end: number): string => text.slice(start, end).replaceAll('\r', '');
+
 /**
  * Only what is surely a secret. `redactText` masks more, such as the plain word in `password: postgres`.
  * One that the text `known` has too is left out.
  */
 export function findSecrets(text: string, known = ''): Secret[] {
-  const old = new Set(find(known).map(({ start, end }) => known.slice(start, end)));
+  const old = new Set(find(known).map(({ start, end }) => wordingOf(known, start, end)));
   let line = 1;
   let lineEnd = text.indexOf('\n');
   return find(text)
-    .filter(({ confidence, start, end }) => confidence === 'certain' && !old.has(text.slice(start, end)))
+    .filter(({ confidence, start, end }) => confidence === 'certain' && !old.has(wordingOf(text, start, end)))
     .map(({ start, kind }) => {
       for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf('\n', lineEnd + 1)) line += 1;
       return { line, kind };

@@ -165,6 +165,7 @@ describe('redaction', () => {
       (letter) => `${pem('BEGIN')}\n${`MIIE${letter}9z`.repeat(9)}\n${pem('END')}\n`,
     );
     expect(findSecrets(`Edited\n${first}${second}`, first)).toEqual([{ line: 5, kind: expect.any(String) }]);
+    expect(findSecrets(first.replaceAll('\n', '\r\n'), first)).toEqual([]);
   });
 
   it.each(ORDINARY)('leaves %j alone', (text) => {
