@@ -174,18 +174,19 @@ describe('a git link', () => {
   });
 
   it('keeps the memory of a file that is given a name which a store cannot hold, until it has another', async () => {
-    const { repo, store } = await linked({ old: 'text', other: 'other' });
+    const text = 'a line that stays\n'.repeat(10);
+    const { repo, store } = await linked({ old: text, other: 'other' });
     const idsOf = async () => (await store.admin.list(`${store.path}/memories`)).map(({ id }) => id).sort();
     const ids = await idsOf();
-    repo.push({ old: null, 'cafe\u0301': 'text' });
+    repo.push({ old: null, 'cafe\u0301': text });
 
     await store.sync();
     await store.sync();
-    expect(await store.heads()).toEqual({ '/old': 'text', '/other': 'other' });
+    expect(await store.heads()).toEqual({ '/old': text, '/other': 'other' });
 
-    repo.push({ 'cafe\u0301': null, cafe: 'text' });
+    repo.push({ 'cafe\u0301': null, cafe: `${text}more\n` });
     await store.sync();
-    expect([await store.heads(), await idsOf()]).toEqual([{ '/cafe': 'text', '/other': 'other' }, ids]);
+    expect([await store.heads(), await idsOf()]).toEqual([{ '/cafe': `${text}more\n`, '/other': 'other' }, ids]);
   });
 
   it('moves and deletes a file as ever, though one with a bad name has the same text', async () => {
@@ -449,6 +450,8 @@ describeWith('sshd', 'over SSH', (sshd) => {
     // Another host has a first key of its own.
     await store.admin.post(store.linkPath, { settings: { url: url.replace('localhost', '127.0.0.1') } });
     expect((await store.settled()).error).toBeNull();
+    hostKey = 'host';
+    expect((await store.sync()).error.code).toBe('host_key_changed');
     server.close();
   });
 });

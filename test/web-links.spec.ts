@@ -86,7 +86,11 @@ describe('a web link', () => {
         '<title>t</title><h1>Title</h1><script>x</script><p>A <b>word</b>',
       ],
       '/latin': [200, { 'content-type': 'text/plain; charset=iso-8859-1' }, Buffer.from('caf\xe9', 'latin1')],
-      '/meta': [200, { 'content-type': 'text/html' }, Buffer.from('<meta charset="windows-1252">caf\xe9', 'latin1')],
+      '/meta': [
+        200,
+        { 'content-type': 'text/html' },
+        Buffer.from('<meta charset="windows-1252">\x93caf\xe9\x94', 'latin1'),
+      ],
       '/moved': [301, { location: '/latin' }],
       '/loop': [302, { location: '/loop' }],
       '/file': [302, { location: 'file:///made-up' }],
@@ -101,7 +105,7 @@ describe('a web link', () => {
     expect(await store.heads()).toEqual({
       '/html': '# Title\n\nA **word**\n',
       '/latin': 'caf\u00e9',
-      '/meta': 'caf\u00e9\n',
+      '/meta': '\u201ccaf\u00e9\u201d\n',
       '/moved': 'caf\u00e9',
     });
     expect(Object.fromEntries(skipped.map(({ path, code }) => [path, code]))).toEqual({

@@ -80,18 +80,20 @@ export class GitSync implements OnApplicationShutdown {
     let [rejections, pushes] = [0, 0];
     while (pushes < PUSHES) {
       const tip = await repository.fetch();
-      if (state.isSettled && tip === state.commit && (await run.lastChange()) === run.link.syncedChange) return;
       const knownHosts = await transport.knownHosts?.();
+      const isAsBefore = state.isSettled && tip === state.commit && knownHosts === state.knownHosts;
+      if (isAsBefore && (await run.lastChange()) === run.link.syncedChange) return;
       const { files, reserved, ledger, since, strays } = await survey(run, repository, state, tip);
 
-      const stateAt = (commit?: string): State => ({ commit, base: ledger.base, knownHosts, strays });
-      const tree = await run.takeIn(ledger, files, () => stateAt(since ?? tip));
+      // Until all is taken in, the next run would start from the same commit, and with the same strays.
+      const soFar = { commit: since ?? tip, knownHosts, strays: state.strays };
+      const tree = await run.takeIn(ledger, files, () => ({ ...soFar, base: ledger.base }));
       for (const { path } of tree.remote) {
         // One new name that Windows cannot hold would break every clone there.
         const breaksClones = !files.has(path) && !fitsWindows(path);
         if (breaksClones || isUnfitForGit(path) || reserved.has(path)) run.skipped.set(path, 'bad_name');
       }
-      state = stateAt(tip);
+      state = { commit: tip, base: ledger.base, knownHosts, strays };
       const commits = await composeCommits(run, ledger, files, tree, this.clock.now());
       if (commits.length === 0) {
         return run.saveSynced({ ...state, isSettled: run.skipped.size === 0 && !run.isHoldingBack }, tree, ledger);
@@ -138,12 +140,18 @@ async function survey(
   // Once history has been rewritten, a file that is missing or different may only be older. It deletes and overwrites nothing.
   const base = since ? mark.base : mark.base.filter(({ path, sha }) => contents.files.get(path)?.sha === sha);
   const ledger = new Ledger(base);
-  return { ...contents, ledger, since, strays: skipUnread(run, contents, ledger, state.strays) };
+  return { ...contents, ledger, since, strays: followStrays(run, contents, ledger, state.strays) };
 }
 
-/** A stray is skipped where it came from too, since it must not look deleted there. */
-function skipUnread({ skipped }: LinkRun, { files, unread }: Contents, ledger: Ledger, before: Stray[] = []): Stray[] {
+/** Skips what is unread. A stray is skipped where it came from too, and has moved from there once it can be read. */
+function followStrays(
+  { skipped }: LinkRun,
+  { files, unread }: Contents,
+  ledger: Ledger,
+  before: Stray[] = [],
+): Stray[] {
   const origins = new Map(before.map(({ path, origin }) => [path, origin]));
+  for (const file of files.values()) file.movedFrom = origins.get(file.movedFrom ?? file.path) ?? file.movedFrom;
   skipped.clear();
   return unread.flatMap(({ path, why, movedFrom }) => {
     skipped.set(path.normalize('NFC'), why);

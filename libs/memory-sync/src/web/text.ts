@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
+import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { LIMITS } from '#libs/contract';
 import { decodeText } from '#libs/sync-engine';
 import { LinkError } from '../link.js';
@@ -26,6 +27,7 @@ export async function textOf(answer: Response): Promise<string> {
   return text;
 }
 
+/** Not with Node's own decoder, which makes control codes of the quotes and dashes of windows-1252. */
 function decodeAs(charset: string | undefined, bytes: Uint8Array): string | undefined {
   try {
     const text = charset && new TextDecoder(charset, { fatal: true }).decode(bytes);
