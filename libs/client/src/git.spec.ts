@@ -60,11 +60,11 @@ describe('a folder', () => {
     commit('Start');
     git('worktree', 'add', '-b', 'other', join(folder, 'other'));
     const places = () => Promise.all([join(root, 'api'), join(folder, 'other')].map(locate));
-    const byGit = await places();
+    const byGit = JSON.stringify(await places());
 
     git('config', 'core.repositoryformatversion', '99');
 
-    expect(await places()).toEqual(byGit.map((place) => ({ ...place, git: { ...place.git, commit: null } })));
+    expect(await places()).toEqual(JSON.parse(byGit, (key, value) => (key === 'commit' ? null : value)));
   });
 
   it('lists what is unpushed and uncommitted from the top, and counts what is over the limit', async () => {
