@@ -32,6 +32,8 @@ export const Project = z
   .meta({ id: 'Project' });
 export type Project = z.infer<typeof Project>;
 
+export const remotesOf = ({ remote, added_remotes }: Project): string[] => [remote ?? [], added_remotes].flat();
+
 /** A project's id, name or remote. */
 export const ProjectName = label(2048);
 

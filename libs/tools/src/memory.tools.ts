@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ListMemories, type MemoryHit, type ToolInput } from '#libs/contract';
+import { ListMemories, remotesOf, type MemoryHit, type ToolInput } from '#libs/contract';
 import {
   ProjectsService,
   MemoryService,
@@ -147,9 +147,9 @@ export class MemoryTools {
 
   async listProjects(call: ToolCall, input: ToolInput<'list_projects'>): Promise<Answer> {
     const page = await this.projects.list(call.actor, input);
-    const lines = page.data.map(({ id, name, remote, added_remotes: added }) => {
-      const remotes = [remote ?? [], added].flat().join(', ');
-      return `- ${inertLine(name)} (${id}), ${inertLine(remotes || 'no remote')}`;
+    const lines = page.data.map((project) => {
+      const remotes = remotesOf(project).join(', ');
+      return `- ${inertLine(project.name)} (${project.id}), ${inertLine(remotes || 'no remote')}`;
     });
     return [
       lines.length > 0 ? 'Projects:' : 'No session has been recorded in any project yet.',

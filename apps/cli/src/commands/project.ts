@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ApiClient } from '#libs/client';
-import { route, type Project } from '#libs/contract';
+import { remotesOf, route, type Project } from '#libs/contract';
 import { defaultLeaf, group, leaf } from '../help.js';
 import { named } from '../options.js';
 import { report, reportList, table, type JsonOption } from '../output.js';
@@ -8,11 +8,9 @@ import { projectNamed } from '../projects.js';
 import { take } from '../take.js';
 import { addWorkspaceOption } from '../workspaces.js';
 
-const remotesOf = ({ remote, added_remotes }: Project): string => [remote ?? [], added_remotes].flat().join(', ');
-
 async function list(options: JsonOption): Promise<void> {
   const projects = await take(ApiClient.signedIn().list<Project>('/v1/projects', { limit: 100 }));
-  const rows = projects.map((project) => [project.name, project.id, remotesOf(project)]);
+  const rows = projects.map((project) => [project.name, project.id, remotesOf(project).join(', ')]);
   const none = 'No projects yet. The first session in a repository makes one.';
   reportList(options, projects, () => table(['NAME', 'ID', 'REMOTES'], rows), none);
 }
@@ -28,7 +26,7 @@ async function addRemote(typed: string, remote: string, options: JsonOption & { 
   const api = ApiClient.signedIn();
   const { id } = await projectNamed(api, typed);
   const project = await api.post<Project>(route`/v1/projects/${id}/remotes`, { remote, take_over: options.takeOver });
-  report(options, project, () => `Remotes of ${project.name}: ${remotesOf(project)}.`);
+  report(options, project, () => `Remotes of ${project.name}: ${remotesOf(project).join(', ')}.`);
 }
 
 export function registerProject(program: Command): void {

@@ -1,13 +1,14 @@
 // A conversation speaks of its checkout. These are the ways in which the one here is not that one.
 import { git, locate, readGitState, type ApiClient } from '#libs/client';
-import { plural, route, type GitCheckout, type GitState, type Project, type Session } from '#libs/contract';
+import { plural, remotesOf, route, type GitCheckout, type GitState, type Project, type Session } from '#libs/contract';
 import { normalizeRemote } from '#libs/redaction';
 
 const short = (commit: string): string => commit.slice(0, 7);
 
-function ofRepository({ remote, added_remotes: added }: Project, here: GitCheckout | null | undefined): string | false {
+function ofRepository(project: Project, here: GitCheckout | null | undefined): string | false {
+  const { remote } = project;
   const remoteHere = here?.remote && normalizeRemote(here.remote);
-  if (!remote || (remoteHere && [remote, ...added].includes(remoteHere))) return false;
+  if (!remote || (remoteHere && remotesOf(project).includes(remoteHere))) return false;
   const instead = remoteHere ?? (here ? 'a repository with no remote' : 'no repository');
   return `It worked in ${remote}, and this folder is in ${instead}. Name a clone with --cwd.`;
 }

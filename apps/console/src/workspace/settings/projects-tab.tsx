@@ -1,7 +1,7 @@
 import { FolderGit2, Pencil, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { route, type Project } from '#libs/contract';
+import { remotesOf, route, type Project } from '#libs/contract';
 import { useApi } from '../../api/hooks.js';
 import { useProjects } from '../../api/lookups.js';
 import { usePaths } from '../../shell/viewer.js';
@@ -50,8 +50,9 @@ export function ProjectsTab(): ReactNode {
   );
 }
 
-function Name({ name, remote, added_remotes }: Project): ReactNode {
-  const remotes = [remote, ...added_remotes].filter(Boolean).join(', ');
+function Name(project: Project): ReactNode {
+  const { name } = project;
+  const remotes = remotesOf(project).join(', ');
   return (
     <>
       <strong>{name}</strong>
