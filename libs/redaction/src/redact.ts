@@ -47,11 +47,13 @@ const wordingOf = (text: string, start: number, end: number): string => text.sli
  * One that the text `known` has too is left out.
  */
 export function findSecrets(text: string, known = ''): Secret[] {
+  const found = find(text).filter(({ confidence }) => confidence === 'certain');
+  if (found.length === 0) return [];
   const old = new Set(find(known).map(({ start, end }) => wordingOf(known, start, end)));
   let line = 1;
   let lineEnd = text.indexOf('\n');
-  return find(text)
-    .filter(({ confidence, start, end }) => confidence === 'certain' && !old.has(wordingOf(text, start, end)))
+  return found
+    .filter(({ start, end }) => !old.has(wordingOf(text, start, end)))
     .map(({ start, kind }) => {
       for (; lineEnd >= 0 && lineEnd < start; lineEnd = text.indexOf('\n', lineEnd + 1)) line += 1;
       return { line, kind };

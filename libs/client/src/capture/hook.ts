@@ -104,11 +104,9 @@ function note(
   paused: boolean,
 ): void {
   const { moment } = call;
-  const withholds = call.events && readVerdict(spool, nameOf(session))?.toolOutput === false;
-  const given = withholds ? call.events?.map(withoutToolOutput) : call.events;
   const events = paused
     ? undefined
-    : given?.map((event) => prepare({ processed_at: new Date(session.notedAt).toISOString(), ...event }));
+    : call.events?.map((event) => prepare({ processed_at: new Date(session.notedAt).toISOString(), ...event }));
   if (moment === 'end') return endLive(spool, session, 'ended', session.notedAt, events);
   const happening: Happening = { moment, at: session.notedAt, events };
   if (call.text && !paused && mayBeMissed(call, session)) happening.text = scrubText(call.text, LIMITS.eventText);
@@ -134,18 +132,20 @@ async function record(context: HookContext, recorder: Recorder, call: HookCall):
   if (moment === 'start' && call.replaces) endReplaced(spool, session);
   const speaks = moment === 'start' || moment === 'prompt';
   const pause = currentPause(spool, session.notedAt);
-  let leftOut = readVerdict(spool, nameOf(session))?.leftOut;
+  let verdict = readVerdict(spool, nameOf(session));
   let reply: HookReply = {};
-  if (leftOut) {
-    if (speaks) reply = leftOutNotice(session, leftOut);
+  if (verdict?.leftOut) {
+    if (speaks) reply = leftOutNotice(session, verdict.leftOut);
   } else if (pause) {
     if (speaks) reply = pauseNotice(session, pause);
   } else {
     reply = await answer(context, recorder, call, session);
-    if (speaks || moment === 'compacted') leftOut = readVerdict(spool, nameOf(session))?.leftOut;
+    if (speaks || moment === 'compacted') verdict = readVerdict(spool, nameOf(session));
   }
 
-  if (!leftOut) note(spool, call, session, known, pause !== undefined);
+  const leftOut = verdict?.leftOut;
+  const events = verdict?.toolOutput === false ? call.events?.map(withoutToolOutput) : call.events;
+  if (!leftOut) note(spool, { ...call, events }, session, known, pause !== undefined);
   else if (moment === 'end') forgetLive(spool, session);
   else saveLive(spool, session);
   // For a session that is left out, the uploader clears what was spooled before that was known.

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isIgnored } from '../files.js';
@@ -26,7 +26,8 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
   const since = Date.now();
   const files: KnownFile[] = [];
   const [problems, places] = [new Map<string, string>(), new Map<string, string>()];
-  const identities = new Map<string, string>();
+  /** The identities of the files that have a problem. */
+  const troubled: string[] = [];
   const folders: string[] = [];
 
   async function list(folderPath: string, folder: string): Promise<void> {
@@ -35,20 +36,22 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
       throw new FileError('It is a synced folder of its own.');
     folders.push(folder);
     for (const name of names) {
-      if (isIgnored(`${name}/`)) continue;
+      const isIgnoredAsFile = isIgnored(name);
+      if (isIgnoredAsFile && isIgnored(`${name}/`)) continue;
       const [path, place] = [`${folderPath}/${name.normalize('NFC')}`, folder + sep + name];
+      let stats: Stats | undefined;
       try {
         if (places.has(path)) throw new FileError('Two names here differ only in their Unicode form. Rename one.');
-        const stats = lstatSync(place);
-        if (!stats.isDirectory() && isIgnored(name)) continue;
+        stats = lstatSync(place);
+        if (isIgnoredAsFile && !stats.isDirectory()) continue;
         places.set(path, place);
-        identities.set(path, identityOf(stats));
         if (stats.isDirectory()) await list(path, place);
         else if (stats.isFile()) files.push(cache.inspect(path, place, stats, since));
         else throw new FileError(stats.isSymbolicLink() ? 'Links are not followed.' : 'It is not an ordinary file.');
       } catch (error) {
         if (!hasCode(error, 'ENOENT')) problems.set(path, reasonOf(error));
         else if (name.includes('\ufffd')) problems.set(path, 'Its name is not UTF-8.');
+        if (stats && problems.has(path)) troubled.push(identityOf(stats));
       }
       if (places.size % FILES_PER_TURN === 0) await breathe();
     }
@@ -60,10 +63,10 @@ export async function scan(root: string, cache: StatCache, hasBase: (path: strin
   const local: Local[] = [];
   for (const { path, sha, problem, identity } of files) {
     if (sha) local.push({ path, sha, movedFrom: departed.get(identity) });
-    if (problem) problems.set(path, problem);
+    if (!problem) continue;
+    problems.set(path, problem);
+    troubled.push(identity);
   }
-  const held = new Set(
-    [...problems.keys()].flatMap((path) => [path, departed.get(identities.get(path) ?? '') ?? path]),
-  );
+  const held = new Set([...problems.keys(), ...troubled.flatMap((identity) => departed.get(identity) ?? [])]);
   return { local, problems, held, places, folders };
 }
